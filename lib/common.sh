@@ -1,0 +1,55 @@
+# shellcheck shell=sh
+# Shared by the launcher and the hook shims, which set $signals_root first.
+# Plain POSIX, and no process is started on the usual path: hooks run all day.
+
+signals_data=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/signals
+signals_cache=${XDG_CACHE_HOME:-$HOME/.cache}/claude-signals
+
+# Sets $signals_python. The answer is remembered, because probing costs a Python start and
+# a version manager's shim costs several.
+signals_find_python() {
+  signals_python=${SIGNALS_PYTHON:-}
+  [ -x "$signals_python" ] && return 0
+  if [ -r "$signals_cache/python" ]; then
+    IFS= read -r signals_python <"$signals_cache/python"
+    [ -x "$signals_python" ] && return 0
+  fi
+  for name in python3 python3.15 python3.14 python3.13 python3.12 python3.11 python3.10 \
+    python3.9 python; do
+    signals_probe_python "$name" && return 0
+  done
+  return 1
+}
+
+signals_probe_python() {
+  command -v "$1" >/dev/null 2>&1 || return 1
+  signals_python=$("$1" -I -S -c 'import os, sys
+if sys.version_info >= (3, 9): print(os.path.realpath(sys.executable))' 2>/dev/null </dev/null)
+  [ -x "$signals_python" ] || return 1
+  (
+    umask 077
+    mkdir -p "$signals_cache" &&
+      printf '%s\n' "$signals_python" >"$signals_cache/python.$$" &&
+      mv -f "$signals_cache/python.$$" "$signals_cache/python"
+  ) 2>/dev/null
+  return 0
+}
+
+# Ends the shim quietly when Signals is off, or when this project has opted out of hook $1.
+signals_exit_if_off() {
+  case ${SIGNALS_DISABLE:-0} in 0 | "") ;; *) exit 0 ;; esac
+  [ -e "${CLAUDE_PROJECT_DIR:-$PWD}/.claude/signals.no-$1" ] && exit 0
+  return 0
+}
+
+# Ends the shim unless the last scan published flag $1, which says that there is work to do.
+signals_exit_unless_flag() {
+  [ -e "$signals_data/snapshots/flags/$1" ] || exit 0
+}
+
+# Becomes the Python module claude_signals.hooks.$1, which reads the payload from stdin.
+signals_run_hook() {
+  signals_find_python || exit 0
+  # shellcheck disable=SC2154
+  exec "$signals_python" -I -S "$signals_root/python/launch.py" hook "$1"
+}

@@ -1,0 +1,1 @@
+"""What Signals does about patterns."""

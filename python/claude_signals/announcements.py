@@ -1,0 +1,35 @@
+"""One-line messages that wait for the person's next session, and are shown once."""
+
+from __future__ import annotations
+
+from claude_signals import files, paths
+from claude_signals.text import one_line
+
+_MOST_AT_ONCE = 3
+
+
+def post(key: str, message: str, project: str = "") -> None:
+    """Queue a message, unless one with this key ever was. With `project`, it waits for that one."""
+    name = paths.safe_name(key)
+    if files.stamp(paths.data_dir("announcements", "shown", name)):
+        return
+    entry = {"message": one_line(message, 400), "project": project}
+    files.write_json(paths.data_dir("announcements", "waiting", name), entry)
+
+
+def withdraw(key: str) -> bool:
+    """Count a message as shown. True for the one caller that does so first."""
+    name = paths.safe_name(key)
+    files.remove(paths.data_dir("announcements", "waiting", name))
+    return files.claim(paths.data_dir("announcements", "shown", name))
+
+
+def take(project: str) -> list[str]:
+    messages: list[str] = []
+    for name in files.names_in(paths.data_dir("announcements", "waiting")):
+        entry = files.read_json(paths.data_dir("announcements", "waiting", name))
+        if entry.get("project") in ("", project) and withdraw(name):
+            messages.append(entry["message"])
+        if len(messages) == _MOST_AT_ONCE:
+            break
+    return messages

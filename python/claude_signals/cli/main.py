@@ -1,0 +1,83 @@
+"""The `signals` command, and the one place where its errors become exit codes."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from claude_signals import __version__, errors
+from claude_signals.text import printable
+
+# Each command is the attribute of that name in its module, which is imported only when it runs.
+MODULES = {
+    "digest": "digest",
+    "scan": "history",
+    "sessions": "history",
+    "patterns": "patterns",
+    "show": "patterns",
+    "mute": "patterns",
+    "exclude": "history",
+    "lessons": "lessons",
+    "learn": "lessons",
+    "backtest": "lessons",
+    "retro": "runs",
+    "velocity": "runs",
+    "handoff": "runs",
+    "fix": "fixes",
+    "resolve": "fixes",
+    "daily": "daily",
+    "schedule": "daily",
+    "watch": "recovery",
+    "run": "recovery",
+    "status": "health",
+    "doctor": "health",
+    "config": "settings",
+    "setup": "install",
+    "purge": "install",
+    "slash": "slash",
+    "worker": "history",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        if cmd_name not in MODULES:
+            return None
+        return getattr(importlib.import_module(f"claude_signals.cli.{MODULES[cmd_name]}"), cmd_name)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="signals %(version)s")
+def signals() -> None:
+    """Find the mistakes Claude Code repeats, and stop them coming back. Start with `digest`."""
+
+
+def describe(error: Exception) -> str:
+    """One line for the person. What was not expected is logged with its traceback."""
+    if isinstance(error, errors.SignalsError):
+        return printable(str(error))
+    if isinstance(error, OSError) and error.strerror:
+        where = f"{error.filename}: " if error.filename else ""
+        return printable(f"{where}{error.strerror}. Put that right and run this again.")
+    errors.log_error("cli", error)
+    return printable(f"unexpected {type(error).__name__}: {error} (see {errors.error_log()})")
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        signals(prog_name="signals")
+    except Exception as error:
+        if os.environ.get("SIGNALS_DEBUG"):
+            raise
+        sys.exit(f"signals: {describe(error)}")

@@ -1,0 +1,132 @@
+"""Load and validate settings. A bad value is reported, and its default stands in."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from claude_signals import __version__, files, paths, redaction, snapshot, yamlfiles
+from claude_signals.errors import SignalsError
+from claude_signals.settings import SETTINGS, defaults
+from claude_signals.text import one_line
+
+_SECTIONS = {key.rsplit(".", up)[0] for key in SETTINGS for up in range(1, key.count(".") + 1)}
+
+
+@dataclass
+class Config:
+    values: dict[str, Any] = field(default_factory=defaults)
+    origins: dict[str, str] = field(default_factory=dict)  # The file that set each key.
+    problems: list[str] = field(default_factory=list)  # Unreadable files and bad values.
+    warnings: list[str] = field(default_factory=list)  # Keys that were ignored.
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    def for_project(self, project: str) -> Config:
+        """These settings with the project's `.claude/signals.yaml` on top."""
+        if not project or not os.path.isfile(paths.config_files(project)[-1]):
+            return self
+        merged = Config(dict(self.values), dict(self.origins), [*self.problems], [*self.warnings])
+        merged.apply(paths.config_files(project)[-1], from_project=True)
+        return merged
+
+    def apply(self, path: str, from_project: bool = False) -> None:
+        try:
+            content = _read(path)
+        except SignalsError as error:
+            self.problems.append(str(error))
+            return
+        for key, value in _flatten(content):
+            if key in _SECTIONS:
+                self.problems.append(f"{path}: {key}: expected a section with keys under it.")
+            elif key not in SETTINGS:
+                self.warnings.append(f"{path}: {_unknown(key)}")
+            elif from_project and not SETTINGS[key].per_project:
+                self.warnings.append(f"{path}: {key}: a project cannot set this; it is ignored.")
+            elif not SETTINGS[key].kind.accepts(value):
+                self.problems.append(f"{path}: {_invalid(key, value)}")
+            else:
+                self.values[key] = json.loads(json.dumps(value))  # Plain types, not ruamel's.
+                self.origins[key] = path
+
+
+def load() -> Config:
+    config = Config()
+    for path in filter(os.path.exists, paths.config_files()):
+        config.apply(path)
+    redaction.use_personal_patterns(config["redaction.patterns"])
+    return config
+
+
+def publish(config: Config, project: str = "") -> None:
+    """Give hooks the person's settings, or those of a project that has a file of its own."""
+    stamps = snapshot.config_stamps(project)
+    if project and not stamps[-1]:
+        snapshot.publish("settings", project, {})
+    else:
+        values = config.for_project(project).values
+        content = {"version": __version__, "stamps": stamps, "values": values}
+        snapshot.publish("settings", project, content)
+
+
+def set_value(key: str, text: str) -> None:
+    """Write one setting to config.yaml, keeping the rest of the file."""
+    if key not in SETTINGS:
+        raise SignalsError(_unknown(key))
+    value: object = text
+    if not isinstance(SETTINGS[key].default, str):
+        try:
+            value = json.loads(text)
+        except ValueError:
+            pass
+    if not SETTINGS[key].kind.accepts(value):
+        raise SignalsError(_invalid(key, value))
+    path = paths.config_files()[-1]
+    content = section = yamlfiles.load(path) if os.path.exists(path) else {}
+    *parents, name = key.split(".")
+    for parent in parents:
+        if not isinstance(section.get(parent), dict):
+            section[parent] = {}
+        section = section[parent]
+    section[name] = value
+    yamlfiles.save(path, content)
+
+
+def _read(path: str) -> dict[str, Any]:
+    if not path.endswith(".json"):
+        return yamlfiles.load(path)
+    try:
+        content = json.loads(files.read_text(path).strip() or "{}")
+    except json.JSONDecodeError as error:
+        raise SignalsError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise SignalsError(f"{path}: nesting is too deep.") from None
+    except OSError as error:
+        raise SignalsError(f"{path}: cannot be read: {error.strerror}.") from None
+    if not isinstance(content, dict):
+        raise SignalsError(f"{path}: expected a JSON object.")
+    return content
+
+
+def _flatten(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in content.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, dict) and key in _SECTIONS:
+            yield from _flatten(value, key + ".")
+        elif value is not None and key != "version":
+            yield key, value
+
+
+def _unknown(key: str) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(key, [*SETTINGS, *_SECTIONS], n=1, cutoff=0.75)
+    return f"{one_line(key)}: no such setting." + (f" Did you mean {close[0]}?" if close else "")
+
+
+def _invalid(key: str, value: object) -> str:
+    return f"{key}: expected {SETTINGS[key].kind.expected}, found {one_line(repr(value), 60)}."

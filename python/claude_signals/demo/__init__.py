@@ -1,0 +1,1 @@
+"""A small made-up history, for trying Signals without one."""

@@ -1,0 +1,153 @@
+"""Just enough shell syntax to tell which programs a command line runs.
+
+shlex has no notion of operators, heredocs or command substitution, and raises on the
+unbalanced quotes that failing commands often have.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+_LONGEST = 20_000
+_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\)){0,2000}\)"
+_QUOTED = rf"""'[^']*'|"(?:[^"\\$]|\\.|{_SUBSTITUTION}|\$)*"|\\.|{_SUBSTITUTION}"""
+_TOKEN = (
+    r"(?s)(&&|\|\||\|&?|;+|\n|[()]|&(?!>))"  # An operator,
+    r"|(?:\d?>&[\d-]|[\d&]?(?:>>?|<<?<?-?)[ ]?[^\s;|&()]*|#[^\n]*|\\\n)"  # something to drop,
+    rf"|((?:[^\s;|&()<>'\"\\$]+|{_QUOTED}|[$'\"])+)"  # or a word.
+)
+_SPECIAL = frozenset("'\"\\$;|&()<>#\n")
+_KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"))
+
+# Programs that run the rest of their arguments, with the options of theirs that take a value.
+_WRAPPERS = {
+    "sudo": ("-u", "-g"), "env": ("-u", "-C"), "time": (), "nice": ("-n",), "nohup": (),
+    "exec": (), "stdbuf": (), "xvfb-run": (), "caffeinate": (), "timeout": ("-s", "-k"),
+    "gtimeout": ("-s", "-k"), "npx": ("-p", "--package"), "bunx": (), "pnpx": (),
+    "uvx": ("--from", "--with", "--python"),
+}  # fmt: skip
+_TWO_WORD_WRAPPERS = frozenset((
+    "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run",
+    "bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x",
+    "mise exec", "mise x",
+))  # fmt: skip
+_VALUE_OPTIONS = frozenset((
+    "--with", "--python", "--project", "--directory", "--extra", "--group", "--package",
+    "--env-file", "-C", "-c", "-R", "--repo", "--prefix", "--cwd", "--dir", "--filter",
+))  # fmt: skip
+# Their first argument is data, not a subcommand.
+_WITHOUT_SUBCOMMANDS = frozenset((
+    "awk", "cat", "cd", "chmod", "command", "cp", "cut", "diff", "du", "echo", "egrep", "export",
+    "fd", "file", "find", "for", "grep", "head", "jq", "kill", "ln", "ls", "mkdir", "mv", "pgrep",
+    "pkill", "printf", "pytest", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "touch",
+    "tr", "tree", "type", "wc", "which",
+))  # fmt: skip
+
+
+class Step:
+    """One simple command: its words, without redirections, and the operator that follows."""
+
+    __slots__ = ("then", "words", "written")
+
+    def __init__(self, written: list[str], then: str) -> None:
+        self.written = written  # With their quotes.
+        self.words = [_unquote(word) for word in written]
+        self.then = then
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.written)
+
+
+@lru_cache(maxsize=512)
+def parse(command: str) -> tuple[Step, ...]:
+    if _SPECIAL.isdisjoint(command):
+        return (Step(command.split(), ""),) if command.strip() else ()
+    steps: list[Step] = []
+    written: list[str] = []
+    for operator, word in re.findall(_TOKEN, without_heredocs(command)[:_LONGEST]):
+        if word and (written or word not in _KEYWORDS):
+            written.append(word)
+        elif operator and written:
+            steps.append(Step(written, ";" if operator == "\n" else operator))
+            written = []
+        elif operator and steps and steps[-1].then == ")":
+            steps[-1].then = operator
+    return (*steps, Step(written, "")) if written else tuple(steps)
+
+
+def without_heredocs(command: str) -> str:
+    """Drop the bodies of heredocs: they are data, whatever they look like."""
+    if "<<" not in command:
+        return command
+    kept = []
+    delimiter = ""
+    for line in command.split("\n"):
+        if not delimiter:
+            kept.append(line)
+            opening = "<<" in line and re.search(r"(?<!<)<<-? ?\\?['\"]?([A-Za-z_]\w*)", line)
+            delimiter = opening[1] if opening else ""
+        elif line.strip().rstrip(')"') == delimiter:
+            kept.append(line.strip()[len(delimiter) :])
+            delimiter = ""
+    return "\n".join(kept)
+
+
+def _unquote(word: str) -> str:
+    if "'" in word or '"' in word:
+        return (
+            word[1:-1] if word[0] == word[-1] in "'\"" else word.replace('"', "").replace("'", "")
+        )
+    return word
+
+
+def is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
+
+
+def program_name(word: str) -> str:
+    return word.rpartition("/")[2]
+
+
+def unwrap(words: list[str]) -> list[str]:
+    """Drop assignments and wrappers: `CI=1 timeout 60 uv run pytest -x` runs `pytest -x`."""
+    while words:
+        name = program_name(words[0])
+        if is_assignment(words[0]):
+            words = words[1:]
+        elif name in _WRAPPERS:
+            words = _after_options(words[1:], _WRAPPERS[name])
+            words = words[1:] if name.endswith("timeout") else words
+        elif len(words) > 2 and f"{name} {words[1]}" in _TWO_WORD_WRAPPERS:
+            rest = words[words.index("--") + 1 :] if name == "mise" and "--" in words else words[2:]
+            words = _after_options(rest, _VALUE_OPTIONS)
+        else:
+            break
+    return words
+
+
+def _after_options(words: list[str], with_value: tuple[str, ...] | frozenset[str]) -> list[str]:
+    index = 0
+    while index < len(words) and words[index].startswith("-"):
+        index += 2 if words[index] in with_value else 1
+    return words[index:]
+
+
+def program_key(words: list[str]) -> str:
+    """Program and subcommand: `git -C app commit -m x` is `git commit`."""
+    words = unwrap(words)
+    if not words:
+        return ""
+    program = program_name(words[0])
+    if program in _WITHOUT_SUBCOMMANDS:
+        return program
+    rest = _after_options(words[1:], _VALUE_OPTIONS)
+    if rest and rest[0][:1].isalpha() and rest[0].replace("-", "").replace(":", "").isalnum():
+        return f"{program} {rest[0]}"
+    return program
+
+
+def program_keys(command: str) -> list[str]:
+    return [key for step in parse(command) if (key := program_key(step.words))]

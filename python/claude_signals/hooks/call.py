@@ -1,0 +1,87 @@
+"""What a hook is given, and the shape of its reply."""
+
+from __future__ import annotations
+
+import os
+import time
+from functools import cached_property
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_LONGEST_WAIT = 0.9
+
+
+class HookCall:
+    def __init__(self, payload: dict[str, Any]) -> None:
+        self.payload = payload
+        self.event = str(payload.get("hook_event_name") or "")
+        self.session_id = str(payload.get("session_id") or "")
+        self.transcript = str(payload.get("transcript_path") or "")
+        self.cwd = str(payload.get("cwd") or os.getcwd())
+
+    @property
+    def headless(self) -> bool:
+        entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")
+        return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" or entrypoint.startswith("sdk")
+
+    @cached_property
+    def project(self) -> str:
+        from claude_signals.projects import project_of
+
+        return project_of(os.environ.get("CLAUDE_PROJECT_DIR") or self.cwd)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """As last published; the defaults until then. Also turns on the person's redaction."""
+        from claude_signals import __version__, redaction
+
+        published = self._published_settings()
+        values: dict[str, Any] = published.get("values", {})
+        if published.get("version") != __version__:
+            from claude_signals.settings import defaults
+
+            values = {**defaults(), **values}
+        redaction.use_personal_patterns(values["redaction.patterns"])
+        return values
+
+    def _published_settings(self) -> dict[str, Any]:
+        from claude_signals import snapshot
+
+        return snapshot.read("settings", self.project) or snapshot.read("settings")
+
+    def settings_are_stale(self) -> bool:
+        """A config file changed since the settings were published, or they never were."""
+        from claude_signals import snapshot
+
+        stamps = snapshot.config_stamps(self.project)
+        return self._published_settings().get("stamps") != (stamps if stamps[-1] else stamps[:-1])
+
+    def refresh_settings(self) -> None:
+        """Have the worker publish the settings again, and wait for it less than a second."""
+        from claude_signals import wakeup
+
+        wakeup.request_scan(project=self.project)
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while self.settings_are_stale() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def opted_out(self, hook: str) -> bool:
+        """The shim looks in the session's folder. This covers worktrees and subfolders too."""
+        marker = os.path.join(".claude", f"signals.no-{hook}")
+        return any(os.path.exists(os.path.join(top, marker)) for top in (self.project, self.cwd))
+
+    def record(self, kind: str, subject: str = "", **data: object) -> None:
+        from claude_signals import journal
+
+        journal.append(self.session_id, kind, subject, self.project, **data)
+
+    def reply(self, to_claude: str = "", to_person: str = "") -> dict[str, Any]:
+        reply: dict[str, Any] = {}
+        if to_claude:
+            output = {"hookEventName": self.event, "additionalContext": to_claude}
+            reply["hookSpecificOutput"] = output
+        if to_person:
+            reply["systemMessage"] = to_person
+        return reply

@@ -1,0 +1,46 @@
+"""The small JSON files through which a scan tells hooks what it knows.
+
+Each part ("settings", "lessons", ...) is a file of its own, for a project or for all ("").
+So a hook parses only what it needs. A flag is an empty file that a shim can test without Python.
+"""
+
+from __future__ import annotations
+
+from claude_signals import files, paths, projects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def folder_of(project: str) -> str:
+    return paths.data_dir("snapshots", projects.key_of(project) if project else "global")
+
+
+def path_of(part: str, project: str = "") -> str:
+    return f"{folder_of(project)}/{part}.json"
+
+
+def read(part: str, project: str = "") -> dict[str, Any]:
+    return files.read_json(path_of(part, project))
+
+
+def publish(part: str, project: str, content: dict[str, Any]) -> None:
+    """Empty content takes the part away."""
+    if content:
+        files.write_json(path_of(part, project), content)
+    else:
+        files.remove(path_of(part, project))
+
+
+def set_flag(name: str, raised: bool) -> None:
+    path = paths.data_dir("snapshots", "flags", name)
+    if raised:
+        files.claim(path)
+    else:
+        files.remove(path)
+
+
+def config_stamps(project: str = "") -> list[str]:
+    """Published beside the settings, so that a hook can tell when they are stale."""
+    return [files.stamp(path) for path in paths.config_files(project)]

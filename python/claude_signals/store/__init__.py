@@ -1,0 +1,1 @@
+"""The database of facts, findings and decisions, and its exports."""

@@ -1,0 +1,60 @@
+"""Make untrusted text safe to show, and say numbers the way people do."""
+
+from __future__ import annotations
+
+import re
+import zlib
+
+_ESCAPES = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[@-_])"
+# Control characters, bidirectional overrides, lone surrogates and invisible tag characters.
+_INVISIBLE = (
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff"
+    "\U000e0000-\U000e007f]"
+)
+
+
+def printable(text: str) -> str:
+    """Remove everything that a terminal would act on instead of showing."""
+    if text.replace("\n", " ").replace("\t", " ").isprintable():
+        return text
+    if "\x1b" in text:
+        text = re.sub(_ESCAPES, "", text)
+    return re.sub(_INVISIBLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    return clip(" ".join(printable(text[: limit * 8]).split()), limit)
+
+
+def code_span(text: str, limit: int = 200) -> str:
+    """Quote text as one Markdown code span that nothing inside can close."""
+    text = one_line(text, limit)
+    fence = "`"
+    while fence in text:
+        fence += "`"
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    if seconds < 48 * 3600:
+        return f"{seconds / 3600:.1f} h"
+    return f"{seconds / 86400:.0f} days"
+
+
+def short_hash(*parts: str) -> str:
+    """Ten stable hex digits for an id or a file name. hashlib would double a hook's start-up."""
+    data = "\0".join(parts).encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]) & 0xFF:02x}"

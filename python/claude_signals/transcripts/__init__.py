@@ -1,0 +1,1 @@
+"""Claude Code transcripts and hook-event logs, read into one Event type."""

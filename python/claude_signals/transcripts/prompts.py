@@ -1,0 +1,56 @@
+"""Tell what a person typed from the many other things that arrive as `user` text."""
+
+from __future__ import annotations
+
+from claude_signals.transcripts import events
+
+_INJECTED_ELEMENTS = ("ide_opened_file", "ide_selection", "system-reminder")
+_NOT_PROMPTS = (
+    "<local-command-",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "Stop hook feedback",
+    "This session is being continued from",
+    "Caveat: The messages below",
+)
+_KINDS_BY_START = (
+    ("[Request interrupted by user", events.INTERRUPT),
+    ("<command-name>", events.COMMAND),
+    ("<command-message>", events.COMMAND),
+    ("Implement the following plan:", events.PLAN),
+    ("<task-notification>", events.NOTICE),
+    (events.OWN_PROMPT_PREFIX, events.NOTICE),
+)
+
+
+def prompt_event(text: str, has_image: bool = False) -> events.Event | None:
+    """The event for this text, still without uuid and time; None if it is only an echo."""
+    if "<" in text:
+        for element in _INJECTED_ELEMENTS:
+            text = _without_element(text, element)
+    text = text.strip()
+    if not (text or has_image) or text.startswith(_NOT_PROMPTS):
+        return None
+    kind = next((kind for start, kind in _KINDS_BY_START if text.startswith(start)), events.PROMPT)
+    if kind == events.COMMAND:
+        name = _inside(text, "command-name") or _inside(text, "command-message")
+        return events.Event(kind, text=_inside(text, "command-args"), target=name.lstrip("/"))
+    return events.Event(kind, text=text)
+
+
+def _inside(text: str, element: str) -> str:
+    return text.partition(f"<{element}>")[2].partition(f"</{element}>")[0].strip()
+
+
+def _without_element(text: str, element: str) -> str:
+    opening, closing = f"<{element}>", f"</{element}>"
+    kept = []
+    position = 0
+    while (start := text.find(opening, position)) >= 0:
+        end = text.find(closing, start)
+        if end < 0:
+            break
+        kept.append(text[position:start])
+        position = end + len(closing)
+    return "".join(kept) + text[position:]

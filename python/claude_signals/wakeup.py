@@ -1,0 +1,37 @@
+"""Ask the detached worker for a scan."""
+
+from __future__ import annotations
+
+import os
+
+from claude_signals import files, invocation, paths
+from claude_signals.text import short_hash
+
+
+def request_scan(transcript: str = "", project: str = "") -> None:
+    """Queue a scan of one transcript, or of everything, and make sure that a worker runs."""
+    request = {"transcript": transcript, "project": project}
+    name = f"{short_hash(transcript, project)}.json"
+    files.write_json(paths.data_dir("queue", name), request)
+    start_detached("worker")
+
+
+def start_detached(*arguments: str) -> int:
+    """Run a Signals command that outlives this process and holds none of its pipes."""
+    ready, detached = os.pipe()
+    child = os.fork()
+    if child:
+        # Until the child has its own session, it would die with a hook that is killed.
+        os.close(detached)
+        os.read(ready, 1)
+        os.close(ready)
+        return child
+    try:
+        os.setsid()
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nothing, descriptor)
+        program = invocation.executable()
+        os.execv(program, [program, *arguments])
+    finally:
+        os._exit(1)

@@ -1,0 +1,15 @@
+"""How the launcher and the shims enter the package: `launch.py hook|environment|cli ARGS`."""
+
+import sys
+
+if __name__ == "__main__":
+    # Python runs isolated, so that nothing in the person's project can shadow an import.
+    sys.path.insert(0, __file__.rpartition("/")[0])
+    entry = sys.argv.pop(1)
+    if entry == "hook":
+        from claude_signals.hooks.runner import main
+    elif entry == "environment":
+        from claude_signals.environment import main
+    else:
+        from claude_signals.cli.main import main
+    main()
