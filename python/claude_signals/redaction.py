@@ -50,7 +50,8 @@ _RULES = (
 # What follows a secret-sounding word: the rest of a name and its value, or a flag's argument.
 _NAMED_VALUE = (
     rf"(?i){_SECRET_WORD}(?:[_-][\w-]{{0,30}})?"
-    rf"""(?P<joint>\\?["']?[ \t]{{0,4}}(?::=|=>|[:=](?![:=]))[ \t]{{0,4}}|[ ](?:is:?[ ])?){_VALUE}"""
+    rf"""(?P<joint>\\?["']?[ \t]{{0,4}}(?::=|=>|[:=](?![:=]))[ \t]{{0,4}}|[ ](?:is:?[ ])?)"""
+    + _VALUE
 )
 _KEY_NAMES = ("apikey", "accesskey", "secretkey", "privatekey", "_key", "-key", "api key")
 

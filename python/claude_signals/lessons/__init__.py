@@ -1,0 +1,1 @@
+"""What later sessions should know: capture, selection, imports, retros and velocity."""
