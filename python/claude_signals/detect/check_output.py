@@ -1,0 +1,180 @@
+"""Pick out the few lines of a command's output that say how a check went."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from claude_signals.detect.runners import (
+    DETAIL,
+    FAILED,
+    LAUNCHER,
+    NOT_RUN,
+    PASSED,
+    PROBLEM,
+    RUNNERS,
+    STARTED,
+    UNREACHED,
+    Runner,
+)
+
+MOST_NAMES = 10
+_BUDGET = 1400
+_LONGEST_LINE = 220
+_HEAD, _TAIL = 6_000, 10_000
+_ROLES = (FAILED, PASSED, PROBLEM, STARTED, NOT_RUN)
+_COLOUR = r"\x1b(?:\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"
+# Put before each line by mise or concurrently, turbo, pnpm or bun, Compose, and `grep -n`.
+_PREFIX = (
+    r"\[[a-z0-9@/][^\] ]*\] |[\w@/.-]+:[a-z][\w:-]*: |[a-z@.][\w@/.-]* [a-z][\w:-]*: "
+    r"|[\w.-]+ +\| |\d+:"
+)
+
+
+class Rule:
+    __slots__ = ("pattern", "rank", "role", "runner")
+
+    def __init__(self, runner: Runner, role: str, pattern: str, rank: int) -> None:
+        self.runner = runner
+        self.role = role
+        self.pattern = pattern
+        self.rank = rank  # Of two rules that match a line, the lower one reads it.
+
+
+class Line:
+    """A line that a rule recognised."""
+
+    __slots__ = ("_match", "bare", "position", "rule", "text")
+
+    def __init__(self, position: int, text: str, rule: Rule, match: re.Match[str]) -> None:
+        self.position = position
+        self.text = text
+        self.bare = match.string  # Without a task runner's prefix.
+        self.rule = rule
+        self._match = match
+
+    @property
+    def file(self) -> str:
+        return (self._match.groupdict().get("file") or "").removeprefix("./")
+
+    @property
+    def name(self) -> str:
+        name = self._match.groupdict().get("name") or ""
+        return _compiled(r"0x[0-9a-f]+|:\d+(?::\d+)?\b|(?<=line) \d+").sub("", name)
+
+
+_compiled = lru_cache(maxsize=None)(re.compile)
+
+
+def readable(output: str) -> str:
+    """The start and the end of the output, without colours."""
+    if len(output) > _HEAD + _TAIL:
+        head, tail = output[:_HEAD], output[-_TAIL:]
+        output = f"{head[: head.rfind(chr(10))]}\n…{tail[max(tail.find(chr(10)), 0) :]}"
+    if "\x1b" in output:
+        output = _compiled(_COLOUR).sub("", output).replace("\x1b", "")
+    return output.replace("\r", "\n").replace("\ufeff", "")
+
+
+def clipped(line: str) -> str:
+    """Runners put what matters at either end of a line."""
+    line = line.rstrip()
+    return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 61]}…{line[-60:]}"
+
+
+@lru_cache(maxsize=128)
+def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> list[tuple[str, list[Rule]]]:
+    """The rules of the named runners, or of all for "*", grouped by their trigger."""
+    by_name = {runner.name: runner for runner in RUNNERS}
+    names += tuple(other for name in names if name != "*" for other in by_name[name].also)
+    runners = [by_name[name] for name in names if name != "*"]
+    runners += RUNNERS if "*" in names else ()
+    rules: dict[str, list[Rule]] = {}
+    rank = 0
+    for runner in dict.fromkeys((*runners, LAUNCHER, UNREACHED)):
+        for role in roles:
+            for trigger, pattern in runner.lines.get(role, {}).items():
+                rank += 1
+                rules.setdefault(trigger, []).append(Rule(runner, role, pattern, rank))
+    return list(rules.items())
+
+
+def _find(text: str, rules: list[tuple[str, list[Rule]]]) -> dict[int, Line]:
+    found: dict[int, Line] = {}
+    for trigger, candidates in [entry for entry in rules if entry[0] in text]:
+        at = text.find(trigger)
+        while at >= 0:
+            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+            end = len(text) if end < 0 else end
+            written = clipped(text[start:end])
+            line = _read(start, written, candidates) if trigger in written else None
+            if line and (start not in found or line.rule.rank < found[start].rule.rank):
+                found[start] = line
+            at = text.find(trigger, end + 1)
+    return found
+
+
+def _read(position: int, written: str, rules: list[Rule]) -> Line | None:
+    prefix = _compiled(_PREFIX).match(written)
+    for bare in (written[prefix.end() :], written) if prefix else (written,):
+        for rule in rules:
+            if match := _compiled(rule.pattern).match(bare):
+                return Line(position, written, rule, match)
+    return None
+
+
+class Evidence:
+    """The lines worth keeping. Reading only these again gives the same evidence."""
+
+    __slots__ = ("failure", "findings", "gave_up", "not_run", "started", "success")
+
+    def __init__(self, text: str, runners: tuple[str, ...]) -> None:
+        found = _find(text, _rules(runners, _ROLES))
+        by_role: dict[str, list[Line]] = {role: [] for role in (*_ROLES, "")}
+        for _, line in sorted(found.items()):
+            by_role["" if line.rule.runner is LAUNCHER else line.rule.role].append(line)
+        problems = by_role[PROBLEM]
+        self.failure = _most_telling(by_role[FAILED]) or _first(problems)
+        self.success = _last(by_role[PASSED])
+        self.gave_up = _first(by_role[""])  # A task runner's word that its program failed.
+        self.not_run = _first(by_role[NOT_RUN])
+        self.started = None if self.failure or self.success else _first(by_role[STARTED])
+        self.findings: list[Line] = []
+        if self.failure:
+            details = _find(text, _rules(runners, (DETAIL,)))
+            self._add_findings([*problems, *(details[at] for at in sorted(details.keys() - found))])
+
+    def _add_findings(self, lines: list[Line]) -> None:
+        room = _BUDGET - sum(len(line.text) + 1 for line in self.lines())
+        names: set[str] = {""}
+        files: set[str] = {""}
+        for line in lines:
+            name, file = line.name, line.file
+            new_name = name not in names and len(names) <= MOST_NAMES
+            new_file = file not in files and len(files) <= MOST_NAMES
+            cost = 0 if line is self.failure else len(line.text) + 1
+            if (new_name or new_file) and cost <= room:
+                self.findings.append(line)
+                names.add(name)
+                files.add(file)
+                room -= cost
+
+    def lines(self) -> list[Line]:
+        lines = (self.failure, self.success, self.gave_up, self.not_run, self.started)
+        kept = {line.position: line for line in (*lines, *self.findings) if line}
+        return [kept[position] for position in sorted(kept)]
+
+
+def _most_telling(summaries: list[Line]) -> Line | None:
+    """The last one with a figure in it: "FAIL pkg 0.2s" says more than the "FAIL" after it."""
+    return _last(
+        [line for line in summaries if _compiled(r"[\d\[]").search(line.bare)] or summaries
+    )
+
+
+def _first(lines: list[Line]) -> Line | None:
+    return lines[0] if lines else None
+
+
+def _last(lines: list[Line]) -> Line | None:
+    return lines[-1] if lines else None
