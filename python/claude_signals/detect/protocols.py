@@ -1,0 +1,68 @@
+"""Split a session into runs: the work under one slash command or skill, and all the rest."""
+
+from __future__ import annotations
+
+from claude_signals.transcripts import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from claude_signals.transcripts.events import Event
+
+SESSION = "session"  # The protocol of whatever is done outside a command or skill.
+
+# Earlier versions often logged a message's usage before it had finished streaming.
+_RELIABLE_FROM = (2, 1, 110)
+_BY_CLAUDE = (events.REPLY, events.THINKING, events.TOOL)
+_LONGEST_NAME = 80
+
+
+class Splitter:
+    """Feed it events in order. Everything is kept in `state`, which can be saved as JSON.
+
+    A command's run lasts until the next command. Once it has changed something, the person's
+    next prompt ends it too; before that, a prompt is taken for an answer to its questions.
+    """
+
+    def __init__(self, state: dict[str, Any] | None = None) -> None:
+        self._state = state = {} if state is None else state
+        state.setdefault("run", ["", SESSION])
+
+    def run_of(self, event: Event) -> tuple[str, str]:
+        """The uuid that began the event's run, empty for the rest, and the run's protocol."""
+        if not event.agent:
+            self._advance(event)
+        began, protocol = self._state["run"]
+        if began and event.kind == events.TOOL and _changes_something(event):
+            self._state["has_changed"] = True
+        return began, protocol
+
+    def _advance(self, event: Event) -> None:
+        state = self._state
+        typed = state.pop("typed", None)
+        if event.kind == events.COMMAND:
+            state["typed"] = [event.uuid or str(event.time), event.target]
+        elif event.kind in (events.PROMPT, events.PLAN):
+            if state.get("has_changed"):
+                self._begin("", SESSION)
+        elif typed and event.kind in _BY_CLAUDE:
+            self._begin(*typed)  # Claude does not answer a built-in command such as /model.
+        elif event.tool == "Skill" and event.status == events.OK and not state["run"][0]:
+            self._begin(event.uuid or str(event.time), event.target)
+
+    def _begin(self, uuid: str, name: str) -> None:
+        protocol = name.lstrip("/")[:_LONGEST_NAME] or SESSION
+        self._state.update(run=[uuid, protocol], has_changed=False)
+
+
+def _changes_something(event: Event) -> bool:
+    if event.status != events.OK:
+        return False
+    return event.tool in events.EDIT_TOOLS or (event.is_shell and "git commit" in event.target)
+
+
+def counts_are_reliable(version: str) -> bool:
+    """Whether this version of Claude Code logs true token counts. An unknown one is trusted."""
+    numbers = version.partition("-")[0].split(".")
+    return not all(map(str.isdecimal, numbers)) or tuple(map(int, numbers)) >= _RELIABLE_FROM

@@ -1,0 +1,94 @@
+"""Follow what a session set out to do, what it finished, and which files it touched."""
+
+from __future__ import annotations
+
+from claude_signals.detect import milestones
+from claude_signals.detect.breakage import Breakage
+from claude_signals.detect.edits import files_changed
+from claude_signals.text import one_line
+from claude_signals.transcripts import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from claude_signals.transcripts.events import Event
+
+_MOST_FILES = 500
+_MOST_ITEMS = 50
+_SHORTEST_REQUEST = 25  # "yes" and "go on" say nothing about the work.
+_CLOSED = ("completed", "deleted", "cancelled")
+
+
+class Progress:
+    """Everything is kept in `state`, redacted and fit for JSON."""
+
+    def __init__(self, state: dict[str, Any]) -> None:
+        self._state = state
+        self._breakage = Breakage(state.setdefault("checks", {}))
+        self._tasks: dict[str, list[str]] = state.setdefault("tasks", {})  # [subject, status]
+        self._beads: dict[str, bool] = state.setdefault("beads", {})  # Whether each is closed.
+        self._commits: list[str] = state.setdefault("commits", [])
+        self.files: list[str] = state.setdefault("files", [])  # Changed, and not seen committed.
+        self.may_have_changed_files = False
+
+    def take(self, event: Event) -> None:
+        self._breakage.take(event)
+        if event.kind in (events.PROMPT, events.PLAN):
+            if len(event.text) >= _SHORTEST_REQUEST or "asked_for" not in self._state:
+                self._state["asked_for"] = _kept(event.text, 200)
+        elif event.kind == events.TOOL:
+            self._take_tool(event)
+
+    def _take_tool(self, event: Event) -> None:
+        changed = files_changed(event)
+        beads = milestones.bead_changes(event)
+        is_task = event.tool in ("TodoWrite", "TaskCreate", "TaskUpdate") and not event.agent
+        if changed or beads or is_task:
+            self._state["worked"] = event.time
+            self._state["request"] = self._state.get("asked_for", "")
+        self.may_have_changed_files |= bool(changed) or (event.is_shell and "git" in event.target)
+        if changed:
+            self.files[:] = list(dict.fromkeys([*self.files, *changed]))[-_MOST_FILES:]
+        self._beads.update(beads)
+        if is_task and event.status == events.OK:
+            self._take_task(event.tool, event.input or {}, event.text)
+        if commit := milestones.commit_of(event):
+            made = f"commit {commit[0][:7]}".strip() + (f": {_kept(commit[1])}" * bool(commit[1]))
+            self._commits[:] = [*self._commits, made][-_MOST_ITEMS:]
+
+    def _take_task(self, tool: str, given: dict[str, Any], output: str) -> None:
+        if tool == "TodoWrite":
+            todos = given.get("todos")
+            self._tasks.clear()
+            for index, todo in enumerate(todos[:_MOST_ITEMS] if isinstance(todos, list) else []):
+                if isinstance(todo, dict):
+                    self._tasks[f"todo{index}"] = [
+                        _kept(todo.get("content")),
+                        str(todo.get("status")),
+                    ]
+        elif tool == "TaskCreate":
+            number = output.partition("#")[2].partition(" ")[0] or str(len(self._tasks) + 1)
+            self._tasks[number] = [_kept(given.get("subject")), "pending"]
+        elif task := self._tasks.get(str(given.get("taskId"))):
+            task[:] = _kept(given.get("subject")) or task[0], str(given.get("status") or task[1])
+
+    def summary(self) -> dict[str, Any]:
+        tasks = sorted(self._tasks.values(), key=lambda task: task[1] != "in_progress")
+        completed = [subject for subject, status in tasks if status == "completed"]
+        closed = [f"bead {bead}" for bead, is_closed in self._beads.items() if is_closed]
+        return {
+            "worked": self._state.get("worked", 0),
+            "request": self._state.get("request", ""),
+            "done": [*completed, *closed, *self._commits],
+            "tasks": [subject for subject, status in tasks if status not in _CLOSED],
+            "beads": [bead for bead, is_closed in self._beads.items() if not is_closed],
+            "failing_checks": [failure["command"] for failure in self._breakage.failing],
+            "files": self.files,
+        }
+
+
+def _kept(text: object, limit: int = 120) -> str:
+    from claude_signals.redaction import redact
+
+    return one_line(redact(str(text or "")[:5000]), limit)

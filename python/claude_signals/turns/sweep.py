@@ -1,0 +1,56 @@
+"""Remove what ended sessions left behind."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+
+from claude_signals import files, journal, paths
+
+_DAY = 86400
+_STATE_DAYS = 7
+_RECORD_DAYS = 30  # As long as Claude Code keeps a transcript.
+
+
+def sweep() -> None:
+    """A session's cursors, sentinels and throttles go together, once it has been idle a week."""
+    now = time.time()
+    for session_id in files.names_in(paths.data_dir("sessions")):
+        try:
+            _sweep_session(session_id, now)
+        except (FileNotFoundError, NotADirectoryError):
+            continue  # A hook replaced a file just now, or this is no session.
+    for checkout in files.names_in(paths.data_dir("handoffs")):
+        folder = paths.data_dir("handoffs", checkout)
+        for name in files.names_in(folder):
+            if _days_old(os.path.join(folder, name), now) > _RECORD_DAYS:
+                files.remove(os.path.join(folder, name))
+        _remove_if_empty(folder)
+
+
+def _sweep_session(session_id: str, now: float) -> None:
+    folder = paths.data_dir("sessions", session_id)
+    entries = [os.path.join(folder, name) for name in os.listdir(folder)]
+    if any(_days_old(entry, now) < _STATE_DAYS for entry in entries or [folder]):
+        return
+    for entry in entries:
+        if os.path.isdir(entry) and not os.path.islink(entry):
+            shutil.rmtree(entry, ignore_errors=True)
+        elif entry != journal.path_of(session_id) or _days_old(entry, now) > _RECORD_DAYS:
+            files.remove(entry)
+    _remove_if_empty(folder)
+
+
+def _days_old(path: str, now: float) -> float:
+    try:
+        return (now - os.lstat(path).st_mtime) / _DAY
+    except FileNotFoundError:
+        return 0
+
+
+def _remove_if_empty(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        pass
