@@ -31,7 +31,7 @@ _CONCLUSIONS = (
     (("root cause",), r"^.{0,20}root cause(?: \(.{0,80}\))?(?::|$| [—–-])"),
     (("root cause",), r"root cause (?:here |of .* )?(?:is|was|turned)\b|s the root cause"),
     (("found the ", "identified the "), r"(?:found|identified) the (?:root cause|cause|culprit)"),
-    ((" was ",), _FAULT + r" was (?!simple|clear|fixed|resolved|not\b|closed|already|filed|created)"),
+    ((" was ",), _FAULT + r" was (?!simple|clear|fixed|resolved|not\b|closed|already|filed)"),
     ((" was ",), r"\bwas (?:the (?:cause|culprit)|to blame|(?:\w+ )?caused by)\b"),
     (("turned out", "turns out"), r"\bturned out\b(?! not)|(?:^|\bit )turns out\b"),
     (("traced ", "tracked ", "solved by"), r"\btrack?ed .{0,60}\b(?:to|down)\b|\bsolved by\b"),

@@ -134,7 +134,7 @@ class Turn:
 def is_on(call: HookCall, hook: str, *switches: str) -> bool:
     if not call.session_id or call.opted_out(hook):
         return False
-    return all(call.settings[switch] for switch in switches)
+    return all(call.settings.get(switch, True) for switch in switches)
 
 
 def _is_running(task: object) -> bool:
