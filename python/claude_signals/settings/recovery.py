@@ -18,7 +18,7 @@ SETTINGS = [
             "Seconds before the first attempt after an API error"),
     Setting("recovery.retry_backoff", 2.0, _FACTOR,
             "Each further attempt waits this many times longer"),
-    Setting("recovery.max_unattended", 10, whole(0),
+    Setting("recovery.max_unattended", 8, whole(0),
             "Resumes and compactions of one session before the person must type again"),
     Setting("recovery.stagger", 5, NUMBER,
             "Least seconds between the resumes of different sessions"),

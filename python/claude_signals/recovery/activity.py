@@ -1,0 +1,87 @@
+"""What the end of a transcript says about its session."""
+
+from __future__ import annotations
+
+import os
+
+from claude_signals import files
+from claude_signals.transcripts import events, lines
+from claude_signals.transcripts.events import Event
+from claude_signals.transcripts.reader import Reader
+
+_TAIL_SIZES = (256 * 1024, 4 * 1024 * 1024, lines.MAX_LINE_BYTES)
+_BY_THE_PERSON = (events.PROMPT, events.QUEUED, events.COMMAND, events.PLAN, events.INTERRUPT)
+_BY_THE_MODEL = (events.REPLY, events.THINKING, events.TOOL)
+
+
+class Activity:
+    """A summary of a stretch of the main thread."""
+
+    def __init__(self) -> None:
+        self.last: Event | None = None
+        self.person_at = 0.0  # When the person last did anything.
+        self.model_worked = False
+        self.had_error = False
+        self._asked_to_compact = False
+
+    @property
+    def error(self) -> Event | None:
+        """The API error that the stretch ends with."""
+        return self.last if self.last and self.last.kind == events.API_ERROR else None
+
+    @property
+    def ends_with_our_compaction(self) -> bool:
+        return self._asked_to_compact and bool(self.last and self.last.kind == events.COMPACTION)
+
+    def add(self, event: Event) -> None:
+        if event.agent or event.status == events.RETRIED:
+            return
+        if event.target == "compact" and event.text.startswith(events.OWN_PROMPT_PREFIX):
+            self._asked_to_compact = True  # If it fails, the error before it still stands.
+            return
+        self._asked_to_compact &= event.kind == events.COMPACTION
+        self.last = event
+        self.model_worked |= event.kind in _BY_THE_MODEL
+        self.had_error |= event.kind == events.API_ERROR
+        if event.kind in _BY_THE_PERSON:
+            self.person_at = event.time
+
+
+class Tail:
+    """The latest activity in a transcript, read again only when the file has changed."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._stamp = ""
+        self._activity = Activity()
+
+    def read(self) -> Activity:
+        stamp = files.stamp(self.path)
+        if stamp != self._stamp:
+            self._stamp = stamp
+            size = size_of(self.path)
+            for tail in _TAIL_SIZES:  # One bookkeeping record can be larger than the first.
+                self._activity = since(self.path, max(0, size - tail))
+                if self._activity.last or tail >= size:
+                    break
+        return self._activity
+
+
+def since(path: str, offset: int) -> Activity:
+    activity = Activity()
+    reader = Reader()
+    try:
+        with lines.open_lines(path) as file:
+            file.seek(offset)
+            for event in reader.read(lines.records(file, reader.header)):
+                activity.add(event)
+    except OSError:
+        pass  # A session has no transcript until its first prompt.
+    return activity
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0

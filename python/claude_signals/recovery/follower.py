@@ -1,0 +1,110 @@
+"""Follow one session: observe it, decide, and hand what is due to the engine."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from claude_signals import clock, projects
+from claude_signals.recovery import actions, policy, states, tasks
+from claude_signals.recovery.alerts import log
+from claude_signals.recovery.engine import Engine, Shared
+from claude_signals.recovery.ledger import Ledger
+from claude_signals.recovery.observer import Observer
+from claude_signals.recovery.states import Reading
+
+_LOG_SESSION = "terminal-log"
+
+
+class Follower:
+    def __init__(self, observer: Observer, cwd: str, shared: Shared) -> None:
+        self.observer = observer
+        self.id = observer.session.id if observer.session else _LOG_SESSION
+        self.project = projects.project_of(cwd)
+        self.name = f"{projects.name_of(self.project)} ({self.id[:8]})"
+        self.reading = Reading()
+        self.tasks = tasks.read(cwd, shared.spec)
+        self._cwd = cwd
+        self._shared = shared
+        self._ledger = Ledger(self.id)
+        self._engine = Engine(observer, self._ledger, self.name, self.project, shared)
+        self._nudged_at = 0.0
+        self._tasks_when_nudged = self._tasks_when_typed = self.tasks
+
+    def observe(self) -> None:
+        reading = self.observer.observe()
+        self._ledger.transcript = self.observer.tail.path
+        is_new = (reading.key, reading.since) != (self.reading.key, self.reading.since)
+        interval = self._shared.settings["monitoring.task_check_interval"]
+        if is_new or time.time() >= self.tasks.last_checked + interval:
+            self.tasks = tasks.read(self._cwd, self._shared.spec)
+        if reading.state == states.IDLE and not reading.cause and is_new:
+            self._note_finished_turn(reading)
+        is_untroubled = reading.state == states.IDLE or reading.cause == states.CONTEXT_LOW
+        if is_untroubled and self.tasks.work_complete and reading.cause != states.COMPACTED:
+            reading = replace(reading, state=states.COMPLETED, cause="")
+        if str(reading) != str(self.reading):
+            log.info("%s: %s, confidence %.1f.", self.name, reading, reading.confidence)
+        self.reading = reading
+
+    def _note_finished_turn(self, reading: Reading) -> None:
+        """Without a transcript, this is the only sign that an earlier stall is over."""
+        is_blind = not self._ledger.transcript and not self._shared.dry_run
+        if is_blind and self._ledger.tally().stall != reading.key:
+            self._ledger.clear()
+
+    def act(self, tasks_are_anothers: bool) -> None:
+        if attempt := self._engine.pending:
+            if self._engine.check(attempt) and attempt.kind == actions.INPUT:
+                self._nudged_at, self._tasks_when_nudged = attempt.at, self._tasks_when_typed
+            return
+        action = self._due_action(tasks_are_anothers)
+        if action and action.kind == actions.INPUT and time.time() > self.tasks.last_checked + 1:
+            self.tasks = tasks.read(self._cwd, self._shared.spec)
+            action = self._due_action(tasks_are_anothers)
+        if action and not self._is_not_ours_to_touch():
+            self._tasks_when_typed = self.tasks
+            self._engine.execute(action)
+
+    def _due_action(self, tasks_are_anothers: bool) -> policy.Action | None:
+        if self.reading.state in (states.WORKING, states.UNKNOWN):
+            return None
+        situation = policy.Situation(
+            self.reading,
+            self.tasks,
+            self._ledger.tally(),
+            self._shared.settings,
+            self._was_nudged_in_vain(),
+            tasks_are_anothers,
+        )
+        action = policy.decide(situation)
+        return action if action and time.time() >= action.due else None
+
+    def _was_nudged_in_vain(self) -> bool:
+        if not self._nudged_at or self.tasks.is_ahead_of(self._tasks_when_nudged):
+            return False
+        return self.observer.tail.read().person_at < self._nudged_at
+
+    def _is_not_ours_to_touch(self) -> bool:
+        markers = (f"{top}/.claude/signals.no-recovery" for top in (self.project, self._cwd))
+        if any(map(os.path.exists, markers)):
+            return True
+        return self.reading.state == states.ERROR and self._ledger.hook_is_waiting()
+
+    def describe(self) -> dict[str, Any]:
+        session, transport = self.observer.session, self.observer.transport
+        counts = {key: value for key, value in asdict(self.tasks).items() if key.endswith("_tasks")}
+        return {
+            "session_id": self.id,
+            "pid": session.pid if session else None,
+            "project": self.project,
+            "transport": transport.name if transport else None,
+            "current_state": self.reading.state,
+            "cause": self.reading.cause,
+            "confidence": self.reading.confidence,
+            "last_activity": clock.iso(self.reading.since),
+            "recovery_attempts": self._engine.attempts,
+            "task_status": {**counts, "work_complete": self.tasks.work_complete},
+        }

@@ -1,0 +1,128 @@
+"""What has been tried on a session. The hook and the monitor share it, and so share its limits."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import AbstractContextManager
+
+from claude_signals import files, journal, locks, paths
+from claude_signals.recovery import actions, activity
+from claude_signals.text import plural
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+HOOK = "hook"
+MONITOR = "monitor"
+
+
+class Tally:
+    def __init__(self, stored: dict[str, Any]) -> None:
+        # By action, since the model last did any work.
+        self.attempts: dict[str, int] = stored.get("attempts", {})
+        self.unattended: int = stored.get("unattended", 0)  # Since the person last typed.
+        self.by: str = stored.get("by", "")
+        self.stall: str = stored.get("stall", "")
+        self.acted_at: float = stored.get("acted_at", 0.0)
+        self.offset: int = stored.get("offset", 0)  # The transcript's size at that time.
+
+    def limit_reached(self, action: str, settings: dict[str, Any]) -> str:
+        """Why this action may not be tried again; empty if it may."""
+        attempts = self.attempts.get(action, 0)
+        if attempts >= settings["recovery.max_retries"]:
+            return f"Signals gave up after {plural(attempts, 'attempt')} (recovery.max_retries)."
+        if action != actions.INPUT and self.unattended >= settings["recovery.max_unattended"]:
+            times = plural(self.unattended, "time")
+            return f"It was recovered {times} since you last typed (recovery.max_unattended)."
+        return ""
+
+
+class Ledger:
+    def __init__(self, session_id: str, transcript: str = "") -> None:
+        self.session_id = session_id
+        self.transcript = transcript
+        self._path = paths.session_dir(session_id, "recovery.json")
+        self._hook_lock = paths.session_dir(session_id, "recovery-hook.lock")
+        self._stamps = ("", "")
+        self._tally = Tally({})
+
+    def tally(self) -> Tally:
+        stamps = (files.stamp(self._path), files.stamp(self.transcript))
+        if stamps != self._stamps:
+            self._stamps, self._tally = stamps, self._read()
+        return self._tally
+
+    def _read(self) -> Tally:
+        tally = Tally(files.read_json(self._path))
+        if tally.acted_at:
+            happened = activity.since(self.transcript, tally.offset)
+            if happened.person_at:
+                tally.unattended = 0
+            if happened.person_at or happened.model_worked:
+                tally.attempts = {}
+        return tally
+
+    def claim(self, action: str, stall: str, by: str, decided_at: float) -> bool:
+        """Count an attempt. False if the other party took this stall, or anyone acted meanwhile."""
+        with locks.locked(_turns_lock()):
+            tally = self._read()
+            if tally.acted_at > decided_at or (tally.stall == stall and tally.by not in ("", by)):
+                return False
+            tally.attempts[action] = tally.attempts.get(action, 0) + 1
+            tally.unattended += action != actions.INPUT
+            tally.by, tally.stall, tally.acted_at = by, stall, time.time()
+            tally.offset = activity.size_of(self.transcript)
+            files.write_json(self._path, vars(tally))
+        return True
+
+    def clear(self) -> None:
+        files.remove(self._path)
+
+    def take_turn(self, stagger: float) -> bool:
+        """False while another session's resume is too recent. One outage stops them all at once."""
+        path = paths.data_dir("recovery", "last-resume.json")
+        with locks.locked(_turns_lock()):
+            last = files.read_json(path)
+            is_recent = 0 <= time.time() - last.get("time", 0) < stagger
+            if is_recent and last.get("session") != self.session_id:
+                return False
+            files.write_json(path, {"time": time.time(), "session": self.session_id})
+        return True
+
+    def waiting_as_hook(self) -> AbstractContextManager[int]:
+        return locks.locked(self._hook_lock)
+
+    def hook_is_waiting(self) -> bool:
+        return is_held(self._hook_lock)
+
+    def record(
+        self, project: str, action: str, cause: str, by: str, stalled: float, succeeded: bool
+    ) -> None:
+        """For the digest. An action succeeded if the session took it up."""
+        journal.append(
+            self.session_id,
+            "recovery",
+            self.session_id,
+            project,
+            action=action,
+            cause=cause,
+            by=by,
+            stalled_seconds=round(max(0.0, stalled), 1),
+            succeeded=succeeded,
+        )
+
+
+def is_held(lock: str) -> bool:
+    if not os.path.exists(lock):
+        return False
+    try:
+        with locks.locked(lock, wait=False):
+            return False
+    except locks.Busy:
+        return True
+
+
+def _turns_lock() -> str:
+    return paths.data_dir("locks", "recovery")

@@ -1,0 +1,201 @@
+"""The monitor's loop."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import time
+from dataclasses import dataclass
+
+from claude_signals import clock, config, errors, files, installation, paths
+from claude_signals.recovery import daemon, expect_bridge, sessions, states, tasks
+from claude_signals.recovery.alerts import Alerts, log
+from claude_signals.recovery.engine import Shared
+from claude_signals.recovery.follower import Follower
+from claude_signals.recovery.roster import Roster
+from claude_signals.text import plural
+
+_TICK_SECONDS = 0.5
+_INSTALL_CHECK_SECONDS = 2
+_PAUSE_AFTER_A_FAULT = 5
+
+
+@dataclass(frozen=True)
+class Options:
+    session: str = ""
+    spec: str = ""
+    dry_run: bool = False
+
+    def as_arguments(self) -> list[str]:
+        return [f"--session={self.session}", f"--spec={self.spec}", *["--dry-run"] * self.dry_run]
+
+
+def run(options: Options) -> None:
+    """Watch until the tasks are done, the plugin is gone or a signal says to stop."""
+    monitor = Monitor(options)
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, monitor.on_signal)
+    with daemon.only_instance():
+        monitor.run()
+
+
+def chosen_pid(choice: str) -> int:
+    """The process of the one live session that `choice` names; 0 without a choice."""
+    if not choice:
+        return 0
+    live = sessions.live()
+    matching = [session for session in live if session.matches(choice)]
+    if len(matching) == 1:
+        return matching[0].pid
+    known = ", ".join(f"{session.id} (process {session.pid})" for session in live) or "none"
+    how_many = "more than one" if matching else "no"
+    raise errors.SignalsError(f"{how_many} running session matches {choice}. Running: {known}.")
+
+
+class Monitor:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._alerts = Alerts(console=True, dry_run=options.dry_run)
+        self._shared = Shared({}, self._alerts, options.spec, options.dry_run)
+        self._cwd = os.getcwd()
+        self._roster = Roster(self._shared, self._cwd, chosen_pid(options.session))
+        self._own_tasks = tasks.TaskStatus()
+        self._had_a_terminal = sys.stdout.isatty()
+        self._bridge_settings: dict[str, object] = {}
+        self._status: dict[str, object] = {}
+        self._started = time.time()
+        self._loads = 0
+        self._must_reload = False
+        self._reason_to_stop = ""
+        self._install_checked = self._complete_since = 0.0
+
+    def on_signal(self, number: int, _frame: object) -> None:
+        if number != signal.SIGHUP:
+            self._reason_to_stop = "it was asked to"
+        elif self._had_a_terminal and not sys.stdout.isatty():
+            self._reason_to_stop = "its terminal was closed"
+        else:
+            self._must_reload = True
+
+    def run(self) -> None:
+        self._load_settings()
+        log.info("The monitor has started%s.", " as a dry run" if self._options.dry_run else "")
+        while not self._reason_to_stop:
+            try:
+                self._tick()
+            except Exception as error:  # One bad file or a full disk must not end the night.
+                errors.log_error("monitor", error)
+                log.error("Unexpected %s: %s", type(error).__name__, error)
+                time.sleep(_PAUSE_AFTER_A_FAULT)
+            if not self._reason_to_stop:
+                time.sleep(_TICK_SECONDS)
+        log.info("The monitor has stopped: %s.", self._reason_to_stop)
+
+    def _load_settings(self) -> None:
+        loaded = config.load()
+        self._loads += 1
+        self._shared.settings = loaded.values
+        self._alerts.configure(loaded.values)
+        for warning in loaded.warnings:
+            log.warning("%s", warning)
+        if loaded.problems:
+            body = f"{' '.join(loaded.problems)} Defaults are used instead."
+            self._alerts.notify("The configuration is invalid", body)
+        if expect_bridge.settings_of(loaded) != self._bridge_settings:
+            self._bridge_settings = expect_bridge.settings_of(loaded)
+            if self._roster.bridge:
+                self._roster.bridge.close()
+            self._roster.use_bridge(expect_bridge.configured(loaded, self._alerts))
+
+    def _tick(self) -> None:
+        if self._must_reload:
+            self._must_reload = False
+            self._load_settings()
+            log.info("The configuration was reloaded.")
+        if self._is_uninstalled():
+            self._reason_to_stop = "the plugin is disabled or gone"
+            return
+        self._roster.update()
+        if self._roster.bridge:
+            self._roster.bridge.maintain()
+        followers = self._roster.followers
+        for follower in followers:
+            follower.observe()
+        self._publish_status(followers)
+        for follower in followers:
+            if not self._reason_to_stop:
+                follower.act(tasks_are_anothers=not _leads(follower, followers))
+        if self._options.session and not followers:
+            self._reason_to_stop = "the session has ended"
+        else:
+            self._watch_tasks(followers)
+
+    def _is_uninstalled(self) -> bool:
+        if time.monotonic() < self._install_checked + _INSTALL_CHECK_SECONDS:
+            return False
+        self._install_checked = time.monotonic()
+        return not installation.is_active()
+
+    def _watch_tasks(self, followers: list[Follower]) -> None:
+        lists = {one.tasks.folder: one.tasks for one in followers} or self._tasks_here()
+        if not any(status.total_tasks for status in lists.values()):
+            self._say_no_tasks(list(lists.values()))
+        # A session with other work than those tasks still wants watching.
+        are_done = all(status.work_complete for status in lists.values())
+        at_ease = (states.COMPLETED, states.UNKNOWN)
+        if not are_done or any(one.reading.state not in at_ease for one in followers):
+            self._complete_since = 0.0
+            return
+        cooldown = self._shared.settings["monitoring.completion_cooldown"]
+        if not self._complete_since:
+            self._complete_since = time.time()
+            log.info("All tasks are done. Stopping in %g s unless that changes.", cooldown)
+        if time.time() >= self._complete_since + cooldown:
+            self._finish(list(lists.values()))
+
+    def _finish(self, lists: list[tasks.TaskStatus]) -> None:
+        if all(tasks.read_folder(one.folder, self._options.spec).work_complete for one in lists):
+            done = plural(sum(status.total_tasks for status in lists), "task")
+            self._alerts.notify("All tasks are complete", f"{done} done.", logging.INFO)
+            self._reason_to_stop = "all tasks are complete"
+
+    def _tasks_here(self) -> dict[str, tasks.TaskStatus]:
+        interval = self._shared.settings["monitoring.task_check_interval"]
+        if time.time() >= self._own_tasks.last_checked + interval:
+            self._own_tasks = tasks.read(self._cwd, self._options.spec)
+        return {self._own_tasks.folder: self._own_tasks}
+
+    def _say_no_tasks(self, lists: list[tasks.TaskStatus]) -> None:
+        where = f"{paths.abbreviate(lists[0].folder)}/{self._options.spec or '*'}/tasks.md"
+        found = lists[0].problem or f"There are no tasks in {where}."
+        body = f"{found} The monitor keeps watching until you stop it."
+        self._alerts.notify("No spec-workflow tasks", body, key="no tasks")
+
+    def _publish_status(self, followers: list[Follower]) -> None:
+        status = {
+            "pid": os.getpid(),
+            "started": clock.iso(self._started),
+            "dry_run": self._options.dry_run,
+            "log": self._alerts.log_file,
+            "reloads": self._loads - 1,
+            "sessions": [follower.describe() for follower in followers],
+        }
+        if status != self._status:
+            self._status = status
+            files.write_json(daemon.status_file(), status)
+
+
+def _leads(follower: Follower, followers: list[Follower]) -> bool:
+    """Two sessions must not be sent to the same tasks. The one that was used last gets them."""
+    if not follower.tasks.total_tasks:
+        return True
+    rivals = [other for other in followers if other.tasks.folder == follower.tasks.folder]
+    return follower is max(rivals, key=_claim_on_the_tasks)
+
+
+def _claim_on_the_tasks(follower: Follower) -> tuple[bool, bool, float]:
+    reading = follower.reading
+    is_engaged = reading.state in (states.WORKING, states.INPUT_WAITING)
+    return is_engaged, bool(follower.observer.tail.path), reading.since

@@ -1,0 +1,132 @@
+"""Work out one session's state: from its session file and transcript first, then its screen."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+from claude_signals import files
+from claude_signals.errors import SignalsError
+from claude_signals.recovery import causes, processes, sessions, states
+from claude_signals.recovery.activity import Activity, Tail
+from claude_signals.recovery.alerts import log
+from claude_signals.recovery.screen import Screen
+from claude_signals.recovery.sessions import Session
+from claude_signals.recovery.states import Reading
+from claude_signals.recovery.transports import Transport
+from claude_signals.transcripts import events
+
+# Looking at a pane starts a process, so a screen is followed closely only just after a change.
+_SETTLING_SECONDS = 2
+_QUIET_LOOK_SECONDS = 30
+_WAITING_FOR = {"permission prompt": states.PERMISSION, "input needed": states.QUESTION}
+_NO_SCREEN = Screen("")
+
+
+class Observer:
+    """`session` is None for a terminal log that no session file goes with."""
+
+    def __init__(self, session: Session | None, transport: Transport | None) -> None:
+        self.session = session
+        self.transport = transport
+        self.screen = _NO_SCREEN
+        self.reading = Reading()
+        self.tail = Tail("")
+        self._on_screen = Reading()
+        self._screen_text = ""
+        self._stamp = ""
+        self._changed_at = self._looked_at = self._searched_at = 0.0
+
+    def observe(self, closely: bool = False) -> Reading:
+        now = time.time()
+        self._follow_files(now, closely)
+        recorded = self._recorded()
+        if recorded.state in (states.WORKING, states.INPUT_WAITING):
+            reading = recorded
+        else:
+            if closely or recorded.state == states.UNKNOWN or self._is_time_to_look(now):
+                self._look(now)
+            reading = self._combined(recorded)
+        is_same = (reading.state, reading.key) == (self.reading.state, self.reading.key)
+        since = self.reading.since if is_same else min(reading.since or now, now)
+        self.reading = replace(reading, since=since)
+        return self.reading
+
+    def has_the_keyboard(self) -> bool:
+        """This very session is still what the terminal's keys go to."""
+        if not self.session:
+            return True  # The expect bridge ends when its Claude Code does.
+        now = Session(self.session.path)
+        return now.id == self.session.id and now.is_alive() and processes.has_the_keyboard(now.pid)
+
+    def _follow_files(self, now: float, closely: bool) -> None:
+        if not self.session:
+            return
+        stamp = files.stamp(self.session.path)
+        if closely or stamp != self._stamp:
+            current = Session(self.session.path)
+            if current.id == self.session.id:
+                self.session, self._stamp, self._changed_at = current, stamp, now
+        if not self.tail.path and self._is_due(self._searched_at, now):
+            self._searched_at = now
+            self.tail = Tail(self.session.find_transcript())
+
+    def _is_due(self, last: float, now: float) -> bool:
+        return last < self._changed_at + _SETTLING_SECONDS or now - last > _QUIET_LOOK_SECONDS
+
+    def _is_time_to_look(self, now: float) -> bool:
+        is_cheap = self.transport is not None and self.transport.is_cheap_to_read
+        return is_cheap or self._is_due(self._looked_at, now)
+
+    def _look(self, now: float) -> None:
+        self._looked_at = now
+        try:
+            text = self.transport.screen() if self.transport else ""
+        except SignalsError as error:
+            log.debug("The screen cannot be read: %s", error)
+            text = ""
+        if text != self._screen_text:
+            self._screen_text, self.screen = text, Screen(text)
+            self._on_screen = self.screen.reading()
+
+    def _recorded(self) -> Reading:
+        session = self.session
+        if not session or session.status not in (sessions.BUSY, sessions.WAITING, sessions.IDLE):
+            return Reading()
+        stated = Reading(states.IDLE, states.FROM_SESSION_FILE, since=session.changed_at)
+        if session.status == sessions.BUSY:
+            return replace(stated, state=states.WORKING)
+        if session.status == sessions.WAITING:
+            cause = _WAITING_FOR.get(session.waiting_for, states.MENU)
+            return replace(stated, state=states.INPUT_WAITING, cause=cause, key=str(stated.since))
+        return _at_rest(self.tail.read(), stated)
+
+    def _combined(self, recorded: Reading) -> Reading:
+        """The screen can forbid typing, or add what no file says. It cannot add an old error."""
+        seen = self._on_screen
+        if not recorded.key:
+            return seen if seen.state != states.UNKNOWN else recorded
+        if seen.state in (states.INPUT_WAITING, states.WORKING):
+            return states.most_urgent(recorded, seen)
+        if seen.cause == states.CONTEXT_LOW and not recorded.cause:
+            return replace(seen, key=recorded.key, since=recorded.since)
+        return recorded
+
+
+def _at_rest(activity: Activity, idle: Reading) -> Reading:
+    last = activity.last
+    if not last:
+        return idle
+    if activity.error:
+        cause = causes.of_error(last.target, last.text)
+        state = states.CONTEXT_PRESSURE if cause == causes.CONTEXT_LIMIT else states.ERROR
+        state = states.WORKING if causes.continues_by_itself(last.text) else state
+        return Reading(state, states.FROM_TRANSCRIPT, cause, last.text, last.uuid, last.time)
+    cause = states.COMPACTED if activity.ends_with_our_compaction else ""
+    if last.kind == events.REPLY and states.asks(last.text):
+        cause = states.ASKED
+    # An early Esc leaves no mark but a prompt without an answer.
+    was_stopped = last.kind in (events.INTERRUPT, events.PROMPT, events.NOTICE)
+    if was_stopped or last.status == events.REJECTED:
+        cause = states.INTERRUPTED
+    return replace(idle, cause=cause, key=last.uuid)

@@ -1,0 +1,97 @@
+"""Decide what to do about a session, and when. Nothing here has any effect."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from claude_signals.recovery import actions, causes, states
+from claude_signals.recovery.alerts import quote
+from claude_signals.recovery.ledger import HOOK, Tally
+from claude_signals.recovery.states import Reading
+from claude_signals.recovery.tasks import TaskStatus
+
+_SETTLE_SECONDS = 1  # The transcript lags behind the session file.
+_WAKE_SECONDS = 15
+_WAITS_FOR = {
+    states.PERMISSION: "It asks for permission to use a tool.",
+    states.QUESTION: "It asks you a question.",
+    states.MENU: "A menu is open.",
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: str
+    due: float
+    why: str  # For the person, as whole sentences.
+
+
+@dataclass(frozen=True)
+class Situation:
+    reading: Reading
+    tasks: TaskStatus
+    tally: Tally
+    settings: dict[str, Any]
+    nudged_in_vain: bool = False
+    tasks_are_anothers: bool = False  # Another session is the one at work on them.
+
+
+def decide(situation: Situation) -> Action | None:
+    reading = situation.reading
+    if reading.state == states.INPUT_WAITING:
+        due = reading.since + situation.settings["monitoring.input_timeout"]
+        return Action(actions.NOTIFY, due, _WAITS_FOR[reading.cause])
+    if reading.state == states.ERROR:
+        return _after_an_error(situation)
+    if reading.cause == causes.CONTEXT_LIMIT:
+        due = reading.since + situation.settings["monitoring.context_pressure_timeout"]
+        return _attempt(situation, actions.COMPACT, due, "Its context is full.")
+    if reading.cause == states.COMPACTED:
+        return _attempt(situation, actions.RESUME, reading.since, "It has been compacted.")
+    if reading.state in (states.IDLE, states.CONTEXT_PRESSURE):
+        return _toward_the_tasks(situation)
+    return None
+
+
+def _after_an_error(situation: Situation) -> Action:
+    reading, settings = situation.reading, situation.settings
+    why = f"It stopped at {quote(reading.message)}"
+    if reading.cause not in causes.PASSING:
+        return Action(actions.NOTIFY, reading.since, f"{why} {causes.advice(reading.cause)}")
+    tally = situation.tally
+    if (tally.by, tally.stall) == (HOOK, reading.key):
+        return Action(actions.NOTIFY, tally.acted_at + _WAKE_SECONDS, f"{why} It did not wake.")
+    attempts = tally.attempts.get(actions.RESUME, 0)
+    due = actions.resume_time(reading.cause, reading.message, reading.since, attempts, settings)
+    return _attempt(situation, actions.RESUME, due, why)
+
+
+def _toward_the_tasks(situation: Situation) -> Action | None:
+    """With no tasks left, an idle session is just a finished turn."""
+    reading, tasks = situation.reading, situation.tasks
+    left = tasks.total_tasks - tasks.completed_tasks
+    if not left or situation.tasks_are_anothers or reading.cause == states.INTERRUPTED:
+        return None
+    due = reading.since + max(situation.settings["monitoring.idle_timeout"], _SETTLE_SECONDS)
+    why = f"It is idle, and {left} of {tasks.total_tasks} tasks are not done."
+    if reading.cause == states.ASKED:
+        return Action(actions.NOTIFY, due, f"{why} Its reply ends with a question.")
+    if not tasks.has_open_tasks:
+        return Action(actions.NOTIFY, due, f"{why} They are marked as blocked.")
+    if situation.nudged_in_vain:
+        return Action(actions.NOTIFY, due, f"{why} The last nudge brought no progress.")
+    if reading.cause == states.CONTEXT_LOW:
+        due = reading.since + situation.settings["monitoring.context_pressure_timeout"]
+        return _attempt(situation, actions.COMPACT, due, f"{why} Its context is nearly full.")
+    return _attempt(situation, actions.INPUT, due, why)
+
+
+def _attempt(situation: Situation, kind: str, due: float, why: str) -> Action:
+    tally, settings = situation.tally, situation.settings
+    if limit := tally.limit_reached(kind, settings):
+        return Action(actions.NOTIFY, situation.reading.since, f"{why} {limit} Go on by hand.")
+    if attempts := tally.attempts.get(kind):
+        pause = actions.backoff(settings["recovery.retry_delay"], attempts, settings)
+        due = max(due, tally.acted_at + pause)
+    return Action(kind, due, why)

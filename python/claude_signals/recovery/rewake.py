@@ -1,0 +1,129 @@
+"""The hook's part: wait out an API error, for as long as the session still stands at it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from claude_signals import clock, projects
+from claude_signals.recovery import actions, causes, processes, sessions
+from claude_signals.recovery.activity import Tail
+from claude_signals.recovery.alerts import Alerts, quote
+from claude_signals.recovery.ledger import HOOK, Ledger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_POLL = 0.5
+_LAG = 2.0  # Claude Code may write its files this long after it starts the hook.
+_LONGEST_WAIT = 86400 - 600  # Claude Code ends the hook at the timeout in hooks.json.
+
+
+class Stall:
+    """One failed turn, as the StopFailure hook learns of it."""
+
+    def __init__(self, session_id: str, transcript: str, project: str, kind: str, message: str):
+        self.began = time.time()
+        self.project = project
+        self.message = message
+        self.cause = causes.of_error(kind, message)
+        self._ledger = Ledger(session_id, transcript)
+        self._tail = Tail(transcript)
+        self._first_seen = ""
+        self._session = next((one for one in sessions.live() if one.id == session_id), None)
+        self._parent = os.getppid()
+
+    def wait_out(self, settings: dict[str, Any], still_wanted: Callable[[], bool]) -> bool:
+        """True when it is time to wake the session. The attempt is then counted and recorded."""
+        if causes.continues_by_itself(self.message):
+            return False
+        with self._ledger.waiting_as_hook():
+            if not self._find_in_transcript():
+                return False
+            due = self._due(settings)
+            if not due or not self._stands_until(due, settings["recovery.stagger"]):
+                return False
+            if not still_wanted() or self._is_over() or self._is_occupied():
+                return False
+            if not self._ledger.claim(actions.RESUME, self._key(), HOOK, self.began):
+                return False
+        stalled = time.time() - self.began
+        self._ledger.record(self.project, actions.RESUME, self.cause, HOOK, stalled, True)
+        return True
+
+    def _find_in_transcript(self) -> bool:
+        """False if the session has gone on already."""
+        deadline = time.monotonic() + _LAG
+        while not self._tail.read().error and time.monotonic() < deadline:
+            time.sleep(0.1)
+        seen = self._tail.read()
+        self._first_seen = seen.last.uuid if seen.last else ""
+        return bool(seen.error) or not (seen.had_error or seen.person_at > self.began)
+
+    def _due(self, settings: dict[str, Any]) -> float:
+        """When to wake the session; 0, after telling the person why, for never."""
+        if self.cause not in causes.PASSING:
+            self._notify(settings, causes.advice(self.cause))
+            return 0.0
+        tally = self._ledger.tally()
+        if limit := tally.limit_reached(actions.RESUME, settings):
+            self._notify(settings, f"{limit} Send a message to go on.")
+            return 0.0
+        attempts = tally.attempts.get(actions.RESUME, 0)
+        due = actions.resume_time(self.cause, self.message, self.began, attempts, settings)
+        if due - self.began > _LONGEST_WAIT:
+            self._notify(settings, f"Only the monitor can wait until {clock.minute(due)}.")
+            return 0.0
+        return due
+
+    def _stands_until(self, due: float, stagger: float) -> bool:
+        # By the wall clock, which goes on while the machine sleeps.
+        while not self._is_over():
+            if time.time() >= due and self._ledger.take_turn(stagger):
+                return True
+            time.sleep(min(_POLL, max(0.05, due - time.time())))
+        return False
+
+    def _is_over(self) -> bool:
+        return self._transcript_went_on() or self._session_went_on()
+
+    def _transcript_went_on(self) -> bool:
+        seen = self._tail.read()
+        if not seen.last or seen.last.uuid == self._first_seen:
+            return False
+        return not seen.error or seen.error.time > self.began  # A later error has its own hook.
+
+    def _session_went_on(self) -> bool:
+        if not self._session:
+            claude = os.environ.get("CLAUDE_PID", "")
+            gone = claude.isdigit() and not processes.is_alive(int(claude))
+            return gone or os.getppid() != self._parent
+        now = sessions.Session(self._session.path)
+        if not now.id:  # Caught while it is being written, unless it is gone.
+            return not os.path.exists(now.path) or not self._session.is_alive()
+        if now.id != self._session.id or not now.is_alive():
+            return True
+        return now.status == sessions.BUSY and now.changed_at > self.began
+
+    def _is_occupied(self) -> bool:
+        """At work, or showing a menu such as Claude Code's own offer to wait for the reset."""
+        while self._session:
+            if sessions.Session(self._session.path).status not in (sessions.BUSY, sessions.WAITING):
+                break
+            if time.time() > self.began + _LAG:
+                return True
+            time.sleep(0.1)
+        return False
+
+    def _key(self) -> str:
+        last = self._tail.read().last
+        return last.uuid if last else ""
+
+    def _notify(self, settings: dict[str, Any], advice: str) -> None:
+        alerts = Alerts()
+        alerts.configure(settings)
+        title = f"Claude Code stopped in {projects.name_of(self.project)}"
+        body = f"{quote(self.message)} {advice}"
+        alerts.notify(title, body, key=self._key(), session=self._ledger.session_id)

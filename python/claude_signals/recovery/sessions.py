@@ -1,0 +1,55 @@
+"""The files in which Claude Code says what each running session is doing."""
+
+from __future__ import annotations
+
+import os
+
+from claude_signals import clock, files, paths
+from claude_signals.recovery import processes
+
+IDLE = "idle"
+BUSY = "busy"
+WAITING = "waiting"
+
+
+class Session:
+    """One reading of such a file. Its format is not published, so any field may be missing."""
+
+    def __init__(self, path: str) -> None:
+        fields = files.read_json(path)
+        pid = fields.get("pid")
+        self.path = path
+        self.pid = pid if isinstance(pid, int) and pid > 0 else 0
+        self.id = str(fields.get("sessionId") or "")
+        self.cwd = str(fields.get("cwd") or "")
+        self.status = str(fields.get("status") or "")
+        self.waiting_for = str(fields.get("waitingFor") or "")
+        self.changed_at = clock.parse(fields.get("statusUpdatedAt"))
+        self._started = str(fields.get("procStart") or "")
+        headless = str(fields.get("entrypoint")).startswith("sdk")
+        self.interactive = fields.get("kind", "interactive") == "interactive" and not headless
+
+    def is_alive(self) -> bool:
+        """A session that was killed leaves its file behind."""
+        return bool(self.pid and self.id) and processes.is_alive(self.pid, self._started)
+
+    def matches(self, choice: str) -> bool:
+        """A person names a session by its process id, or by the start of its own."""
+        return choice == str(self.pid) or self.id.startswith(choice)
+
+    def find_transcript(self) -> str:
+        """Empty until the first prompt. Folder names are not predictable for long paths."""
+        projects = paths.claude_dir("projects")
+        name = f"{paths.safe_name(self.id)}.jsonl"
+        candidates = (os.path.join(projects, folder, name) for folder in files.names_in(projects))
+        return max(filter(os.path.isfile, candidates), key=os.path.getmtime, default="")
+
+
+def files_of_sessions() -> list[str]:
+    folder = paths.claude_dir("sessions")
+    return [os.path.join(folder, name) for name in files.names_in(folder) if name.endswith(".json")]
+
+
+def live() -> list[Session]:
+    """The interactive sessions that are running."""
+    return [one for one in map(Session, files_of_sessions()) if one.interactive and one.is_alive()]

@@ -1,0 +1,65 @@
+"""How far the tasks in spec-workflow's tasks.md files have come."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+from claude_signals import files, projects
+
+# As spec-workflow counts them: a lower-case box, then a number.
+_TASK = re.compile(r"^[ \t]{0,40}[-*][ \t]{1,9}\[([ x~-])\][ \t]{1,9}\d[\d.\\]{0,40}[ \t]+\S", re.M)
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    folder: str = ""
+    total_tasks: int = 0
+    pending_tasks: int = 0
+    in_progress_tasks: int = 0
+    completed_tasks: int = 0
+    problem: str = ""
+    last_checked: float = field(default=0.0, compare=False)
+
+    @property
+    def work_complete(self) -> bool:
+        return 0 < self.total_tasks == self.completed_tasks
+
+    @property
+    def has_open_tasks(self) -> bool:
+        """A blocked task is not done, but neither can Claude do it."""
+        return self.pending_tasks + self.in_progress_tasks > 0
+
+    def is_ahead_of(self, earlier: TaskStatus) -> bool:
+        now = (self.completed_tasks, self.in_progress_tasks)
+        return now > (earlier.completed_tasks, earlier.in_progress_tasks)
+
+
+def read(cwd: str, spec: str = "") -> TaskStatus:
+    """All the specs of the project that `cwd` is in, or only the named one."""
+    return read_folder(_specs_folder(cwd), spec)
+
+
+def read_folder(folder: str, spec: str) -> TaskStatus:
+    boxes: Counter[str] = Counter()
+    try:
+        for name in [spec] if spec else files.names_in(folder):
+            path = os.path.join(folder, name, "tasks.md")
+            if os.path.isfile(path):
+                boxes.update(_TASK.findall(files.read_text(path)))
+    except OSError as error:
+        problem = f"{error.filename} cannot be read: {error.strerror}."
+        return TaskStatus(folder, problem=problem, last_checked=time.time())
+    counts = (sum(boxes.values()), boxes[" "], boxes["-"], boxes["x"])
+    return TaskStatus(folder, *counts, last_checked=time.time())
+
+
+def _specs_folder(cwd: str) -> str:
+    """spec-workflow keeps a worktree's or a subfolder's specs in the main checkout."""
+    roots = [os.environ.get("SPEC_WORKFLOW_SHARED_ROOT", ""), projects.project_of(cwd)]
+    roots += [projects.checkout_of(cwd), cwd]
+    folders = [os.path.join(root, ".spec-workflow", "specs") for root in roots if root]
+    return next(filter(os.path.isdir, folders), folders[0] if folders else "")
