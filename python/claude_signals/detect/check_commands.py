@@ -6,26 +6,31 @@ import re
 from functools import lru_cache
 
 from claude_signals.detect import shell
-from claude_signals.detect.runners import BUILD, LINT, RUNNERS, TEST, Runner
+from claude_signals.detect.runners import RUNNERS
+from claude_signals.detect.runners.row import BUILD, LINT, TEST, Runner
 
+HOOKED = ("git commit", "git push")  # They run the checks in a repository's hooks.
 ANY = "any"  # The kind of a script such as `ci`: its output has to tell.
 
 _KINDS = {
-    **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "cov", "unit", "tox", "nox"), TEST),
-    **dict.fromkeys(("lint", "typecheck", "types", "type", "vet", "clippy"), LINT),
+    **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "cov", "unit"), TEST),
+    **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy"), LINT),
     **dict.fromkeys(("build", "compile", "assemble", "package"), BUILD),
     **dict.fromkeys(("check", "checks", "ci", "verify", "validate", "precommit"), ANY),
 }  # fmt: skip
+_STATIC = frozenset(("type", "format", "fmt", "style"))  # To check these is to lint.
 _CHORES = frozenset(("install", "setup", "clean", "watch", "dev", "serve", "deploy", "seed"))
-_PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun", "deno", "composer"))
+_FILLERS = frozenset(("run", "all", "sh", "ps", "py"))
+_PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun", "composer"))
 _TASK_RUNNERS = frozenset((
     "make", "gmake", "just", "mise", "task", "turbo", "nx", "lerna", "rake", "mage", "poe",
 ))  # fmt: skip
 # Their subcommand says what they do: `swift test`, `next build`.
 _TOOLCHAINS = frozenset((
-    "swift", "mix", "zig", "bazel", "sbt", "flutter", "dart", "next", "nuxt", "astro", "ng",
-    "rails", "hatch", "xcodebuild", "cabal", "stack",
+    "swift", "mix", "zig", "bazel", "sbt", "flutter", "dart", "nuxt", "astro", "ng", "rails",
+    "hatch", "xcodebuild", "cabal", "stack", "deno", "docker",
 ))  # fmt: skip
+_TEST_DRIVERS = frozenset(("tox", "nox", "ctest", "phpunit"))
 _SHELLS = frozenset(("sh", "bash", "zsh", "pwsh", "powershell", "cmd"))
 # A runner's name among their arguments is data.
 _NEVER_WRAPPERS = frozenset((
@@ -34,11 +39,12 @@ _NEVER_WRAPPERS = frozenset((
     "hash", "head", "help", "info", "jq", "killall", "less", "ln", "ls", "man", "mkdir", "mv",
     "open", "pgrep", "pidof", "pip", "pkill", "printf", "pushd", "rg", "rm", "sed", "stat", "tail",
     "tee", "touch", "tree", "type", "wc", "where", "whereis", "which", "findstr", "select-string",
-    "get-command", "write-host",
+    "get-command", "write-host", "sleep", "sort", "export", "source", "test", "[", "[[",
 ))  # fmt: skip
 _NO_RUN = frozenset((
     "--version", "-V", "-version", "--help", "-h", "--init", "--collect-only", "--co", "--list",
     "-list", "--listTests", "--showConfig", "--print-config", "--dry-run", "--watch",
+    "--markers", "--fixtures",
 ))  # fmt: skip
 _VALUE_OPTIONS = frozenset((
     "-C", "-f", "-F", "-w", "-d", "--prefix", "--cwd", "--dir", "--filter", "--workspace",
@@ -48,7 +54,12 @@ _NOISE = frozenset((
     "-v", "-vv", "-vvv", "-q", "-qq", "-s", "--verbose", "--quiet", "--silent", "--no-header",
     "--color", "--no-color", "--pretty", "--tb", "--reporter", "--nocapture", "-count", "--",
 ))  # fmt: skip
-_SUFFIXES = (".exe", ".cmd", ".bat")
+_MANAGING = frozenset((
+    "install", "i", "ci", "uninstall", "add", "remove", "update", "list", "ls", "search", "show",
+    "view", "why", "logs",
+))  # fmt: skip
+_SUFFIXES = (".exe", ".cmd", ".bat", ".js")
+_MOST_WORDS = 100
 
 
 class Run:
@@ -73,7 +84,7 @@ def runs_of(command: str) -> tuple[tuple[shell.Step, Run | None], ...]:
 def _steps(command: str) -> list[tuple[shell.Step, list[str]]]:
     steps = []
     for step in shell.parse(command):
-        words = shell.unwrap(step.words)
+        words = shell.unwrap(step.words)[:_MOST_WORDS]
         if len(words) > 2 and program_of(words[0]) in _SHELLS and _is_inline(words[-2]):
             inner = _steps(words[-1])
             if inner:
@@ -90,7 +101,7 @@ def _is_inline(option: str) -> bool:
 
 def program_of(word: str) -> str:
     name = word.rpartition("/")[2].rpartition("\\")[2].lower()
-    return name[:-4] if name.endswith(_SUFFIXES) else name.partition("@")[0]
+    return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name.partition("@")[0]
 
 
 def _run_of(words: list[str], wrapped: bool = False) -> Run | None:
@@ -98,27 +109,21 @@ def _run_of(words: list[str], wrapped: bool = False) -> Run | None:
         return None
     program, rest = program_of(words[0]), words[1:]
     if program == "git":
-        key = shell.program_key(words)
-        return Run(key, "", [key]) if key in ("git commit", "git push") else None  # Their hooks.
+        key = shell.program_key(["git", *rest])
+        return Run(key, "", [key]) if key in HOOKED else None
     if program in _NEVER_WRAPPERS or not _NO_RUN.isdisjoint(rest):
         return None
     if program.startswith("python") or program in ("py", "coverage"):
         return _run_of(rest[rest.index("-m") + 1 :] if "-m" in rest[:3] else rest, True)
-    if run := _direct(program, rest):
-        return run
     if program in _PACKAGE_MANAGERS:
-        return _package_script(program, rest)
-    if program in _TASK_RUNNERS or program in _TOOLCHAINS:
-        return _task(program, rest)
-    if program in ("docker", "podman", "docker-compose"):
-        return _in_container(rest)
+        return _direct(program, rest) or _package_script(program, rest)
     if program in _rows():
-        return None
-    if program in ("tox", "nox", "ctest", "phpunit"):
-        return Run(program, TEST, [program, *rest])
-    if _is_script(words[0]) and (kind := _kind_of(program)):
-        return Run(program, kind, [words[0].removeprefix("./"), *rest])
-    return None if wrapped else _run_of(shell.unwrap(rest), True)
+        return _direct(program, rest) or _run_of(_hosted(program, rest), True)
+    if program in _TASK_RUNNERS:
+        return _task(program, rest)
+    if program in _TOOLCHAINS and (run := _toolchain(program, rest)):
+        return run
+    return _script(program, words) or (None if wrapped else _behind_wrapper(rest))
 
 
 @lru_cache(maxsize=1)
@@ -132,12 +137,22 @@ def _rows() -> dict[str, list[tuple[list[str], Runner]]]:
 
 
 def _direct(program: str, rest: list[str]) -> Run | None:
+    subcommand = _operands(rest)[:1]
     for needed, runner in _rows().get(program, ()):
-        subcommand = _operands(rest)[:1]
         if all(word in (rest if word[0] == "-" else subcommand) for word in needed):
             kind = _goal_kind(rest) if runner.name in ("maven", "gradle") else runner.kind
             return Run(runner.name, kind, [program, *rest], runner) if kind else None
     return None
+
+
+def _hosted(program: str, rest: list[str]) -> list[str]:
+    """What `go tool gotestsum` or `node --inspect node_modules/.bin/jest` starts."""
+    operands = _operands(rest)
+    if program == "go" and operands[:1] in (["tool"], ["run"]):
+        operands = operands[1:]
+    elif program != "node":
+        return []
+    return rest[rest.index(operands[0]) :] if operands else []
 
 
 def _goal_kind(rest: list[str]) -> str:
@@ -155,58 +170,80 @@ def _operands(words: list[str]) -> list[str]:
 
 
 def _package_script(program: str, rest: list[str]) -> Run | None:
+    if program == "pnpm":
+        rest = [word for word in rest if word != "-w"]  # Unlike npm's, it takes no value.
     operands = _operands(rest)
-    explicit = operands[:1] in (["run"], ["run-script"], ["task"], ["exec"])
-    if len(operands) <= explicit or (operands[0] == "ci" and program != "pnpm"):
+    explicit = operands[:1] in (["run"], ["run-script"], ["exec"])
+    if len(operands) <= explicit or operands[0] in _MANAGING:
         return None
     script = operands[explicit]
     before, after = rest[: rest.index(script)], rest[rest.index(script) + 1 :]
-    if script in _rows() or script in _TASK_RUNNERS:
-        return _run_of([script, *after], True)
-    kind = TEST if script == "t" else _kind_of(script)
-    if not kind and not explicit:
-        return None
+    known = script in _rows() or script in _TASK_RUNNERS
+    if known and (run := _run_of([script, *after], True)):
+        return run
+    script = "test" if script == "t" else script
     options = [word for word in before if word not in ("run", "run-script")]
-    return Run(script, kind, [program, *options, script, *after])
+    return Run(script, _kind_of(script), [program, *options, "run", script, *after])
 
 
 def _task(program: str, rest: list[str]) -> Run | None:
     targets = [word for word in _operands(rest) if "=" not in word and not word.isdigit()]
-    explicit = targets[:1] in (["run"], ["r"])
-    targets = targets[explicit:]
-    if program in _TOOLCHAINS or (program == "mise" and not explicit):
-        targets = targets[:1]
-    words = [program, *(word for word in rest if word != "run")]
+    if targets[:1] in (["run"], ["r"]):
+        targets = targets[1:]
+    elif program == "mise":  # Without `run`, the first word may be a command of its own.
+        targets, rest = [word for word in targets[:1] if _kind_of(word)], ["run", *rest]
     for target in targets:
         if kind := _kind_of(target):
-            return Run(target, kind, words)
+            return Run(target, kind, [program, *rest])
     if program in ("make", "gmake") and targets in ([], ["all"]):
-        return Run(program, BUILD, words)
-    if not targets or program in _TOOLCHAINS or (program == "mise" and not explicit):
+        return Run(program, BUILD, [program, *rest])
+    if not targets or targets[0] in _MANAGING:
         return None
-    return Run(targets[0], "", words)
+    return Run(targets[0], "", [program, *rest])
 
 
-def _in_container(rest: list[str]) -> Run | None:
-    if "run" not in rest and "exec" not in rest:
+def _toolchain(program: str, rest: list[str]) -> Run | None:
+    subcommand = next((word for word in _operands(rest) if word != "task"), "")
+    kind = _KINDS.get(subcommand)
+    return Run(f"{program} {subcommand}", kind, [program, *rest]) if kind else None
+
+
+def _script(program: str, words: list[str]) -> Run | None:
+    """`scripts/run-tests.sh` is a check. `build_index.py` is one if a runner shows."""
+    if program in _TEST_DRIVERS:
+        return Run(program, TEST, [program, *words[1:]])
+    is_file = "/" in words[0] or program.endswith((".sh", ".ps1", ".py"))
+    kind = _kind_of(program) if is_file else ""
+    if not kind:
         return None
-    for index in range(2, min(len(rest), 20)):
-        if rest[index] in _NEVER_WRAPPERS:
+    is_plain = all(word in _KINDS or word in _FILLERS for word in _words_of(program))
+    return Run(program, kind if is_plain else "", [words[0].removeprefix("./"), *words[1:]])
+
+
+def _behind_wrapper(rest: list[str]) -> Run | None:
+    """Right after an unknown program, a check is taken at its word.
+
+    Further on, as in `docker compose exec app pytest`, its output has to bear it out.
+    """
+    for index, word in enumerate(rest[:12]):
+        if word in _MANAGING or word in ("echo", "grep", "cat", "which"):
             break
         if run := _run_of(shell.unwrap(rest[index:]), True):
+            run.kind = "" if index and rest[index - 1] != "--" else run.kind
             return run
     return None
 
 
-def _is_script(word: str) -> bool:
-    return "/" in word or word.endswith((".sh", ".ps1", ".py"))
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"e2e|[A-Z]?[a-z]+", name)]
 
 
 @lru_cache(maxsize=256)
 def _kind_of(name: str) -> str:
     """What the name of a script promises: `test:unit`, `run-tests.sh`, `compileJava`."""
-    words = [word.lower() for word in re.findall(r"e2e|[A-Z]?[a-z]+", name)]
+    words = _words_of(name)
     if not _CHORES.isdisjoint(words):
         return ""
     kinds = [kind for word in words if (kind := _KINDS.get(word))]
-    return next((kind for kind in kinds if kind != ANY), ANY if kinds else "")
+    vague = ANY if _STATIC.isdisjoint(words) else LINT
+    return next((kind for kind in kinds if kind != ANY), vague if kinds else "")

@@ -5,25 +5,26 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from claude_signals.detect.runners import (
+from claude_signals.detect.runners import RUNNERS
+from claude_signals.detect.runners.launchers import LAUNCHER, UNREACHED
+from claude_signals.detect.runners.row import (
     DETAIL,
     FAILED,
-    LAUNCHER,
+    LISTED,
     NOT_RUN,
     PASSED,
     PROBLEM,
-    RUNNERS,
     STARTED,
-    UNREACHED,
     Runner,
 )
 
 MOST_NAMES = 10
 _BUDGET = 1400
 _LONGEST_LINE = 220
-_HEAD, _TAIL = 6_000, 10_000
+_EACH_END = 16_000  # Claude Code itself keeps 30,000 characters.
 _ROLES = (FAILED, PASSED, PROBLEM, STARTED, NOT_RUN)
 _COLOUR = r"\x1b(?:\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"
+_UNSTABLE = r"0x[0-9a-f]+|:\d+(?::\d+)?\b|(?<=line) \d+"  # Addresses and line numbers.
 # Put before each line by mise or concurrently, turbo, pnpm or bun, Compose, and `grep -n`.
 _PREFIX = (
     r"\[[a-z0-9@/][^\] ]*\] |[\w@/.-]+:[a-z][\w:-]*: |[a-z@.][\w@/.-]* [a-z][\w:-]*: "
@@ -53,24 +54,29 @@ class Line:
         self.rule = rule
         self._match = match
 
+    def part(self, group: str) -> str:
+        return self._match.groupdict().get(group) or ""
+
     @property
     def file(self) -> str:
-        return (self._match.groupdict().get("file") or "").removeprefix("./")
+        return self.part("file").removeprefix("./")
 
     @property
     def name(self) -> str:
-        name = self._match.groupdict().get("name") or ""
-        return _compiled(r"0x[0-9a-f]+|:\d+(?::\d+)?\b|(?<=line) \d+").sub("", name)
+        return _compiled(_UNSTABLE).sub("", self.part("name"))
 
 
-_compiled = lru_cache(maxsize=None)(re.compile)
+@lru_cache(maxsize=512)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
 
 
 def readable(output: str) -> str:
     """The start and the end of the output, without colours."""
-    if len(output) > _HEAD + _TAIL:
-        head, tail = output[:_HEAD], output[-_TAIL:]
-        output = f"{head[: head.rfind(chr(10))]}\n…{tail[max(tail.find(chr(10)), 0) :]}"
+    if len(output) > 2 * _EACH_END:
+        head = output[:_EACH_END].rpartition("\n")[0] or output[:_LONGEST_LINE]
+        tail = output[-_EACH_END:].partition("\n")[2]
+        output = f"{head}\n…\n{tail}"
     if "\x1b" in output:
         output = _compiled(_COLOUR).sub("", output).replace("\x1b", "")
     return output.replace("\r", "\n").replace("\ufeff", "")
@@ -88,7 +94,8 @@ def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> list[tuple[str, li
     by_name = {runner.name: runner for runner in RUNNERS}
     names += tuple(other for name in names if name != "*" for other in by_name[name].also)
     runners = [by_name[name] for name in names if name != "*"]
-    runners += RUNNERS if "*" in names else ()
+    if "*" in names:
+        runners += [runner for runner in RUNNERS if LISTED not in runner.lines]
     rules: dict[str, list[Rule]] = {}
     rank = 0
     for runner in dict.fromkeys((*runners, LAUNCHER, UNREACHED)):
@@ -126,19 +133,23 @@ def _read(position: int, written: str, rules: list[Rule]) -> Line | None:
 class Evidence:
     """The lines worth keeping. Reading only these again gives the same evidence."""
 
-    __slots__ = ("failure", "findings", "gave_up", "not_run", "started", "success")
+    __slots__ = ("closing", "failure", "findings", "gave_up", "not_run", "started", "success")
 
-    def __init__(self, text: str, runners: tuple[str, ...]) -> None:
-        found = _find(text, _rules(runners, _ROLES))
-        by_role: dict[str, list[Line]] = {role: [] for role in (*_ROLES, "")}
+    def __init__(self, text: str, runners: tuple[str, ...], alone: bool) -> None:
+        """`alone` says that nothing but these runners can have printed a bare path."""
+        found = _find(text, _rules(runners, (*_ROLES, LISTED) if alone else _ROLES))
+        by_role: dict[str, list[Line]] = {role: [] for role in (*_ROLES, LISTED, "")}
         for _, line in sorted(found.items()):
             by_role["" if line.rule.runner is LAUNCHER else line.rule.role].append(line)
-        problems = by_role[PROBLEM]
+        problems = by_role[PROBLEM] + by_role[LISTED]
         self.failure = _most_telling(by_role[FAILED]) or _first(problems)
-        self.success = _last(by_role[PASSED])
+        self.closing = _last(by_role[FAILED])
         self.gave_up = _first(by_role[""])  # A task runner's word that its program failed.
         self.not_run = _first(by_role[NOT_RUN])
-        self.started = None if self.failure or self.success else _first(by_role[STARTED])
+        started = _last(by_role[STARTED])
+        counts = ("", started.part("count") if started else "")
+        self.success = _last([line for line in by_role[PASSED] if line.part("count") in counts])
+        self.started = started if counts[1] or not (self.failure or self.success) else None
         self.findings: list[Line] = []
         if self.failure:
             details = _find(text, _rules(runners, (DETAIL,)))
@@ -160,15 +171,26 @@ class Evidence:
                 room -= cost
 
     def lines(self) -> list[Line]:
-        lines = (self.failure, self.success, self.gave_up, self.not_run, self.started)
+        lines = (self.failure, self.closing, self.success, self.gave_up, self.not_run, self.started)
         kept = {line.position: line for line in (*lines, *self.findings) if line}
         return [kept[position] for position in sorted(kept)]
 
+    def runner_of(self, line: Line) -> Runner:
+        """Runners share phrases such as "Found 1 error.", so the lines around it decide."""
+        for other in self.lines():
+            runner = other.rule.runner
+            patterns = runner.lines.get(line.rule.role, {}).values()
+            if other is not line and any(_compiled(each).match(line.bare) for each in patterns):
+                return runner
+        return line.rule.runner
+
 
 def _most_telling(summaries: list[Line]) -> Line | None:
-    """The last one with a figure in it: "FAIL pkg 0.2s" says more than the "FAIL" after it."""
-    return _last(
-        [line for line in summaries if _compiled(r"[\d\[]").search(line.bare)] or summaries
+    """A row lists its best summary first, and "FAIL pkg 0.2s" says more than "FAIL"."""
+    return max(
+        summaries,
+        key=lambda line: (-line.rule.rank, not line.bare.isalpha(), line.position),
+        default=None,
     )
 
 

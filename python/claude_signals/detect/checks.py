@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from claude_signals.detect import check_commands, check_output
-from claude_signals.detect.check_commands import ANY, Run, runs_of
+from claude_signals.detect.check_commands import ANY, HOOKED, Run, runs_of
 from claude_signals.detect.check_output import MOST_NAMES, Evidence, Line
-from claude_signals.detect.runners import LAUNCHER, TEST
+from claude_signals.detect.runners.launchers import LAUNCHER
+from claude_signals.detect.runners.row import TEST
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 _EXCERPT = 1500
 _PIPES = ("|", "|&")
-# They pass on whatever they are given, and do not fail.
-_PLAIN = frozenset(("cd", "echo", "export", "set", "true", "tail", "head", "tee", "cat", "sort"))
+# They pass on whatever they are given.
+_PAGERS = frozenset(("tail", "head", "tee", "cat", "sort", "select-object", "out-string"))
+# They neither fail nor print anything of their own.
+_HARMLESS = frozenset(("cd", "echo", "export", "set", "source", ".", "true", "sleep"))
 # Blank lines, a task runner's echo of its script, and Claude Code's own remarks.
 _CHATTER = r"(?:\[\S+\] )?[>$] |\(.* no (?:output|content)\)|Shell cwd was reset|\s*$"
 
@@ -62,7 +65,7 @@ class Check:
 
 
 def looks_like_check(command: str) -> bool:
-    """Also true of `git commit`, `git push` and any task: `check_of` then goes by the output."""
+    """Whether `check_of` is worth asking: also true of `git commit`, whose hooks may run one."""
     return bool(runs_of(command))
 
 
@@ -74,15 +77,15 @@ def check_of(event: Event) -> Check | None:
         return None
     text = check_output.readable(event.text)
     evidence = _evidence(steps, text)
-    runs = [run for _, run in steps if run and run.kind]
-    if not runs and (evidence.failure or evidence.success or evidence.started):
-        runs = [run for _, run in steps if run]
+    runs = _counted(steps, evidence)
     if not runs:
         return None
-    passed, line = _verdict(steps, evidence, event.status == events.OK, text)
+    passed, line = _verdict(steps, evidence, event.status == events.OK)
+    if passed is None and event.status == events.OK and _said_nothing(steps, text):
+        passed = True
     findings = [] if passed else evidence.findings
     return Check(
-        *_identity(runs, line),
+        *_identity(runs, evidence, line),
         " && ".join(dict.fromkeys(run.key for run in runs)),
         passed,
         " ".join(line.bare.strip("= ").split()) if line else "",
@@ -96,58 +99,65 @@ def condense(command: str, output: str) -> str:
     text = check_output.readable(output)
     steps = runs_of(command)
     evidence = _evidence(steps, text)
-    kept = [line.text for line in evidence.lines()]
-    if evidence.failure or (evidence.success and not text.startswith("Exit code ")):
-        return "\n".join(kept)
-    return _ends(text, kept)
+    kept = {line.position: line.text for line in evidence.lines()}
+    is_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
+    if not evidence.failure and not is_all:
+        _add_ends(kept, text)
+    return "\n".join([kept[position] for position in sorted(kept)])
 
 
-def _ends(text: str, kept: list[str]) -> str:
-    """The first and last lines, where a command's own errors are, around the `kept` ones."""
-    lines = [line for line in text.split("\n") if line and not line.isspace()]
-    room = _EXCERPT - sum(len(line) + 1 for line in kept)
-    head = _within(lines[:6], room // 2)
-    tail = _within(lines[len(head) :][:-9:-1], room // 2)[::-1]
-    if len(head) + len(tail) == len(lines):
-        return "\n".join(head + tail)
-    return "\n".join([*head, *(line for line in kept if line not in head + tail), "…", *tail])
-
-
-def _within(lines: list[str], room: int) -> list[str]:
-    taken = []
-    for line in map(check_output.clipped, lines):
-        room -= len(line) + 1
-        if room < 0:
-            break
-        taken.append(line)
-    return taken
+def _add_ends(kept: dict[int, str], text: str) -> None:
+    """Add the first and last lines, where the errors of a command itself are."""
+    lines = []
+    position = 0
+    for line in text.split("\n"):
+        if line and not line.isspace():
+            lines.append((position, line))
+        position += len(line) + 1
+    half = (_EXCERPT - sum(len(line) + 1 for line in kept.values())) // 2 - 1
+    for end in (lines[:8], lines[:-11:-1]):
+        room = half
+        for position, line in end:
+            line = check_output.clipped(line)
+            room -= len(line) + 1
+            if room >= 0:
+                kept[position] = line
+    left_out = [position for position, _ in lines if position not in kept]
+    kept.update(dict.fromkeys(left_out[:1], "…"))
 
 
 def _evidence(steps: Steps, text: str) -> Evidence:
     names = [run.runner.name if run.runner else "*" for _, run in steps if run]
-    return Evidence(text, tuple(dict.fromkeys(names)))
+    return Evidence(text, tuple(dict.fromkeys(names)), _only_checks(steps))
 
 
-def _verdict(steps: Steps, seen: Evidence, ok: bool, text: str) -> tuple[bool | None, Line | None]:
+def _counted(steps: Steps, seen: Evidence) -> list[Run]:
+    """The steps that are checks by their words, or else those that the output shows to be."""
+    runs = [run for _, run in steps if run]
+    certain = [run for run in runs if run.kind]
+    if certain:
+        return certain
+    line = seen.failure or seen.success or (seen.gave_up if runs[-1].name in HOOKED else None)
+    return runs if line and not _is_echoed(line.text, steps) else []
+
+
+def _verdict(steps: Steps, seen: Evidence, ok: bool) -> tuple[bool | None, Line | None]:
     """Whether the check passed, and the line that says so."""
     deciding = _deciding(steps)
-    runs = [run for _, run in steps if run]
-    exit_shows = runs[-1] in deciding
+    runs = [run for _, run in steps if run and run.kind]
     if seen.failure:
         only_logged = seen.success and seen.success.position > seen.failure.position
-        if ok and only_logged and all(run in deciding for run in runs):
+        if ok and only_logged and len(runs) == 1 and runs[0] in deciding:
             return True, seen.success
         return False, seen.failure
     if seen.not_run and not seen.started and (not seen.success or seen.gave_up or len(runs) > 1):
-        return False, None
+        return (False if _only_checks(steps) else None), None
     if seen.gave_up:
         return False, seen.gave_up
     line = seen.success or seen.started
-    if not ok and deciding and all(deciding):
+    if not ok and deciding and all(run and run.kind for run in deciding):
         return False, line
-    if seen.success or (ok and (exit_shows or _said_nothing(steps, text))):
-        return True, line
-    return None, line
+    return (True if seen.success or (ok and runs[-1] in deciding) else None), line
 
 
 def _deciding(steps: Steps) -> list[Run | None]:
@@ -155,32 +165,52 @@ def _deciding(steps: Steps) -> list[Run | None]:
     pipefail = any("pipefail" in step.words for step, _ in steps)
     deciding: list[Run | None] = []
     for step, run in steps:
-        if (pipefail or step.then not in _PIPES) and (run or not _is_plain(step)):
+        can_fail = run or not (_program(step) in _HARMLESS or _program(step) in _PAGERS)
+        if can_fail and (pipefail or step.then not in _PIPES):
             deciding.append(run)
         if step.then in ("||", "&") or (step.then == ";" and step is not steps[-1][0]):
             deciding.clear()
     return deciding
 
 
-def _is_plain(step: Step) -> bool:
-    return check_commands.program_of(step.words[0]) in _PLAIN
+def _only_checks(steps: Steps) -> bool:
+    """Whether all that the command prints comes from its checks."""
+    is_filter = False
+    for step, run in steps:
+        if not (run.kind if run else is_filter or _program(step) in _HARMLESS):
+            return False
+        is_filter = step.then in _PIPES
+    return True
 
 
 def _said_nothing(steps: Steps, text: str) -> bool:
     """Compilers and linters are silent when all is well, and `| tail` would show a complaint."""
-    unfiltered = all(run.kind != TEST if run else _is_plain(step) for step, run in steps)
-    return unfiltered and all(re.match(_CHATTER, line) for line in text.split("\n"))
+    in_pipe = False
+    for step, run in steps:
+        if run and run.kind and (run.kind == TEST or step.then not in _PIPES):
+            return False
+        if in_pipe and _program(step) not in _PAGERS:
+            return False
+        in_pipe = step.then in _PIPES and bool(run or in_pipe)
+    return all(re.match(_CHATTER, line) or _is_echoed(line, steps) for line in text.split("\n"))
 
 
-def _identity(runs: list[Run], line: Line | None) -> tuple[str, str]:
+def _is_echoed(line: str, steps: Steps) -> bool:
+    return any(step.words[0] == "echo" and " ".join(step.words[1:]) == line for step, _ in steps)
+
+
+def _program(step: Step) -> str:
+    return check_commands.program_of(step.words[0])
+
+
+def _identity(runs: list[Run], seen: Evidence, line: Line | None) -> tuple[str, str]:
     """The runner and the kind, of the run that the line came from."""
-    runner = line.rule.runner if line and line.rule.runner is not LAUNCHER else None
-    if not runner:
+    if not line or line.rule.runner is LAUNCHER:
         return runs[-1].name, TEST if runs[-1].kind in (ANY, "") else runs[-1].kind
-    direct = [run for run in runs if run.runner is runner]
-    direct += [run for run in runs if run.runner and runner.name in run.runner.also]
-    if direct:
-        return direct[0].name, direct[0].kind
+    runner = seen.runner_of(line)
+    for run in sorted(runs, key=lambda run: run.runner is not runner):
+        if run.runner and (len(runs) == 1 or runner.name in (run.name, *run.runner.also)):
+            return run.name, run.kind or run.runner.kind
     named = len(runs) == 1 and runs[0].kind not in (ANY, "")
     return runner.name, runs[0].kind if named else runner.kind
 
