@@ -242,7 +242,7 @@ def test_an_exit_code_counts_only_if_it_is_a_checks_own(command, passed):
         ("set -o pipefail; npm test | tail -1", "bye", False, False),
         ("bats test | tail -1", "ok 2 runs", True, None),
         ("bats test | head -2", "1..2\nok 1 adds", True, None),
-        ("gofmt -l . && git diff --name-only", "calc.go", True, True),
+        ("gofmt -l . && git diff --name-only", "calc.go", True, None),
     ],
 )
 def test_without_a_summary_the_shape_of_the_command_decides(command, text, ok, passed):
@@ -298,6 +298,15 @@ def test_a_failure_is_found_at_either_end_of_a_huge_output():
     noise = "héllo 🌍 " * 200_000 + "\n"
     for text in (noise + output("go-test.failed"), output("go-test.failed") + noise):
         assert check("go test ./... | cat", text).failures == ["TestAdd"]
+
+
+@pytest.mark.parametrize("name", ["go-test.failed", "tsc.failed", "eslint.failed"])
+def test_a_failure_in_the_middle_of_a_long_output_outweighs_a_pass_at_its_end(name):
+    logs = "a line of some log\n" * 300
+    assert check("make ci | cat", logs + output("jest.passed")).passed is True
+    assert (
+        check("make ci | cat", logs + output(name) + logs + output("jest.passed")).passed is False
+    )
 
 
 ALL_LINES = sorted({line for name in names("*") for line in output(name).split("\n")})

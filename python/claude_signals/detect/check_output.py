@@ -71,12 +71,17 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
+def ends(text: str, head: int, tail: int) -> str:
+    """Whole lines from the start and from the end."""
+    if len(text) <= head + tail:
+        return text
+    first = text[:head].rpartition("\n")[0] or text[:_LONGEST_LINE]
+    return "\n".join((first, "…", text[-tail:].partition("\n")[2]))
+
+
 def readable(output: str) -> str:
-    """The start and the end of the output, without colours."""
-    if len(output) > 2 * _EACH_END:
-        head = output[:_EACH_END].rpartition("\n")[0] or output[:_LONGEST_LINE]
-        tail = output[-_EACH_END:].partition("\n")[2]
-        output = f"{head}\n…\n{tail}"
+    """A bounded text without colours."""
+    output = ends(output, _EACH_END, _EACH_END)
     if "\x1b" in output:
         output = _compiled(_COLOUR).sub("", output).replace("\x1b", "")
     return output.replace("\r", "\n").replace("\ufeff", "")

@@ -8,7 +8,7 @@ from claude_signals.detect import check_commands, check_output
 from claude_signals.detect.check_commands import ANY, HOOKED, Run, runs_of
 from claude_signals.detect.check_output import MOST_NAMES, Evidence, Line
 from claude_signals.detect.runners.launchers import LAUNCHER
-from claude_signals.detect.runners.row import TEST
+from claude_signals.detect.runners.row import LISTED, TEST
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     Steps = tuple[tuple[Step, Run | None], ...]
 
 _EXCERPT = 1500
+_LONG = 2500
+_ALARMS = ("Exit code ", "FAIL", "(fail)", "error TS", "✖", " issues:", "exited with")
 _PIPES = ("|", "|&")
 # They pass on whatever they are given.
 _PAGERS = frozenset(("tail", "head", "tee", "cat", "sort", "select-object", "out-string"))
@@ -75,8 +77,7 @@ def check_of(event: Event) -> Check | None:
     steps = runs_of(event.target)
     if not steps:
         return None
-    text = check_output.readable(event.text)
-    evidence = _evidence(steps, text)
+    text, evidence = _read(steps, event.text)
     runs = _counted(steps, evidence)
     if not runs:
         return None
@@ -96,9 +97,8 @@ def check_of(event: Event) -> Check | None:
 
 def condense(command: str, output: str) -> str:
     """A short excerpt that `check_of` reads as it would the whole output."""
-    text = check_output.readable(output)
     steps = runs_of(command)
-    evidence = _evidence(steps, text)
+    text, evidence = _read(steps, output)
     kept = {line.position: line.text for line in evidence.lines()}
     is_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
     if not evidence.failure and not is_all:
@@ -126,9 +126,18 @@ def _add_ends(kept: dict[int, str], text: str) -> None:
     kept.update(dict.fromkeys(left_out[:1], "…"))
 
 
-def _evidence(steps: Steps, text: str) -> Evidence:
+def _read(steps: Steps, output: str) -> tuple[str, Evidence]:
+    """The part of the output that was read, and what it shows."""
+    text = check_output.readable(output)
     names = [run.runner.name if run.runner else "*" for _, run in steps if run]
-    return Evidence(text, tuple(dict.fromkeys(names)), _only_checks(steps))
+    runners, alone = tuple(dict.fromkeys(names)), _only_checks(steps)
+    # Most long outputs are the logs of one passing run, and reading their middle is the main cost.
+    if len(text) > _LONG and len(names) == 1 and not any(alarm in text for alarm in _ALARMS):
+        short = check_output.ends(text, 400, 800)
+        seen = Evidence(short, runners, alone)
+        if seen.success and not seen.failure and not seen.gave_up:
+            return short, seen
+    return text, Evidence(text, runners, alone)
 
 
 def _counted(steps: Steps, seen: Evidence) -> list[Run]:
@@ -157,7 +166,12 @@ def _verdict(steps: Steps, seen: Evidence, ok: bool) -> tuple[bool | None, Line 
     line = seen.success or seen.started
     if not ok and deciding and all(run and run.kind for run in deciding):
         return False, line
-    return (True if seen.success or (ok and runs[-1] in deciding) else None), line
+    if seen.success:
+        return True, line
+    # A runner that only lists files exits 0 either way, and its list may be lost among other lines.
+    lists = any(run.runner and LISTED in run.runner.lines for run in runs)
+    exit_tells = runs[-1] in deciding and (not lists or _only_checks(steps))
+    return (True if ok and exit_tells else None), line
 
 
 def _deciding(steps: Steps) -> list[Run | None]:
