@@ -10,11 +10,14 @@ _MOST_AT_ONCE = 3
 
 def post(key: str, message: str, project: str = "") -> None:
     """Queue a message, unless one with this key ever was. With `project`, it waits for that one."""
-    name = paths.safe_name(key)
-    if files.stamp(paths.data_dir("announcements", "shown", name)):
-        return
-    entry = {"message": one_line(message, 400), "project": project}
-    files.write_json(paths.data_dir("announcements", "waiting", name), entry)
+    if not was_posted(key):
+        entry = {"message": one_line(message, 400), "project": project}
+        files.write_json(paths.data_dir("announcements", "waiting", paths.safe_name(key)), entry)
+
+
+def was_posted(key: str) -> bool:
+    places = (paths.data_dir("announcements", state) for state in ("shown", "waiting"))
+    return any(files.stamp(f"{place}/{paths.safe_name(key)}") for place in places)
 
 
 def withdraw(key: str) -> bool:
@@ -33,3 +36,10 @@ def take(project: str) -> list[str]:
         if len(messages) == _MOST_AT_ONCE:
             break
     return messages
+
+
+def discard(project: str) -> None:
+    for name in files.names_in(paths.data_dir("announcements", "waiting")):
+        path = paths.data_dir("announcements", "waiting", name)
+        if files.read_json(path).get("project") == project:
+            files.remove(path)

@@ -36,6 +36,15 @@ def session_dir(session_id: str, *parts: str) -> str:
     return data_dir("sessions", safe_name(session_id), *parts)
 
 
+def scan_lock() -> str:
+    """Whoever holds it may rewrite findings, lessons and snapshots."""
+    return data_dir("locks", "scan")
+
+
+def digest_dir(configured: str) -> str:
+    return os.path.abspath(os.path.expanduser(configured)) if configured else history_dir("digests")
+
+
 def config_files(project: str = "") -> list[str]:
     """The files that settings come from; a later one wins."""
     personal = [data_dir("config.json"), data_dir("config.yaml")]

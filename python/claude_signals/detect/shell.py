@@ -17,6 +17,7 @@ _TOKEN = (
     r"|(?:\d?>&[\d-]|[\d&]?(?:>>?|<<?<?-?)[ ]?[^\s;|&()]*|#[^\n]*|\\\n)"  # something to drop,
     rf"|((?:[^\s;|&()<>'\"\\$]+|{_QUOTED}|[$'\"])+)"  # or a word.
 )
+_HEREDOC = r"""(?<!<)<<-? ?\\?(['"]?)([A-Za-z_]\w*)\1"""
 _SPECIAL = frozenset("'\"\\$;|&()<>#\n")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"))
 
@@ -42,6 +43,17 @@ _WITHOUT_SUBCOMMANDS = frozenset((
     "fd", "file", "find", "for", "grep", "head", "jq", "kill", "ln", "ls", "mkdir", "mv", "pgrep",
     "pkill", "printf", "pytest", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "touch",
     "tr", "tree", "type", "wc", "which",
+))  # fmt: skip
+_QUESTIONS = frozenset((
+    "[", "[[", "ack", "ag", "awk", "cat", "cmp", "command", "diff", "du", "egrep", "fd", "file",
+    "find", "grep", "head", "jq", "ls", "lsof", "pgrep", "pkill", "ps", "readlink", "rg", "sed",
+    "man", "stat", "tail", "test", "tree", "type", "wc", "whereis", "which",
+    "git cat-file", "git check-ignore", "git describe", "git diff", "git grep", "git ls-files",
+    "git merge-base", "git rev-parse", "git show", "git show-ref", "pip show", "npm ls",
+))  # fmt: skip
+_WITHOUT_OUTPUT_OF_THEIR_OWN = frozenset((
+    "bat", "break", "cd", "continue", "cut", "done", "echo", "export", "fi", "for", "journalctl",
+    "less", "nl", "printf", "pwd", "signals", "sleep", "sort", "tee", "tr", "true", "uniq",
 ))  # fmt: skip
 
 
@@ -85,9 +97,9 @@ def without_heredocs(command: str) -> str:
     delimiter = ""
     for line in command.split("\n"):
         if not delimiter:
-            kept.append(line)
-            opening = "<<" in line and re.search(r"(?<!<)<<-? ?\\?['\"]?([A-Za-z_]\w*)", line)
-            delimiter = opening[1] if opening else ""
+            opening = re.search(_HEREDOC, line) if "<<" in line else None
+            delimiter = opening[2] if opening else ""
+            kept.append(line.replace(opening[0], "<<<…", 1) if opening else line)
         elif line.strip().rstrip(')"') == delimiter:
             kept.append(line.strip()[len(delimiter) :])
             delimiter = ""
@@ -151,3 +163,41 @@ def program_key(words: list[str]) -> str:
 
 def program_keys(command: str) -> list[str]:
     return [key for step in parse(command) if (key := program_key(step.words))]
+
+
+def pipeline_heads(steps: tuple[Step, ...]) -> list[Step]:
+    """The steps that are not filters on another's output."""
+    before = ["", *(step.then for step in steps)]
+    return [step for step, operator in zip(steps, before) if operator not in ("|", "|&")]
+
+
+def is_question(step: Step) -> bool:
+    """Failing is this step's way of saying no."""
+    key = program_key(step.words)
+    if key.startswith("gh "):
+        return not {"view", "checks", "status", "watch"}.isdisjoint(step.words[:3])
+    return key in _QUESTIONS or key.partition(" ")[0] in _QUESTIONS
+
+
+def only_shows(step: Step) -> bool:
+    """Its output is someone else's text, such as a file, a diff or a log."""
+    key = program_key(step.words)
+    if not key or key.partition(" ")[0] in _WITHOUT_OUTPUT_OF_THEIR_OWN or key.endswith(" logs"):
+        return True
+    return is_question(step) or key in ("git log", "git blame", "git status", "tmux capture-pane")
+
+
+def main_step(steps: tuple[Step, ...]) -> Step | None:
+    """The first step that does real work, or else asks something."""
+    heads = pipeline_heads(steps)
+    working = [step for step in heads if not only_shows(step)]
+    return next(iter(working or list(filter(is_question, heads)) or heads), None)
+
+
+def brief(written: list[str], limit: int = 120) -> str:
+    """The words as a command, without the messages and scripts that are passed to it."""
+    is_prose = [len(word) > 80 or "\n" in word or word.count(" ") > 2 for word in written]
+    words = ['"…"' if prose else word for word, prose in zip(written, is_prose)]
+    while len(words) > 2 and len(" ".join(words)) > limit:
+        words[-2:] = ["…"]
+    return " ".join(words)

@@ -115,3 +115,4 @@ class Header:
         self.output_tokens = 0
         self.bad_lines = 0
         self.oversized_lines = 0
+        self.overnested_lines = 0

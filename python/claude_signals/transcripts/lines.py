@@ -40,17 +40,20 @@ def records(
         try:
             record = decode(line)
         except (ValueError, RecursionError):
-            record = _decode_leniently(line)
+            record = _decode_leniently(line, header)
         if isinstance(record, dict):
             yield record
         elif line.strip(b" \t\r\n\xef\xbb\xbf"):
             header.bad_lines += 1
 
 
-def _decode_leniently(line: bytes) -> object:
+def _decode_leniently(line: bytes, header: Header) -> object:
     """Accepts a byte-order mark, invalid UTF-8 and lone surrogates."""
     try:
         record = json.loads(line.decode("utf-8-sig", "replace"))
         return json.loads(json.dumps(record, ensure_ascii=False).encode("utf-8", "replace"))
-    except (ValueError, RecursionError):
-        return None
+    except RecursionError:
+        header.overnested_lines += 1
+    except ValueError:
+        pass
+    return None

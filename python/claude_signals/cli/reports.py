@@ -1,0 +1,131 @@
+"""What the reports share: their options, and the scan that comes first."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from claude_signals import clock, invocation, locks, paths, pipeline, projects
+from claude_signals import config as configuration
+from claude_signals.cli.output import warn
+from claude_signals.config import Config
+from claude_signals.errors import SignalsError
+from claude_signals.scan.ingest import Intake, Progress
+from claude_signals.store import database
+from claude_signals.store.store import Store, open_store
+
+_WORTH_A_BAR = 100 * 1024 * 1024
+
+
+@dataclass
+class Window:
+    """What a report shows. Findings always come from all history."""
+
+    days: int | None = None  # None until the settings give the default.
+    everything: bool = False
+    project: str | None = None
+
+    def since(self, config: Config) -> float:
+        days = self.days or config["analyzer.lookback_days"]
+        return 0.0 if self.everything else clock.start_of_window(days, time.time())
+
+    def nothing_found(self, store: Store, things: str) -> str:
+        latest = store.latest_activity(self.project)
+        if not latest:
+            demo = invocation.command("digest --demo")
+            where = f" for {self.project}" if self.project else ""
+            return f"No Claude Code history was found{where}. To see a digest anyway: {demo}"
+        if self.everything:
+            return f"No {things} in any session."
+        when = clock.day(latest)
+        return f"No {things} in this window. The latest session was on {when}; --all shows all."
+
+
+def window_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --days, --all and --project, and passes them on as `window`."""
+
+    @click.option("--days", type=click.IntRange(min=1), help="Cover the last N days (default 7).")
+    @click.option("--all", "everything", is_flag=True, help="Cover all history.")
+    @click.option("--project", metavar="PATH", help="Cover only this project.")
+    @functools.wraps(command)
+    def with_window(days: int | None, everything: bool, project: str | None, **rest: Any) -> None:
+        command(window=Window(days, everything, project and project_at(project)), **rest)
+
+    return with_window
+
+
+def project_at(path: str = ".") -> str:
+    """It need not exist any more. A path from a Windows transcript stays as it is."""
+    is_windows = path[1:3] in (":\\", ":/")
+    return projects.project_of(path if is_windows else os.path.abspath(os.path.expanduser(path)))
+
+
+def load_config() -> Config:
+    """A command never runs on settings that were not meant."""
+    config = configuration.load()
+    for warning in config.warnings:
+        warn(warning)
+    if config.problems:
+        raise SignalsError(" ".join(config.problems))
+    return config
+
+
+def scan_now(config: Config, places: Sequence[str] | None = None) -> Intake:
+    with _progress_bar() as progress:
+        intake = pipeline.scan(config, places, progress)
+    for problem in intake.problems:
+        warn(problem)
+    return intake
+
+
+@contextmanager
+def scanned() -> Iterator[tuple[Store, Config]]:
+    """The store, brought up to date."""
+    config = load_config()
+    scan_now(config)
+    try:
+        with open_store() as store:
+            yield store, config
+    except Exception as error:
+        if not database.is_corruption(error):
+            raise
+        with locks.locked(paths.scan_lock()):
+            raise SignalsError(f"{pipeline.restore_database()} Run this again.") from None
+
+
+@contextmanager
+def changing() -> Iterator[tuple[Store, Config]]:
+    """For a command that changes something: afterwards hooks and reports know of it."""
+    with scanned() as (store, config):
+        yield store, config
+    scan_now(config)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    bars: list[Any] = []
+
+    def show(done: int, total: int) -> None:
+        if not bars and total > _WORTH_A_BAR and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            bars.append(Bar(console=Console(stderr=True), transient=True, auto_refresh=False))
+            bars[0].add_task("Reading your history", total=total)
+            bars[0].start()
+        for bar in bars:
+            bar.update(bar.task_ids[0], completed=done, refresh=True)
+
+    try:
+        yield show
+    finally:
+        for bar in bars:
+            bar.stop()

@@ -1,0 +1,151 @@
+"""The wordings that shells and command-line programs use when a command cannot do its job.
+
+A shape only sorts an error and finds its subject. An error that fits none still gets a
+fingerprint, from its own words.
+"""
+
+from __future__ import annotations
+
+import re
+
+MISSING_PROGRAM = "missing_program"
+GLOB = "glob"
+SYNTAX = "syntax"
+BAD_ARGUMENTS = "bad_arguments"
+MISSING_SCRIPT = "missing_script"
+MISSING_MODULE = "missing_module"
+MISSING_TOOL = "missing_tool"
+NEEDS_TERMINAL = "needs_terminal"
+WRONG_DIRECTORY = "wrong_directory"
+NETWORK = "network"
+PERMISSION = "permission"
+TIMEOUT = "timeout"
+NOT_A_FILE = "not_a_file"
+MISSING_PATH = "missing_path"
+OTHER = "other"
+
+# Our own words for each kind. These may be said to Claude; an error's own words never are.
+MEANINGS = {
+    MISSING_PROGRAM: "a program that it needs is not on PATH",
+    GLOB: "the shell stops at an unquoted pattern that matches no file",
+    SYNTAX: "the shell does not read it as meant",
+    BAD_ARGUMENTS: "the program rejects its arguments",
+    MISSING_SCRIPT: "there is no such script or target where it runs",
+    MISSING_MODULE: "a module that it needs is missing",
+    MISSING_TOOL: "there is none of that name",
+    NEEDS_TERMINAL: "it needs a terminal",
+    WRONG_DIRECTORY: "it runs in the wrong directory",
+    NETWORK: "the connection fails",
+    PERMISSION: "it is not permitted",
+    TIMEOUT: "it runs out of time",
+    NOT_A_FILE: "that path is a directory",
+    MISSING_PATH: "a path that it needs is missing",
+    OTHER: "it ends in the same error",
+}
+
+# As in `(eval):cd:1: `, `/bin/bash: line 3: ` and `sh: 1: `.
+SHELL_PREFIX = (
+    r"(?:\(eval\)|-?(?:\S{0,80}/)?(?:zsh|bash|dash|sh|[\w.-]{1,40}\.sh))"
+    r"(?::[a-z]+|: eval|: -c)?(?::\d+|: line \d+|: \d+)?: "
+)
+_NAME = r"""[\s:=(]+(?:-- )?["'`‘]?(?P<subject>[\w@./:=-]*\w)"""
+
+# (kind, trigger words in lower case, expression, fingerprint). The first row that fits wins.
+# `{subject}` and `{phrase}` are groups; with no fingerprint, the whole line is generalised.
+# fmt: off
+_SHAPES = (
+    (MISSING_PROGRAM, ("command not found: ",), r"command not found: (?P<subject>\S+)",
+     "{subject}: command not found"),
+    (MISSING_PROGRAM, (": command not found",), r"(?P<subject>[^\s:]+): command not found",
+     "{subject}: command not found"),
+    (MISSING_PROGRAM, (": not found",), SHELL_PREFIX + r"(?:exec: )?(?P<subject>\S+): not found",
+     "{subject}: command not found"),
+    (MISSING_PROGRAM, ("is not recognized as",), r"'(?P<subject>[^']+)' is not recognized as",
+     "{subject}: command not found"),
+    (MISSING_PROGRAM, ("failed to spawn", "executable file not found"),
+     r"(?:failed to spawn|exec)" + _NAME, "{subject}: command not found"),
+    (MISSING_PROGRAM, ("env: ",), r"\benv: ['‘]?(?P<subject>[\w.-]+)['’]?: no such file",
+     "{subject}: command not found"),
+    (GLOB, ("no matches found: ",), SHELL_PREFIX + r"no matches found: (?P<subject>.+)",
+     "no matches found"),
+    (SYNTAX, (": =",), SHELL_PREFIX + r"(?P<subject>=\S*) not found", "= not found"),
+    (SYNTAX, ("read-only variable", "readonly variable"), SHELL_PREFIX, ""),
+    (SYNTAX, ("parse error", "syntax error", "unmatched", "bad ", "unexpected eof", "event not"),
+     SHELL_PREFIX + r"(?P<phrase>parse error|syntax error|unmatched|bad \w+|unexpected eof|event)",
+     "shell: {phrase}"),
+    (MISSING_TOOL, ("unknown skill", "unknown slash command", "no such tool", "agent type"),
+     r"(?P<phrase>unknown skill|unknown slash command|no such tool available|^agent type)" + _NAME,
+     "{phrase} {subject}"),
+    (MISSING_SCRIPT, ("script", "no rule to make", "recipe"),
+     r"(?:script not found|missing script|find a script named|make target|contain recipe)" + _NAME,
+     "no script {subject}"),
+    (MISSING_SCRIPT, ("command \"", "task "),
+     r"""(?:command|task|no task) ["']?(?P<subject>[\w:.-]+)["']? (?:not found|found|does not)""",
+     "no script {subject}"),
+    (BAD_ARGUMENTS, ("unrecogni", "unknown", "unexpected", "invalid", "illegal", "no such"),
+     r"(?P<phrase>(?:unrecogni[sz]ed|unknown|unexpected|invalid|illegal|no such) (?:shorthand )?"
+     r"(?:subcommand|command|option|flag|argument|choice|switch|json field|predicate))s?" + _NAME,
+     "{phrase} {subject}"),
+    (BAD_ARGUMENTS, ("not defined",), r"(?P<phrase>flag provided but not defined)" + _NAME,
+     "{phrase} {subject}"),
+    (BAD_ARGUMENTS, ("' is not a",), r"'(?P<subject>[\w-]+)' is (?P<phrase>not a \w+ command)",
+     "{phrase} {subject}"),
+    (MISSING_MODULE, ("no module named", "cannot find module", "cannot find package"),
+     r"(?:no module named|cannot find module|cannot find package) ['\"]?(?P<subject>[\w@][\w/.-]*)",
+     "no module {subject}"),
+    (NEEDS_TERMINAL, ("terminal", "tty", "password is required", "could not read username"),
+     r"terminal is required|not a (?:tty|terminal)|no tty|/dev/tty|password is required"
+     r"|could not read username|requires? an? (?:interactive )?(?:tty|terminal)", ""),
+    (WRONG_DIRECTORY, ("cd:",), r"\bcd:(?:\d+:)? no such file or directory: (?P<subject>.+)",
+     "cd: no such directory"),
+    (WRONG_DIRECTORY, ("cd:",), r"\bcd: (?P<subject>.+): no such file or directory",
+     "cd: no such directory"),
+    (WRONG_DIRECTORY, ("pathspec",), r"pathspec '(?P<subject>[^']+)' did not match any files",
+     "pathspec did not match any files"),
+    (WRONG_DIRECTORY, ("not a git repo", "go.mod", "main module", "package.json", "cargo.toml",
+                       "makefile", "directory not found", "can't open file", "pyproject.toml"),
+     r"(?P<phrase>not a git repository|go\.mod file not found|does not contain main module"
+     r"|could not read package\.json|could not find `cargo\.toml`|no makefile found"
+     r"|directory not found|can't open file|no `?pyproject\.toml`? found)", "{phrase}"),
+    (NETWORK, ("connect", "resolve host", "tls", "x509", "certificate", "timeout", "timedout",
+               "unreachable", "hung up"),
+     r"(?P<phrase>connection (?:refused|reset|closed|timed out)|could not resolve host"
+     r"|tls handshake timeout|failed to verify certificate|certificate verify failed"
+     r"|i/o timeout|network is unreachable|(?:failed|unable) to connect|error connecting to"
+     r"|\be(?:connreset|connrefused|timedout)\b|remote end hung up)", "{phrase}"),
+    (PERMISSION, ("permission denied", "not permitted", "externally-managed", "read-only file"),
+     r"permission denied|operation not permitted|externally-managed-|read-only file system", ""),
+    (TIMEOUT, ("command timed out",), r"^command timed out", "timed out"),
+    (OTHER, ("blocked: sleep",), r"^blocked: sleep", "blocked: sleep"),
+    (NOT_A_FILE, (": is a directory",), r"(?P<subject>[^\s/:]+): is a directory",
+     "{subject}: is a directory"),
+    (MISSING_PATH, ("no such file", "cannot access"), r"no such file|cannot access", ""),
+)
+# fmt: on
+
+
+class Shape:
+    __slots__ = ("fingerprint", "kind", "subject")
+
+    def __init__(self, kind: str, subject: str = "", fingerprint: str = "") -> None:
+        self.kind = kind
+        self.subject = subject  # The word that the error complains about.
+        self.fingerprint = fingerprint
+
+
+def shape_of(line: str) -> Shape | None:
+    lowered = line.lower()
+    for kind, triggers, expression, fingerprint in _SHAPES:
+        for trigger in triggers:
+            if trigger in lowered:
+                if match := re.search(expression, line, re.IGNORECASE):
+                    return _filled(kind, fingerprint, match.groupdict(""))
+                break
+    return None
+
+
+def _filled(kind: str, fingerprint: str, groups: dict[str, str]) -> Shape:
+    subject = groups.get("subject", "")
+    name = subject.rpartition("/")[2] if kind == MISSING_PROGRAM else subject.partition("=")[0]
+    phrase = groups.get("phrase", "").lower()
+    return Shape(kind, subject, fingerprint.format(subject=name, phrase=phrase))

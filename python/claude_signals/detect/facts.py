@@ -1,0 +1,82 @@
+"""Make an event fit to keep: bounded, redacted, and with only the output that tells something."""
+
+from __future__ import annotations
+
+from claude_signals.detect import checks, faults, shell
+from claude_signals.redaction import redact
+from claude_signals.text import clip, printable
+from claude_signals.transcripts import events
+
+_LONGEST_PROMPT = 1000
+_LONGEST_COMMAND = 1500
+_LONGEST_ERROR = 400  # Of a tool other than the shell, which may echo its whole input.
+_EDGE = 700  # A command's own errors are among its first and last lines.
+# Redaction sees this much more than is kept, so that no cut hides the shape of a secret.
+_MARGIN = 300
+
+
+def distill(event: events.Event) -> events.Event:
+    """Changes the event in place. Live hooks and scans both see output through this."""
+    event.input = None
+    if event.kind == events.TOOL:
+        if event.tool in events.SHELL_TOOLS:
+            _distill_shell_call(event)
+        else:
+            event.target = _safe(event.target, _LONGEST_ERROR)
+            event.text = "" if event.status == events.OK else _safe(event.text, _LONGEST_ERROR)
+    elif event.kind in (events.REPLY, events.PLAN):
+        event.text = ""
+    elif event.text or event.target:
+        event.text = _safe(event.text, _LONGEST_PROMPT)
+        event.target = _safe(event.target, 100)
+    return event
+
+
+def redact_again(event: events.Event) -> events.Event:
+    """For stored facts, after the rules or the person's own patterns have changed."""
+    event.text, event.target = redact(event.text), redact(event.target)
+    return event
+
+
+def _distill_shell_call(event: events.Event) -> None:
+    command = event.target = _safe(shell.without_heredocs(event.target), _LONGEST_COMMAND)
+    output = event.text
+    if not output:
+        return
+    edges = _edges(output)
+    if checks.looks_like_check(command):
+        kept = _with_stopping_error(checks.condense(command, output), output)
+    elif event.status != events.OK or faults.may_hold_error(edges):
+        kept = edges
+    else:
+        event.text = ""
+        return
+    event.text = redact(printable(kept))
+    is_uneventful = event.status == events.OK and not checks.looks_like_check(command)
+    if is_uneventful and not faults.fault_of(event):
+        event.text = ""
+
+
+def _with_stopping_error(excerpt: str, output: str) -> str:
+    """A runner's summary does not say that an import failed, or that the shell gave up."""
+    for marker in ("ModuleNotFoundError: ", "(eval):", ": command not found"):
+        if marker not in excerpt and (found := output.find(marker)) >= 0:
+            start = output.rfind("\n", 0, found) + 1
+            excerpt += "\n" + output[start : start + _LONGEST_ERROR].partition("\n")[0]
+    return excerpt
+
+
+def _edges(output: str) -> str:
+    """The first and last lines. A line is cut only between words."""
+    if len(output) <= 2 * _EDGE:
+        return output
+    head, tail = output[:_EDGE], output[-_EDGE:]
+    head = head.rpartition("\n")[0] or head.rpartition(" ")[0]
+    tail = tail.partition("\n")[2]
+    if "PRIVATE KEY-----" in tail:
+        tail = tail.rpartition("PRIVATE KEY-----")[2]
+    return f"{head}\n{faults.GAP}\n{tail}"
+
+
+def _safe(text: str, limit: int) -> str:
+    return clip(redact(printable(text[: limit + _MARGIN])), limit) if text else ""

@@ -1,0 +1,126 @@
+"""What the detectors find in one session. All of it can be computed again from the facts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+RECURRING_ERROR = "recurring_error"
+SEVERITIES = ("low", "medium", "high")
+
+
+@dataclass
+class Remedy:
+    failed: str
+    worked: str
+    change: str  # The difference, in words.
+    key: str  # Equal for two remedies that make the same change.
+
+    def public(self) -> dict[str, str]:
+        return {"failed": self.failed, "worked": self.worked, "change": self.change}
+
+
+@dataclass
+class Episode:
+    """One moment of friction: a signal, or a single command or environment error."""
+
+    type: str
+    severity: str
+    subject: str  # Episodes of one type and subject make a pattern. For an error, its fingerprint.
+    context: str
+    sample: str  # Quoted from the transcript, so never to be injected.
+    time: float
+    indices: list[int]
+    uuids: list[str]
+    count: int = 1
+    calls: int = 0  # Wasted.
+    seconds: float = 0.0
+    session_id: str = ""
+    kind: str = ""  # Of an error; see error_shapes.
+    command: str = ""  # The step that failed, shortened.
+    program: str = ""  # Its program and subcommand.
+    word: str = ""  # The word of the command that the error names.
+    remedy: Remedy | None = None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Episode:
+        remedy = fields["remedy"]
+        return cls(**{**fields, "remedy": Remedy(**remedy) if remedy else None})
+
+    def joined_with(self, later: Episode) -> Episode:
+        return replace(
+            self,
+            indices=self.indices + later.indices,
+            uuids=self.uuids + later.uuids,
+            count=self.count + later.count,
+            calls=self.calls + later.calls,
+            seconds=self.seconds + later.seconds,
+        )
+
+
+@dataclass
+class CheckRun:
+    command: str
+    passed: bool | None
+    uuid: str
+    time: float
+    key: str
+    runner: str
+    kind: str
+    # The rest is set only for a failure.
+    summary: str = ""
+    failures: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    closed_at: float = 0.0  # When the same check next passed in the session.
+    mended_in: list[str] = field(default_factory=list)  # The files edited until then.
+    flaky: bool = False
+
+
+@dataclass
+class Session:
+    id: str
+    project: str
+    started: float
+    ended: float
+    headless: bool
+    version: str
+    facets: dict[str, Any]
+    signals: list[Episode]
+    errors: list[Episode]  # Each becomes a `recurring_error` signal once another session has it.
+    checks: list[CheckRun]
+    ran: list[str]  # Programs with their subcommands, and skills.
+    rules: list[Episode]  # Prompts that state a lasting rule.
+    bad_lines: int = 0
+    oversized_lines: int = 0
+    recurring: list[str] = field(default_factory=list)  # Fingerprints that its project repeats.
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Session:
+        session = cls(**fields)
+        session.signals = [Episode.from_json(one) for one in fields["signals"]]
+        session.errors = [Episode.from_json(one) for one in fields["errors"]]
+        session.rules = [Episode.from_json(one) for one in fields["rules"]]
+        session.checks = [CheckRun(**one) for one in fields["checks"]]
+        return session
+
+    def drop_copies(self, copied: set[str]) -> None:
+        """Leave out the evidence that a fork copied from another session."""
+        self.signals = [one for one in self.signals if one.uuids[0] not in copied]
+        self.errors = [one for one in self.errors if one.uuids[0] not in copied]
+        self.rules = [one for one in self.rules if one.uuids[0] not in copied]
+        self.checks = [one for one in self.checks if one.uuid not in copied]
+
+    def anchors(self) -> set[str]:
+        """One transcript record for each piece of evidence."""
+        episodes = (*self.signals, *self.errors, *self.rules)
+        return {*(one.uuids[0] for one in episodes), *(one.uuid for one in self.checks)} - {""}
+
+    def friction(self) -> list[Episode]:
+        """The signals, with one `recurring_error` for each error that recurs."""
+        merged: dict[str, Episode] = {}
+        for error in self.errors:
+            if error.subject in merged:
+                merged[error.subject] = merged[error.subject].joined_with(error)
+            elif error.subject in self.recurring:
+                merged[error.subject] = error
+        return sorted([*self.signals, *merged.values()], key=lambda episode: episode.time)

@@ -1,0 +1,97 @@
+"""A session's events, with each tool call judged once for all the detectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from claude_signals.detect import checks, faults, shell
+from claude_signals.detect.findings import Episode
+from claude_signals.text import one_line
+from claude_signals.transcripts import events
+from claude_signals.transcripts.events import Event
+
+_LONGEST_REACTION = 300.0
+
+
+class Call:
+    __slots__ = ("check", "event", "fault", "index", "seconds")
+
+    def __init__(self, index: int, event: Event) -> None:
+        self.index = index
+        self.event = event
+        self.check = checks.check_of(event) if event.is_shell else None
+        self.fault = faults.fault_of(event, self.check) if event.text else None
+        if self.fault and self.check and not self.check.summary:
+            self.check = None  # It could not run, which is not the same as failing.
+        # From this call to the next: its own time, and what Claude took to react.
+        self.seconds = min(max(event.time - event.started, 0.0), _LONGEST_REACTION)
+
+    @property
+    def failed(self) -> bool:
+        """It went wrong, whatever its exit code. A probe that answered no did not."""
+        if self.fault:
+            return not self.fault.is_probe
+        if self.check and self.check.passed is False:
+            return True
+        if self.event.status != events.ERROR or faults.GUARD_MARK in self.event.text:
+            return False
+        steps = shell.parse(self.event.target) if self.event.is_shell else ()
+        return not (steps and shell.is_question(steps[-1]))
+
+    @property
+    def program(self) -> str:
+        """What was run, in a form that is the same from session to session."""
+        if not self.event.is_shell:
+            return f"Skill {self.event.target}" if self.event.tool == "Skill" else self.event.tool
+        step = self.fault.step if self.fault else shell.main_step(shell.parse(self.event.target))
+        return shell.program_key(step.words) if step else self.event.tool
+
+
+class Timeline:
+    def __init__(self, session_events: list[Event], headless: bool) -> None:
+        self.events = session_events
+        self.headless = headless
+        self.threads: dict[str, list[Call]] = {"": []}  # By agent; "" is the main thread.
+        self.main: list[tuple[int, Event]] = []
+        waiting: dict[str, Call] = {}
+        for index, event in enumerate(session_events):
+            if not event.agent:
+                self.main.append((index, event))
+            if event.kind == events.TOOL:
+                call = Call(index, event)
+                self.threads.setdefault(event.agent, []).append(call)
+                if previous := waiting.get(event.agent):
+                    gap = min(event.started - previous.event.started, _LONGEST_REACTION)
+                    previous.seconds = max(gap, 0.0)
+                waiting[event.agent] = call
+            elif event.kind not in (events.THINKING, events.REPLY):
+                waiting.pop(event.agent, None)
+
+    def calls(self) -> list[Call]:
+        return [call for thread in self.threads.values() for call in thread]
+
+    def episode(
+        self, kind: str, severity: str, indices: Sequence[int], context: str, subject: str = ""
+    ) -> Episode:
+        involved = [self.events[index] for index in indices]
+        samples = dict.fromkeys(one_line(event.target or event.text, 120) for event in involved)
+        return Episode(
+            kind,
+            severity,
+            subject,
+            context,
+            sample=" | ".join(list(filter(None, samples))[:3]),
+            time=involved[0].time,
+            indices=list(indices),
+            uuids=[uuid for event in involved for uuid in event.uuids],
+            count=len(involved),
+        )
+
+    def wasted(self, kind: str, severity: str, calls: Sequence[Call], context: str) -> Episode:
+        """An episode that consists of calls that came to nothing."""
+        indices = [call.index for call in calls]
+        episode = self.episode(kind, severity, indices, context, subject=calls[0].program)
+        episode.program = episode.subject
+        episode.calls = len(calls)
+        episode.seconds = sum(call.seconds for call in calls)
+        return episode

@@ -1,0 +1,90 @@
+"""Put a pattern into words. They hold commands and counts, and nothing that a tool printed."""
+
+from __future__ import annotations
+
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.text import code_span
+
+# Signal: (description, likely cause, what to do).
+_SIGNALS = {
+    "rephrase_storm": (
+        "You have to repeat a request several times",
+        "Claude lacks context that you take for granted.",
+        "Put what you keep repeating into CLAUDE.md.",
+    ),
+    "tool_failure_cascade": (
+        "{subject} calls fail several times in a row",
+        "Claude guesses at how things are run here.",
+        "Write the commands that work into CLAUDE.md.",
+    ),
+    "context_churn": (
+        "Sessions are compacted again and again",
+        "Long sessions or large outputs fill the context.",
+        "Split the work into smaller sessions, and give wide searches to subagents.",
+    ),
+    "permission_friction": (
+        "{subject} is refused and tried again",
+        "Claude does not know that this is unwanted here, or a permission is missing.",
+        "Allow it in the project's permissions, or say in CLAUDE.md what to do instead.",
+    ),
+    "abandon_signal": (
+        "Sessions end right after {subject} fails",
+        "The failure blocks the work, and no way round it is known.",
+        "Run the command yourself and mend what stops it.",
+    ),
+    "long_stall": (
+        "Claude is slow to make its first call",
+        "A slow hook, MCP server or connection, or a very large context.",
+        "Check your hooks and MCP servers, and compact sooner.",
+    ),
+    "retry_loop": (
+        "{subject} is run again and again with the same failure",
+        "The failure's message does not lead Claude to its cause.",
+        "Say in CLAUDE.md how to diagnose this command's failures.",
+    ),
+    "user_correction": (
+        "You have to correct Claude",
+        "Work is handed over untried, or expectations are not written down.",
+        "Read the corrections, and turn what they share into a lesson or a check.",
+    ),
+    "api_error": (
+        "API errors interrupt the work",
+        "Overload, a usage limit, a login that expired or a dropped connection.",
+        "Set `recovery.auto_resume` to go on by itself after passing errors.",
+    ),
+}
+
+
+def put_into_words(pattern: Pattern) -> None:
+    if pattern.is_error:
+        words = _error_description(pattern), _error_cause(pattern), _error_fix(pattern)
+    else:
+        description, cause, fix = _SIGNALS[pattern.signal]
+        words = description.format(subject=code_span(pattern.subject, 60)), cause, fix
+    pattern.description, pattern.root_cause_hypothesis, pattern.suggested_fix = words
+
+
+def _error_description(pattern: Pattern) -> str:
+    if pattern.kind == shapes.GLOB:
+        return "Commands fail: the shell stops at an unquoted pattern that matches no file"
+    command = pattern.remedy.failed if pattern.remedy else pattern.command
+    return f"{code_span(command, 70)} fails: {shapes.MEANINGS[pattern.kind]}"
+
+
+def _error_cause(pattern: Pattern) -> str:
+    if pattern.causes:
+        return f"{pattern.causes[0]} names the failing command."
+    if pattern.remedy:
+        return "Claude reaches for this form, and nothing in the project tells it otherwise."
+    return "Not known."
+
+
+def _error_fix(pattern: Pattern) -> str:
+    remedy = pattern.remedy
+    if pattern.causes:
+        what = remedy.change if remedy else "replace the command with one that works here"
+        return f"Edit {pattern.causes[0]}: {what}."
+    if remedy:
+        return f"Say in CLAUDE.md to {remedy.change}."
+    return "No remedy is known. Mend the command, or say in CLAUDE.md what to use instead."

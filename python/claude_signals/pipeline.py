@@ -1,0 +1,90 @@
+"""The order of a scan, in one place."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections.abc import Sequence
+
+from claude_signals import announcements, errors, locks, paths
+from claude_signals import config as configuration
+from claude_signals.config import Config
+from claude_signals.patterns import catalog
+from claude_signals.scan import staleness
+from claude_signals.scan.ingest import Intake, Progress, ingest
+from claude_signals.scan.journals import decisions_in, ingest_journals
+from claude_signals.scan.sources import default_places
+from claude_signals.store import database, exports
+from claude_signals.store.store import PROJECT, Store, open_store
+from claude_signals.text import plural
+
+
+def scan(
+    config: Config, places: Sequence[str] | None = None, progress: Progress = lambda *_: None
+) -> Intake:
+    """Read the given places, or all history; then everything that derives from it is current."""
+    with locks.locked(paths.scan_lock()):
+        return scan_while_locked(config, places, progress)
+
+
+def scan_while_locked(
+    config: Config, places: Sequence[str] | None, progress: Progress = lambda *_: None
+) -> Intake:
+    gc.disable()  # A scan makes millions of objects and no cycles.
+    try:
+        return _scan(config, places, progress)
+    except Exception as error:
+        if not database.is_corruption(error):
+            raise
+        message = restore_database()
+        intake = _scan(config, None, progress)
+        intake.problems.insert(0, message)
+        return intake
+    finally:
+        gc.enable()
+
+
+def restore_database() -> str:
+    message = database.set_aside_and_restore()
+    errors.log_error("store", errors.SignalsError(message))
+    with open_store() as store:
+        store.restore(decisions_in(database.recent_decisions_path()))
+    return message
+
+
+def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> Intake:
+    is_full = places is None
+    with open_store() as store:
+        configuration.publish(config)
+        ingest_journals(store, None if places is None else _session_ids(places))
+        staleness.mark_what_is_stale(store, config, thoroughly=is_full)
+        intake = ingest(store, config, default_places() if places is None else places, progress)
+        for project in store.pending(PROJECT):
+            with store.transaction():
+                _refresh(store, config, project, intake.sessions.get(project, []))
+        exports.export_pending_days(store, config)
+        if is_full:
+            _announce_first_scan(store)
+            database.back_up(store.connection)
+    return intake
+
+
+def _session_ids(places: Sequence[str]) -> list[str]:
+    return [os.path.basename(place).removesuffix(".jsonl") for place in places]
+
+
+def _refresh(store: Store, personal: Config, project: str, changed: list[str]) -> None:
+    """Everything that derives from one project's sessions, of which `changed` are new."""
+    config = personal.for_project(project)
+    _sessions, patterns = catalog.compute(store, config, project)
+    catalog.save(store, project, patterns)
+    configuration.publish(personal, project)
+    staleness.note_fresh(store, config, project, has_errors=any(one.is_error for one in patterns))
+
+
+def _announce_first_scan(store: Store) -> None:
+    if announcements.was_posted("first-scan") or not (sessions := sum(store.projects().values())):
+        return
+    found = plural(len(catalog.load(store)), "recurring pattern")
+    message = f"Signals read {plural(sessions, 'session')} and found {found}. See /signals:digest."
+    announcements.post("first-scan", message)

@@ -1,0 +1,1 @@
+"""Bring new transcripts, hook logs and journals into the store."""

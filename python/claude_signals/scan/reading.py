@@ -1,0 +1,128 @@
+"""The work on one session: read its changed files, and analyse it whole. No database here."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from claude_signals import paths, projects
+from claude_signals.config import Config
+from claude_signals.detect.facets import is_ignored
+from claude_signals.detect.facts import distill, redact_again
+from claude_signals.detect.session import analyse
+from claude_signals.scan.sources import Source
+from claude_signals.store import codec, facts
+from claude_signals.store.facts import Part, Thread
+from claude_signals.text import printable
+from claude_signals.transcripts import events, lines
+from claude_signals.transcripts.reader import Reader
+
+_OPENINGS = (events.PROMPT, events.COMMAND, events.PLAN, events.NOTICE)
+
+
+class Task(NamedTuple):
+    session_id: str
+    changed: list[tuple[str, Source]]  # Each with the name of its part.
+    stored: list[Part]
+    project: str  # If it is known already.
+
+
+@dataclass
+class Result:
+    session_id: str
+    read: list[Source] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    project: str = ""
+    ended: float = 0.0
+    findings: bytes = b""  # Empty when there is no conversation, or it is left out.
+    is_left_out: bool = False
+    bad_lines: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class SessionReader:
+    def __init__(self, config: Config, excluded: set[str]) -> None:
+        self._config = config
+        self._excluded = excluded
+        self._projects: dict[str, str] = {}
+        self._settings: dict[str, Config] = {}
+
+    def __call__(self, task: Task) -> Result:
+        result = Result(task.session_id)
+        threads = self._threads(task, result)
+        whole = facts.assemble(threads)
+        headers = [whole[0]] if whole else [header for header, _ in threads.values()]
+        cwd = printable(headers[0].cwd) if headers else ""
+        project = result.project = task.project or self._project_of(cwd)
+        if self.leaves_out(project, cwd) or (whole and _is_our_own_run(whole)):
+            result.is_left_out, result.parts = True, []
+        elif whole and whole[1] and whole[0].ended:
+            if project not in self._settings:
+                self._settings[project] = self._config.for_project(project)
+            session = analyse(task.session_id, project, *whole, self._settings[project].values)
+            result.ended, result.findings = session.ended, codec.dumps(session)
+        return result
+
+    def _threads(self, task: Task, result: Result) -> dict[str, Thread]:
+        parts = {part.name: part for part in task.stored}
+        threads: dict[str, Thread] = {}
+        for name, source in task.changed:
+            known = parts.get(name)
+            if not (known and known.path != source.key and known.size > source.size):
+                try:
+                    threads[name] = _read(source, name, result)
+                except OSError as error:
+                    result.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
+                    continue
+                parts[name] = Part(name, source.key, source.size, facts.pack(*threads[name]))
+            result.read.append(source)
+        for name in parts.keys() - threads.keys():
+            header, stored = facts.unpack(parts[name].content)
+            threads[name] = header, [redact_again(event) for event in stored]
+            parts[name] = parts[name]._replace(content=facts.pack(*threads[name]))
+        result.parts = [part for part in parts.values() if part not in task.stored]
+        return threads
+
+    def _project_of(self, cwd: str) -> str:
+        if cwd not in self._projects:
+            self._projects[cwd] = projects.project_of(cwd)
+        return self._projects[cwd]
+
+    def leaves_out(self, project: str, cwd: str) -> bool:
+        own = os.path.realpath(paths.state_dir()), paths.state_dir()
+        if any(paths.is_within(cwd, folder) for folder in (*own, *self._excluded)):
+            return True
+        if any(paths.is_within(project, folder) for folder in self._excluded):
+            return True
+        # A repository that merely lives under a folder called `build` is no build output.
+        is_checkout = os.path.exists(os.path.join(project, ".git"))
+        ignored = self._config["scope_rules.ignore_paths"]
+        by_location = [entry for entry in ignored if entry[:1] in "/~" or "*" in entry]
+        return is_ignored(project, by_location if is_checkout else ignored)
+
+
+def _read(source: Source, name: str, result: Result) -> Thread:
+    reader = Reader()
+    with lines.open_lines(source.path) as file:
+        records = lines.records(file, reader.header, codec.loads)
+        distilled = [distill(event) for event in reader.read_to_end(records)]
+    if name != facts.MAIN:
+        for event in distilled:
+            event.agent = name.removeprefix(facts.SUBAGENT_PREFIX)
+    result.bad_lines += reader.header.bad_lines
+    if reader.header.oversized_lines:
+        result.problems.append(f"{source.key}: a line over the limit of 64 MiB was skipped.")
+    if reader.header.overnested_lines:
+        result.problems.append(f"{source.key}: a line whose nesting is too deep was skipped.")
+    return reader.header, distilled
+
+
+def _is_our_own_run(whole: Thread) -> bool:
+    header, session_events = whole
+    opening = next((event for event in session_events if event.kind in _OPENINGS), None)
+    return (
+        header.headless
+        and opening is not None
+        and opening.text.startswith(events.OWN_PROMPT_PREFIX)
+    )

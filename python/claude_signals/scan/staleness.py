@@ -1,0 +1,52 @@
+"""Notice what went out of date without a transcript changing: settings, detectors and files."""
+
+from __future__ import annotations
+
+from claude_signals import __version__, files, snapshot
+from claude_signals.config import Config
+from claude_signals.detect import session
+from claude_signals.patterns import causes
+from claude_signals.store.store import PROJECT, Store
+from claude_signals.text import short_hash
+
+_DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
+
+
+def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None:
+    """Unless `thoroughly`, projects are looked at only when the person's settings changed."""
+    if store.cached("stamp", "detection") != _detection_stamp(personal):
+        with store.transaction():
+            store.forget_files_without_facts()
+            store.cache("stamp", "detection", "", _detection_stamp(personal))
+    elif not thoroughly:
+        return
+    for project in store.projects():
+        config = personal.for_project(project)
+        noted = store.cached("project", project) or {}
+        if noted.get("detection", _detection_stamp(config)) != _detection_stamp(config):
+            store.mark_sessions_of(project)
+        elif noted.get("surroundings") != _surroundings(project, noted.get("has_errors", False)):
+            store.mark(PROJECT, project)
+
+
+def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> None:
+    noted = {
+        "detection": _detection_stamp(config),
+        "surroundings": _surroundings(project, has_errors),
+        "has_errors": has_errors,
+    }
+    store.cache("project", project, project, noted)
+    store.clear(PROJECT, project)
+
+
+def _detection_stamp(config: Config) -> str:
+    values = [item for item in config.values.items() if item[0].startswith(_DETECTION_SETTINGS)]
+    return short_hash(str(session.VERSION), repr(values))
+
+
+def _surroundings(project: str, has_errors: bool) -> str:
+    """The files that a project's patterns and snapshot depend on."""
+    watched = causes.files_to_search(project) if has_errors else []
+    stamps = [path + files.stamp(path) for path in watched]
+    exists = [bool(files.stamp(path)) for path in (f"{project}/.git", snapshot.folder_of(project))]
+    return short_hash(__version__, *snapshot.config_stamps(project), *stamps, str(exists))

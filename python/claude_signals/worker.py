@@ -1,0 +1,46 @@
+"""The detached worker: it does the scans that hooks asked for, and ends."""
+
+from __future__ import annotations
+
+from claude_signals import config, errors, files, locks, paths, pipeline
+
+
+def drain_queue() -> None:
+    # A request that came just before the lock was let go found a worker running. Look again.
+    while _requests():
+        try:
+            # Only one worker waits for a scan that a command is running. The rest can leave.
+            with locks.locked(paths.data_dir("locks", "worker"), wait=False):
+                _publish_settings()
+                with locks.locked(paths.scan_lock()):
+                    _serve()
+        except locks.Busy:
+            return
+
+
+def _requests() -> list[str]:
+    names = files.names_in(paths.data_dir("queue"))
+    return [paths.data_dir("queue", name) for name in names if name.endswith(".json")]
+
+
+def _publish_settings() -> None:
+    """First of all, because SessionStart may be waiting for them."""
+    personal = config.load()
+    for project in {"", *(files.read_json(path).get("project", "") for path in _requests())}:
+        config.publish(personal, project)
+
+
+def _serve() -> None:
+    transcripts = []
+    for path in _requests():
+        transcripts.append(files.read_json(path).get("transcript", ""))
+        files.remove(path)
+    try:
+        intake = pipeline.scan_while_locked(
+            config.load(), transcripts if all(transcripts) else None
+        )
+    except Exception as error:
+        errors.log_error("worker", error)
+        return
+    for problem in intake.problems:
+        errors.log_error("scan", errors.SignalsError(problem))
