@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _CHECKED_BYTES = 1024
 _MOST_OPEN_CALLS = 20
+# A file that is this large when it is first seen is old history, and only its end is read.
+_MOST_HISTORY_BYTES = 16 * 1024 * 1024
+_RECENT_BYTES = 1024 * 1024
 
 
 class Cursor:
@@ -59,23 +62,21 @@ class Cursor:
         return os.path.isfile(path) and os.path.getsize(path) > offset
 
     def _read(self, path: str, deadline: float) -> Iterator[Event]:
-        place = self._places.setdefault(os.path.basename(path), {"offset": 0, "reread": []})
+        size = os.path.getsize(path)
+        first = {"offset": size - _RECENT_BYTES if size > _MOST_HISTORY_BYTES else 0, "reread": []}
+        place: dict[str, Any] = self._places.setdefault(os.path.basename(path), first)
         reader = Reader()
         starts: dict[str, int] = {}  # Where each assistant record begins, by uuid.
         with lines.open_lines(path) as file:
-            # These records were seen before, but their calls await a result or their message may
-            # go on. The reader needs to know them; the caller has had their events.
-            for start in place["reread"]:
-                file.seek(start)
-                for record in lines.records(file, reader.header):
-                    starts[str(record.get("uuid"))] = start
-                    list(reader.read([record]))
-                    break
-            yield from reader.read(self._records(file, reader, place, starts, deadline))
+            last = _recall(file, reader, place["reread"], starts)
+            for event in reader.read(self._records(file, reader, place, starts, deadline)):
+                last = event
+                yield event
             place["checksum"] = _checksum(file, place["offset"])
-        awaited = [starts.get(call.call_uuid or "None") for call in reader.waiting.values()]
-        reread = {*awaited[-_MOST_OPEN_CALLS:], max(starts.values(), default=None)}
-        place["reread"] = sorted(start for start in reread if start is not None)
+        # Calls still await their results, and the last message may go on with the same usage.
+        unfinished = [call.call_uuid for call in reader.waiting.values()][-_MOST_OPEN_CALLS:]
+        unfinished += [last.uuid] if last else []
+        place["reread"] = sorted({starts[uuid] for uuid in unfinished if uuid in starts})
         if path == self._transcript:
             self.version = reader.header.version
 
@@ -90,7 +91,7 @@ class Cursor:
         file.seek(place["offset"])
         for record in lines.records(file, reader.header):
             if record.get("type") == "assistant":
-                starts[str(record.get("uuid"))] = place["offset"]
+                starts[str(record.get("uuid") or "")] = place["offset"]
             place["offset"] = file.tell()
             yield record
             if time.monotonic() > deadline:
@@ -100,6 +101,19 @@ class Cursor:
         file.seek(max(0, end - 1))
         if file.read(1) == b"\n":  # Otherwise the last line is still being written.
             place["offset"] = end
+
+
+def _recall(
+    file: BinaryIO, reader: Reader, offsets: list[int], starts: dict[str, int]
+) -> Event | None:
+    """Show the reader some records again. Their events were passed on the first time."""
+    seen: list[Event] = []
+    for offset in offsets:
+        file.seek(offset)
+        record = next(lines.records(file, reader.header), {})
+        starts[str(record.get("uuid") or "")] = offset
+        seen += reader.read([record])
+    return seen[-1] if seen else None
 
 
 def _checksum(file: BinaryIO, offset: int) -> int:
