@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from claude_signals import announcements, errors, locks, paths
 from claude_signals import config as configuration
 from claude_signals.config import Config
+from claude_signals.lessons import retros
 from claude_signals.patterns import catalog
 from claude_signals.scan import staleness
 from claude_signals.scan.ingest import Intake, Progress, ingest
@@ -17,6 +18,7 @@ from claude_signals.scan.sources import default_places
 from claude_signals.store import database, exports
 from claude_signals.store.store import PROJECT, Store, open_store
 from claude_signals.text import plural
+from claude_signals.turns.sweep import sweep
 
 
 def scan(
@@ -66,6 +68,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         if is_full:
             _announce_first_scan(store)
             database.back_up(store.connection)
+            sweep()
     return intake
 
 
@@ -76,8 +79,9 @@ def _session_ids(places: Sequence[str]) -> list[str]:
 def _refresh(store: Store, personal: Config, project: str, changed: list[str]) -> None:
     """Everything that derives from one project's sessions, of which `changed` are new."""
     config = personal.for_project(project)
-    _sessions, patterns = catalog.compute(store, config, project)
+    sessions, patterns = catalog.compute(store, config, project)
     catalog.save(store, project, patterns)
+    retros.refresh(store, config, project, sessions, changed)
     configuration.publish(personal, project)
     staleness.note_fresh(store, config, project, has_errors=any(one.is_error for one in patterns))
 

@@ -1,4 +1,4 @@
-"""Notes on unfinished work: one file for each session, in a folder for each checkout."""
+"""Notes on unfinished work: one file for each session, in a folder for each project."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def checkout_of(folder: str) -> str:
 
 def _path(checkout: str, session_id: str, ending: str = "json") -> str:
     name = f"{paths.safe_name(session_id)}.{ending}"
-    return paths.data_dir("handoffs", projects.key_of(checkout), name)
+    return paths.data_dir("handoffs", projects.key_of(projects.project_of(checkout)), name)
 
 
 def blank_note(call: HookCall) -> Note:

@@ -21,8 +21,8 @@ def sweep() -> None:
             _sweep_session(session_id, now)
         except (FileNotFoundError, NotADirectoryError):
             continue  # A hook replaced a file just now, or this is no session.
-    for checkout in files.names_in(paths.data_dir("handoffs")):
-        folder = paths.data_dir("handoffs", checkout)
+    for project in files.names_in(paths.data_dir("handoffs")):
+        folder = paths.data_dir("handoffs", project)
         for name in files.names_in(folder):
             if _days_old(os.path.join(folder, name), now) > _RECORD_DAYS:
                 files.remove(os.path.join(folder, name))

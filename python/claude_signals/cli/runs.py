@@ -1,0 +1,88 @@
+"""`retro`, `velocity` and `handoff`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from claude_signals import invocation, paths
+from claude_signals.cli.output import json_option, print_json, print_table, say
+from claude_signals.cli.reports import Window, load_config, project_at, scanned, window_options
+from claude_signals.errors import SignalsError
+from claude_signals.lessons import retro_text, retros
+from claude_signals.lessons import velocity as velocities
+from claude_signals.store.store import Store
+from claude_signals.text import one_line, plural
+from claude_signals.turns import handoff as handoffs
+from claude_signals.turns import notes
+
+
+@click.command()
+@click.argument("run_id", metavar="[ID]", default="")
+@window_options
+@json_option
+def retro(run_id: str, window: Window, as_json: bool) -> None:
+    """Show the latest run's retrospective, or that of a run or session ID."""
+    with scanned() as (store, config):
+        since = 0.0 if run_id else window.since(config)
+        found = retros.find(store, config, window.project, since, run_id)
+        is_off = retro_text.switched_off(config.for_project(window.project or project_at()))
+        if run_id and not found:
+            remedy = is_off or f"`{invocation.command('retro --all')}` lists the latest."
+            raise SignalsError(f"No run has the id {one_line(run_id, 40)!r}. {remedy}")
+        if as_json:
+            print_json(found)
+        elif found:
+            say(retro_text.render_all(found))
+        else:
+            say(is_off or window.nothing_found(store, "substantial runs"))
+
+
+@click.command()
+@window_options
+@json_option
+def velocity(window: Window, as_json: bool) -> None:
+    """Show what runs cost in this project, and their token budgets."""
+    with scanned() as (store, config):
+        project = window.project or _this_or_latest_project(store)
+        figures = velocities.of_project(store, config, project, window.since(config))
+    if as_json:
+        print_json(figures)
+    else:
+        _print_velocity(figures)
+
+
+def _this_or_latest_project(store: Store) -> str:
+    known = store.projects()
+    here = project_at()
+    return here if here in known else max(known, key=store.latest_activity, default=here)
+
+
+def _print_velocity(figures: dict[str, Any]) -> None:
+    where = paths.abbreviate(figures["project"])
+    say(f"Velocity of {where}" if figures["runs"] else f"No runs were counted in {where}.")
+    rows = [
+        (name, figures["runs"][name], f"{average:,}", velocities.budget_in_words(figures, name))
+        for name, average in figures["rolling_averages"].items()
+    ]
+    if rows:
+        print_table(("Protocol", "Runs", "Average tokens", "Budget"), rows)
+        say(f"Averages and budgets are of each protocol's last {velocities.WINDOW} runs.")
+    say(figures["token_definition"])
+    if figures["runs_left_out"]:
+        say(f"Left out: {plural(figures['runs_left_out'], 'run')}.")
+
+
+@click.command()
+@click.option("--project", metavar="PATH", default=".", help="The checkout (default: this one).")
+@json_option
+def handoff(project: str, as_json: bool) -> None:
+    """Print the notes on unfinished work in this checkout."""
+    load_config()  # For the person's own redaction patterns.
+    found = handoffs.current_notes(os.path.expanduser(project))
+    if as_json:
+        print_json([notes.public(note) for note in found])
+    else:
+        say("\n\n".join(map(notes.render, found)) or "No session left unfinished work here.")
