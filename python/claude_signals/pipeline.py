@@ -10,7 +10,7 @@ from claude_signals import announcements, errors, locks, paths
 from claude_signals import config as configuration
 from claude_signals.config import Config
 from claude_signals.lessons import retros
-from claude_signals.patterns import catalog
+from claude_signals.patterns import catalog, verdicts
 from claude_signals.scan import staleness
 from claude_signals.scan.ingest import Intake, Progress, ingest
 from claude_signals.scan.journals import decisions_in, ingest_journals
@@ -80,6 +80,7 @@ def _refresh(store: Store, personal: Config, project: str, changed: list[str]) -
     """Everything that derives from one project's sessions, of which `changed` are new."""
     config = personal.for_project(project)
     sessions, patterns = catalog.compute(store, config, project)
+    verdicts.judge(store, project, sessions, patterns)
     catalog.save(store, project, patterns)
     retros.refresh(store, config, project, sessions, changed)
     configuration.publish(personal, project)

@@ -1,0 +1,92 @@
+"""How often a useless fix is praised, and how soon a real one is. Seeded, so it repeats exactly.
+
+Patterns come from the product's own grouping, and are fixed once they would be an active lesson.
+The verdict is read after every session.
+"""
+
+from __future__ import annotations
+
+import random
+import statistics
+from collections.abc import Iterator
+from itertools import islice
+
+from claude_signals.detect.findings import RECURRING_ERROR, Episode, Remedy, Session
+from claude_signals.patterns import grouping, significance
+from claude_signals.patterns.significance import FIXED, IMPROVED
+
+RATES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
+SESSIONS_BEFORE = 40
+SESSIONS_AFTER = 100
+_REMEDY = Remedy("python run.py", "python3 run.py", "use `python3`", "python3")
+_REMEDY_IS_FOUND = 0.8
+
+
+def _session(number: int, is_hit: bool, chance: random.Random) -> Session:
+    name, time = str(number), 1e9 + number * 3600
+    errors = []
+    if is_hit:
+        error = Episode(RECURRING_ERROR, "medium", "no python", "", "", time, [0], [name])
+        error.session_id = name
+        error.remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
+        errors.append(error)
+    return Session(name, "/project", time, time, False, "", {}, [], errors, [], ["python"], [])
+
+
+def _is_active(sessions: list[Session]) -> bool:
+    return any(one.has_confirmed_remedy for one in grouping.group("/project", "", sessions, 0))
+
+
+def _draw(rate: float, count: int, chance: random.Random) -> list[bool]:
+    return [chance.random() < rate for _ in range(count)]
+
+
+def picked_histories(rate: float, at_once: bool, chance: random.Random) -> Iterator[list[bool]]:
+    """Those that activate: live, and fixed `at_once`, or in the history that a first scan finds."""
+    while True:
+        outcomes = _draw(rate, SESSIONS_BEFORE, chance)
+        sessions = [_session(number, is_hit, chance) for number, is_hit in enumerate(outcomes)]
+        after_hits = [number + 1 for number, is_hit in enumerate(outcomes) if is_hit]
+        ends = after_hits if at_once else [SESSIONS_BEFORE]
+        if end := next((end for end in ends if _is_active(sessions[:end])), 0):
+            yield outcomes[:end]
+
+
+def share_praised(rate: float, at_once: bool, patterns: int) -> float:
+    """Of fixes that change nothing, those that are ever called fixed or improved."""
+    chance = random.Random(f"{rate} {at_once}")
+    praised = 0
+    for before in islice(picked_histories(rate, at_once, chance), patterns):
+        after = _draw(rate, SESSIONS_AFTER, chance)
+        statuses = significance.statuses(significance.baseline(before), after)
+        praised += not {FIXED, IMPROVED}.isdisjoint(statuses)
+    return praised / patterns
+
+
+def opportunities_until_fixed(before: list[bool]) -> int:
+    statuses = significance.statuses(significance.baseline(before), [False] * 1000)
+    return next(count for count, status in enumerate(statuses, 1) if status == FIXED)
+
+
+def waits_after_a_cure(patterns: int) -> list[int]:
+    """The error came with a chance of 80% in each of twenty opportunities, and then never."""
+    chance = random.Random("cure")
+    return [opportunities_until_fixed(_draw(0.8, 20, chance)) for _ in range(patterns)]
+
+
+def main() -> None:
+    from harness import report
+
+    for at_once, when in ((True, "on activation"), (False, "after a first scan")):
+        for rate in RATES:
+            share = share_praised(rate, at_once, 2000)
+            report(f"Useless fix {when}, rate {rate:.0%}: ever praised", 100 * share, 5, "%")
+    exactly = opportunities_until_fixed([True] * 16 + [False] * 4)
+    report("16 of 20, then none: opportunities until fixed", exactly, 8, "")
+    waits = waits_after_a_cure(2000)
+    report("80% drawn 20 times, then none: median", statistics.median(waits), 8, "")
+    report("  not fixed within eight", 100 * statistics.mean(one > 8 for one in waits), unit="%")
+
+
+if __name__ == "__main__":
+    main()
