@@ -4,4 +4,4 @@ set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-debian_packages tmux expect dbus-daemon dbus-bin libnotify-bin python3-dbusmock tzdata
+debian_packages tmux expect dbus-daemon dbus-bin libnotify-bin procps python3-dbusmock tzdata

@@ -21,6 +21,7 @@ _NOT_FOR_PYTE = re.compile(
 )
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P_^][^\x07\x1b]*\x1b?)?\Z")
 _OTHER_SCREEN = re.compile(r"\x1b\[\?1049[hl]")
+_MOVEMENT = re.compile(rb"\x1b(?!\[[0-9;]*[mK])")
 _SCROLL = re.compile(r"\x1b\[(\d{0,3})([ST])")
 
 
@@ -90,8 +91,18 @@ class Emulator:
     def draw_for(self, seconds: float) -> None:
         """Draw what is waiting, or as much of it as there is time for."""
         deadline = time.monotonic() + seconds
+        self._drop_what_would_scroll_away()
         while self.is_behind and time.monotonic() < deadline:
             self._draw_a_slice()
+
+    def _drop_what_would_scroll_away(self) -> None:
+        movement = _MOVEMENT.search(self._backlog)
+        cut = movement.start() if movement else len(self._backlog)
+        for _ in range(2 * self._screen.lines):
+            cut = self._backlog.rfind(b"\n", 0, max(cut, 0))
+        if cut > 0:
+            del self._backlog[:cut]
+            self._unfinished = ""
 
     def _draw_a_slice(self) -> None:
         text = self._unfinished + self._decode(self._backlog[:_SLICE])

@@ -87,8 +87,8 @@ class Engine:
         elif stall.state == states.ERROR and not self._ledger.take_turn(stagger):
             self._not_before = now + 1
         elif self._ledger.claim(action.kind, stall.key, MONITOR, now):
+            self._log("Trying to %s %s. %s", _VERBS[action.kind], self._name, action.why)
             self._type(Attempt(action.kind, stall, now), transport)
-            self._log("Tried to %s %s. %s", _VERBS[action.kind], self._name, action.why)
 
     def _type(self, attempt: Attempt, transport: Transport) -> None:
         settings = self._shared.settings
@@ -104,20 +104,18 @@ class Engine:
             attempt.deadline = time.time() + patience
             self.pending = attempt
 
-    def check(self, attempt: Attempt) -> bool:
-        """True as soon as the pending attempt is seen to have worked."""
+    def check(self, attempt: Attempt) -> None:
         reading = self._observer.reading
         is_working = reading.state == states.WORKING
         has_moved = is_working or reading.key not in ("", attempt.stall.key)
-        if reading.cause == states.COMPACTED if attempt.kind == actions.COMPACT else has_moved:
+        has_compacted = reading.cause == states.COMPACTED
+        if has_compacted if attempt.kind == actions.COMPACT else has_moved:
             self._conclude(attempt, succeeded=True)
             self._log("The %s of %s took effect.", attempt.kind, self._name)
-            return True
-        if is_working:  # Compacting a large context takes minutes.
+        elif is_working:  # Compacting a large context takes minutes.
             attempt.deadline = max(attempt.deadline, time.time() + _LEAST_TIME_TO_REACT)
         elif time.time() > attempt.deadline:
             self._fail(attempt, "it had no effect in time.")
-        return False
 
     def _fail(self, attempt: Attempt, why: str) -> None:
         # Where a paste did not get through, single keys may, and the other way round.

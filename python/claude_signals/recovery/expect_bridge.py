@@ -8,7 +8,7 @@ import select
 import socket
 import time
 
-from claude_signals import paths
+from claude_signals import files, paths
 from claude_signals.config import Config
 from claude_signals.errors import SignalsError
 from claude_signals.recovery import actions
@@ -105,12 +105,13 @@ class ExpectBridge(Transport):
             self._client.keep_connected()
 
     def close(self) -> None:
+        self.log.close()
         if self._client:
             self._client.close()
 
     def screen(self) -> str:
         try:
-            if self.log.create_if_missing():
+            if not os.path.lexists(self.log.path) and files.claim(self.log.path):
                 self._complain("was missing, and has been created empty")
             return self.log.screen()
         except (OSError, ValueError) as error:

@@ -10,7 +10,7 @@ from typing import Any
 from claude_signals import clock, projects
 from claude_signals.recovery import actions, policy, states, tasks
 from claude_signals.recovery.alerts import log
-from claude_signals.recovery.engine import Engine, Shared
+from claude_signals.recovery.engine import Attempt, Engine, Shared
 from claude_signals.recovery.ledger import Ledger
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.states import Reading
@@ -30,8 +30,8 @@ class Follower:
         self._shared = shared
         self._ledger = Ledger(self.id)
         self._engine = Engine(observer, self._ledger, self.name, self.project, shared)
-        self._nudged_at = 0.0
-        self._tasks_when_nudged = self._tasks_when_typed = self.tasks
+        self._nudge: Attempt | None = None
+        self._tasks_when_nudged = self.tasks
 
     def observe(self) -> None:
         reading = self.observer.observe()
@@ -56,17 +56,18 @@ class Follower:
             self._ledger.clear()
 
     def act(self, tasks_are_anothers: bool) -> None:
-        if attempt := self._engine.pending:
-            if self._engine.check(attempt) and attempt.kind == actions.INPUT:
-                self._nudged_at, self._tasks_when_nudged = attempt.at, self._tasks_when_typed
+        if self._engine.pending:
+            self._engine.check(self._engine.pending)
             return
         action = self._due_action(tasks_are_anothers)
         if action and action.kind == actions.INPUT and time.time() > self.tasks.last_checked + 1:
             self.tasks = tasks.read(self._cwd, self._shared.spec)
             action = self._due_action(tasks_are_anothers)
-        if action and not self._is_not_ours_to_touch():
-            self._tasks_when_typed = self.tasks
-            self._engine.execute(action)
+        if not action or self._is_not_ours_to_touch():
+            return
+        self._engine.execute(action)
+        if action.kind == actions.INPUT and self._engine.pending:
+            self._nudge, self._tasks_when_nudged = self._engine.pending, self.tasks
 
     def _due_action(self, tasks_are_anothers: bool) -> policy.Action | None:
         if self.reading.state in (states.WORKING, states.UNKNOWN):
@@ -83,9 +84,11 @@ class Follower:
         return action if action and time.time() >= action.due else None
 
     def _was_nudged_in_vain(self) -> bool:
-        if not self._nudged_at or self.tasks.is_ahead_of(self._tasks_when_nudged):
+        """The last nudge was answered, but no task has moved and the person has not spoken."""
+        if not self._nudge or self._nudge.stall.key == self.reading.key:
             return False
-        return self.observer.tail.read().person_at < self._nudged_at
+        has_spoken = self.observer.tail.read().person_at > self._nudge.at
+        return not has_spoken and not self.tasks.is_ahead_of(self._tasks_when_nudged)
 
     def _is_not_ours_to_touch(self) -> bool:
         markers = (f"{top}/.claude/signals.no-recovery" for top in (self.project, self._cwd))

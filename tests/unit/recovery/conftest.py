@@ -1,0 +1,3 @@
+from support.terminal import spawn, terminal, watch
+
+__all__ = ["spawn", "terminal", "watch"]

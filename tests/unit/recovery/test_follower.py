@@ -1,0 +1,244 @@
+"""One session, tick by tick, behind a terminal that can be made to misbehave."""
+
+import time
+
+import pytest
+
+from claude_signals.errors import SignalsError
+from claude_signals.recovery import actions, engine, sessions, tasks, typist
+from claude_signals.recovery.alerts import Alerts
+from claude_signals.recovery.follower import Follower
+from claude_signals.recovery.observer import Observer
+from claude_signals.recovery.transports import Transport
+from claude_signals.settings import defaults
+from support.terminal import (
+    OVERLOADED,
+    PERMISSION_PROMPT,
+    recoveries,
+    screen,
+    write_session_file,
+    write_tasks,
+)
+
+
+class FakeTerminal(Transport):
+    name = "fake"
+
+    def __init__(self):
+        self.typed = self.covered_by = ""
+        self.pasted, self.submitted = [], []
+        self.while_typing = lambda: None
+
+    def screen(self):
+        return self.covered_by or screen("● Earlier.", typed=self.typed)
+
+    def type(self, text, as_paste):
+        self.pasted.append(as_paste)
+        self.typed += text
+        self.while_typing()
+
+    def enter(self):
+        self.submitted.append(self.typed)
+        self.typed = ""
+
+
+class Scene:
+    def __init__(self, home, process, monkeypatch):
+        self.home, self.process = home, process
+        self.now = time.time()
+        monkeypatch.setattr(time, "time", lambda: self.now)
+        monkeypatch.setattr(typist, "_PAUSE_BEFORE_ENTER", 0)
+        monkeypatch.setattr(typist, "_ECHO_SECONDS", 0.05)
+        self.transcript = home.session().prompt("Start")
+        self.terminal = FakeTerminal()
+        self.settings = {**defaults(), "notifications.desktop": False}
+        alerts = Alerts()
+        alerts.configure(self.settings)
+        self.shared = engine.Shared(self.settings, alerts)
+        observer = Observer(sessions.Session(str(self.set_status("idle"))), self.terminal)
+        self.follower = Follower(observer, str(home.project), self.shared)
+
+    def set_status(self, status, **fields):
+        pid, session_id = self.process.pid, self.transcript.session_id
+        return write_session_file(self.home, pid, session_id, status, **fields)
+
+    @property
+    def next(self):
+        """The transcript, to which the next record is added at the present time."""
+        self.transcript.now = self.now - 2
+        return self.transcript
+
+    def run(self, seconds):
+        self.home.save(self.transcript)
+        for _ in range(seconds):
+            self.now += 1
+            self.follower.observe()
+            self.follower.act(tasks_are_anothers=False)
+        return self.terminal.submitted
+
+    def log(self):
+        return (self.home.data / "logs/monitor.log").read_text()
+
+    def recorded(self):
+        entries = recoveries(self.transcript.session_id)
+        return [(entry["action"], entry["succeeded"]) for entry in entries]
+
+
+@pytest.fixture
+def scene(home, spawn, monkeypatch):
+    return Scene(home, spawn("sleep", "600"), monkeypatch)
+
+
+def test_an_error_is_resumed_after_the_delay_with_its_stall_recorded(scene):
+    scene.next.api_error(OVERLOADED)
+    assert scene.run(28) == []
+    assert scene.run(3) == [actions.TEXTS["resume"]]
+    scene.set_status("busy")
+    scene.run(1)
+    assert scene.recorded() == [("resume", True)]
+    assert recoveries(scene.transcript.session_id)[0]["stalled_seconds"] == 30
+
+
+def test_an_action_without_effect_is_retried_another_way_and_then_reported_once(scene):
+    scene.next.api_error(OVERLOADED)
+    assert [len(scene.run(seconds)) for seconds in (85, 10, 110, 10, 300)] == [1, 2, 2, 3, 3]
+    assert scene.terminal.pasted == [True, False, True]
+    assert scene.recorded() == [("resume", False)] * 3
+    assert scene.log().count("ERROR Failed to resume") == 3
+    assert scene.log().count("gave up after 3 attempts") == 1
+
+
+def test_a_transport_that_fails_counts_as_an_attempt(scene):
+    def fail():
+        raise SignalsError("tmux failed: server exited.")
+
+    scene.terminal.while_typing = fail
+    scene.next.api_error(OVERLOADED)
+    assert scene.run(40) == []
+    assert scene.recorded() == [("resume", False)]
+    assert scene.run(60) == [actions.TEXTS["resume"]]  # The text was there already.
+
+
+@pytest.mark.parametrize(
+    "surprise",
+    [
+        lambda scene: setattr(scene.terminal, "covered_by", PERMISSION_PROMPT),
+        lambda scene: setattr(scene.terminal, "covered_by", "me@host:~$ "),
+        lambda scene: setattr(scene.terminal, "typed", scene.terminal.typed + " and mine"),
+        lambda scene: setattr(scene.terminal, "typed", ""),
+        lambda scene: scene.set_status("waiting", waitingFor="permission prompt"),
+        lambda scene: scene.set_status("busy"),
+        lambda scene: scene.home.save(scene.next.prompt("I am back")),
+        lambda scene: (scene.process.kill(), scene.process.wait()),
+    ],
+    ids=["prompt", "shell", "person", "lost", "waiting", "busy", "went on", "exited"],
+)
+def test_everything_is_checked_again_before_enter(scene, surprise):
+    scene.terminal.while_typing = lambda: surprise(scene)
+    scene.next.api_error(OVERLOADED)
+    assert scene.run(40) == []
+    assert "Enter was not pressed" in scene.log()
+
+
+@pytest.mark.parametrize("shown", [PERMISSION_PROMPT, "me@host:~$ ", screen(typed="half a th")])
+def test_nothing_is_typed_unless_the_screen_has_an_empty_input_line(scene, shown):
+    scene.terminal.covered_by = shown
+    scene.next.api_error(OVERLOADED)
+    scene.run(100)
+    assert scene.terminal.pasted == []
+    assert scene.log().count("needs you") == 1
+
+
+def test_an_old_error_on_the_screen_or_in_a_reply_is_not_state(scene):
+    scene.terminal.covered_by = screen(f"∷ {OVERLOADED}")
+    scene.next.api_error(OVERLOADED).prompt("Again").reply(OVERLOADED)
+    scene.run(100)
+    assert (scene.follower.reading.state, scene.terminal.pasted) == ("idle", [])
+
+
+def test_a_billing_error_is_only_notified(scene):
+    scene.next.api_error("Credit balance is too low", "billing_error")
+    assert scene.run(100) == []
+    assert scene.log().count("Add credit") == 1
+
+
+def test_a_question_is_notified_after_the_input_timeout(scene):
+    scene.set_status("waiting", waitingFor="input needed")
+    scene.run(4)
+    assert "needs you" not in scene.log()
+    assert scene.run(60) == []
+    assert scene.log().count("It asks you a question.") == 1
+
+
+def test_a_slow_compaction_is_waited_for_and_a_failed_one_is_retried(scene):
+    scene.next.api_error("Prompt is too long", "invalid_request")
+    assert scene.run(11) == [actions.TEXTS["compact"]]
+    scene.set_status("busy")
+    scene.run(120)
+    assert scene.recorded() == []
+    scene.next.slash("compact", actions.TEXTS["compact"].removeprefix("/compact "))
+    scene.set_status("idle")
+    assert scene.run(10) == [actions.TEXTS["compact"]] * 2
+    assert scene.recorded() == [("compact", False)]
+
+
+def test_an_idle_session_is_nudged_again_only_after_progress(scene, home):
+    def answer_the_nudge():
+        scene.next.prompt(actions.TEXTS["input"]).bash("ls").reply("I had a look.")
+        scene.set_status("idle")
+
+    scene.next.reply("Done with that.")
+    assert scene.run(100) == []
+    write_tasks(home.project, "x  ")
+    assert len(scene.run(32)) == 1
+    answer_the_nudge()
+    assert len(scene.run(300)) == 1
+    assert scene.log().count("no progress") == 1
+    write_tasks(home.project, "xx ")
+    assert len(scene.run(32)) == 2
+
+
+@pytest.mark.parametrize(
+    ("ending", "boxes"),
+    [
+        (lambda transcript: transcript.reply("Shall I drop the table?"), " "),
+        (lambda transcript: transcript.prompt("[Request interrupted by user]"), " "),
+        (lambda transcript: transcript.rejected("rm -rf build"), " "),
+        (lambda transcript: transcript.reply("Done."), "x~"),
+    ],
+    ids=["asked", "interrupted", "rejected", "blocked"],
+)
+def test_a_session_that_waits_for_its_person_is_not_nudged(scene, home, ending, boxes):
+    write_tasks(home.project, boxes)
+    ending(scene.next)
+    assert scene.run(100) == []
+
+
+def test_a_project_can_opt_out(scene, home):
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/signals.no-recovery").touch()
+    scene.next.api_error(OVERLOADED)
+    assert scene.run(100) == []
+
+
+def test_a_dry_run_only_reports(scene):
+    scene.shared.dry_run = True
+    scene.next.api_error(OVERLOADED)
+    scene.run(100)
+    assert scene.log().count("Dry run: would resume") == 1
+    assert (scene.terminal.pasted, scene.recorded()) == ([], [])
+
+
+def test_tasks_are_counted_as_spec_workflow_counts_them(home):
+    counted = ["- [ ] 1. 直す", "  * [-] 2.1 b", "- [x] 3 c", "\t- [~] 8\\. d"]
+    others = ["- [X] 4. e", "+ [ ] 5. f", "- [ ] no number", "- [ ] **6. bold**"]
+    home.repository()
+    (home.project / "sub folder").mkdir()
+    write_tasks(home.project, "").write_bytes("\r\n".join(counted + others).encode("utf-8-sig"))
+    write_tasks(home.project, "xx", spec="finished")
+
+    status = tasks.read(str(home.project / "sub folder"))
+
+    assert (status.total_tasks, status.pending_tasks, status.completed_tasks) == (6, 1, 3)
+    assert not status.work_complete
+    assert tasks.read(str(home.project), spec="finished").work_complete
