@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals.settings import batch, detection, fixes, lessons, recovery, stop
+from claude_signals.settings import batch, detection, fixes, lessons, recovery, stop, tickets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 SETTINGS = {
     setting.key: setting
-    for area in (detection, lessons, stop, batch, fixes, recovery)
+    for area in (detection, lessons, stop, batch, tickets, fixes, recovery)
     for setting in area.SETTINGS
 }
 

@@ -1,0 +1,189 @@
+"""Decide which patterns get a ticket, and keep each ticket current."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from claude_signals import clock, locks, paths, projects
+from claude_signals.actions.tickets import matching, wording
+from claude_signals.actions.tickets.beads import Beads
+from claude_signals.actions.tickets.github import GitHub
+from claude_signals.actions.tickets.ticket import (
+    CREATED,
+    EXISTING,
+    UPDATED,
+    Ticket,
+    known,
+    remember,
+)
+from claude_signals.actions.tickets.tracker import Issue, Tracker
+from claude_signals.config import Config
+from claude_signals.detect.findings import SEVERITIES
+from claude_signals.errors import SignalsError, log_error
+from claude_signals.patterns import catalog
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.services import programs
+from claude_signals.store.store import Store
+from claude_signals.text import plural
+
+TRACKERS: tuple[type[Tracker], ...] = (Beads, GitHub)
+
+_MOST_NAMES = 3
+
+
+def file_all(store: Store, config: Config, dry_run: bool) -> list[str]:
+    """Returns a line for each thing that was done, would be done or could not be."""
+    with locks.locked(paths.data_dir("locks", "tickets")):
+        current = [one for one in catalog.load(store) if not _is_stale(store, config, one)]
+        return [line for kind in TRACKERS for line in _file(store, config, kind, current, dry_run)]
+
+
+def absence(config: Config, patterns: Iterable[Pattern]) -> str:
+    """Why these patterns get no tickets, in one line. Empty when nothing is in the way."""
+    patterns = list(patterns)
+    notes = []
+    for kind in TRACKERS:
+        due = _due(config, kind, patterns)
+        if due and not programs.find(kind.program):
+            notes.append(_not_installed(kind))
+        elif unready := [one.project for one in due if not one.is_set_up()]:
+            notes.append(_not_set_up(kind, unready))
+    return " ".join(notes)
+
+
+def _is_stale(store: Store, config: Config, pattern: Pattern) -> bool:
+    """The window ends with the project's latest session: a holiday is no cure."""
+    latest = store.latest_activity(pattern.project)
+    return pattern.last_seen < clock.start_of_window(config["analyzer.lookback_days"], latest)
+
+
+def _due(
+    personal: Config, kind: type[Tracker], patterns: list[Pattern]
+) -> dict[Tracker, list[Pattern]]:
+    """Each project's tracker, with the patterns that meet its thresholds."""
+    if not personal[f"{kind.section}.enabled"]:
+        return {}
+    by_project: dict[str, list[Pattern]] = {}
+    for pattern in patterns:
+        if not pattern.muted and pattern.status != "fixed":
+            by_project.setdefault(pattern.project, []).append(pattern)
+    due = {}
+    for project, found in by_project.items():
+        config = personal.for_project(project)
+        severities = SEVERITIES[SEVERITIES.index(config[f"{kind.section}.min_severity"]) :]
+        fewest = config[f"{kind.section}.min_frequency"]
+        found = [one for one in found if one.severity in severities and one.frequency >= fewest]
+        if found and config[f"{kind.section}.enabled"]:
+            due[kind(project, config)] = found
+    return due
+
+
+def _file(
+    store: Store, config: Config, kind: type[Tracker], patterns: list[Pattern], dry_run: bool
+) -> Iterator[str]:
+    due = _due(config, kind, patterns)
+    if due and not programs.find(kind.program):
+        yield _not_installed(kind)
+        return
+    unready = []
+    for tracker, its_patterns in due.items():
+        where = f"{kind.name} in {projects.name_of(tracker.project)}"
+        try:
+            if tracker.is_set_up() and tracker.accepts_tickets():
+                for deed in _Filing(store, tracker, dry_run).file(its_patterns):
+                    yield f"{where}: {deed}"
+            else:
+                unready.append(tracker.project)
+        except SignalsError as error:
+            log_error("tickets", SignalsError(f"{where}: {error}"))
+            yield f"{where}: {error}"
+    if unready:
+        yield _not_set_up(kind, unready)
+
+
+def _not_installed(kind: type[Tracker]) -> str:
+    return f"{kind.name}: no tickets, because `{kind.program}` is not installed or not on PATH."
+
+
+def _not_set_up(kind: type[Tracker], folders: list[str]) -> str:
+    names = ", ".join(sorted(map(projects.name_of, folders))[:_MOST_NAMES])
+    if len(folders) > _MOST_NAMES:
+        names += f" and {plural(len(folders) - _MOST_NAMES, 'other project')}"
+    return f"{kind.name}: not set up for tickets in {names}."
+
+
+def _regression_of(pattern: Pattern) -> str:
+    """Tells one regression from the next: each fix has a window of its own before it."""
+    if pattern.verdict and pattern.status == "regressed":
+        return json.dumps(pattern.verdict["before"], sort_keys=True)
+    return ""
+
+
+@dataclass
+class _Filing:
+    """The work in one project's tracker."""
+
+    store: Store
+    tracker: Tracker
+    dry_run: bool
+
+    @property
+    def prefix(self) -> str:
+        return str(self.tracker.config[f"{self.tracker.section}.title_prefix"]).strip()
+
+    def file(self, patterns: list[Pattern]) -> Iterator[str]:
+        ours = {fields["id"] for fields in self.store.patterns(self.tracker.project)}
+        tickets = {
+            pattern_id: ticket
+            for pattern_id, its_tickets in known(self.store).items()
+            for ticket in its_tickets
+            if pattern_id in ours and ticket.tracker == self.tracker.name
+        }
+        listed = self.tracker.issues({tickets[one.id].id for one in patterns if one.id in tickets})
+        issues = matching.match(patterns, listed, tickets, self.prefix)
+        for pattern in patterns:
+            try:
+                deed = self._keep_current(pattern, issues.get(pattern.id), tickets.get(pattern.id))
+            except SignalsError as error:
+                log_error("tickets", error)
+                deed = f"nothing filed ({error})"
+            if deed:
+                yield f"{deed}: {pattern.description}"
+
+    def _keep_current(self, pattern: Pattern, issue: Issue | None, last: Ticket | None) -> str:
+        is_back = _regression_of(pattern) not in ("", last.regression if last else "")
+        if not issue:  # Deleting a ticket says at least as much as closing it.
+            return self._create(pattern) if is_back or not last else ""
+        if is_back:
+            return self._update(pattern, issue, wording.regression(pattern))
+        if not issue.is_closed and wording.figures(pattern) not in (
+            last.figures if last else issue.body
+        ):
+            return self._update(pattern, issue, wording.update(pattern))
+        if not self.dry_run and (not last or last.id != issue.id):
+            self._remember(pattern, issue.id, EXISTING)
+        return ""
+
+    def _create(self, pattern: Pattern) -> str:
+        if self.dry_run:
+            return "would create a ticket"
+        issue_id = self.tracker.create(wording.draft(pattern, self.prefix))
+        self._remember(pattern, issue_id, CREATED)
+        return f"created {issue_id}"
+
+    def _update(self, pattern: Pattern, issue: Issue, comment: str) -> str:
+        if self.dry_run:
+            return f"would {'reopen' if issue.is_closed else 'update'} {issue.id}"
+        if issue.is_closed:
+            self.tracker.reopen(issue.id)
+        self.tracker.comment(issue.id, comment)
+        self._remember(pattern, issue.id, UPDATED)
+        return f"{'reopened' if issue.is_closed else 'updated'} {issue.id}"
+
+    def _remember(self, pattern: Pattern, issue_id: str, action: str) -> None:
+        said = wording.figures(pattern), _regression_of(pattern)
+        ticket = Ticket(self.tracker.name, issue_id, action, time.time(), *said)
+        remember(self.store, pattern.id, pattern.project, ticket)

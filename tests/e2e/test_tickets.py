@@ -1,0 +1,289 @@
+"""Tickets in the real Beads, and through the real `gh`."""
+
+import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from claude_signals import config, pipeline
+from claude_signals.actions import tickets
+from claude_signals.patterns import catalog
+from claude_signals.store.store import open_store
+
+pytest_plugins = ["support.beads", "support.github"]
+pytestmark = pytest.mark.real
+
+
+def fail(home, *days_ago, program="python", cwd=None):
+    for days in days_ago:
+        session = home.session(days, cwd=cwd).prompt("Run the report")
+        session.bash(f"{program} report.py", f"bash: {program}: command not found", 127)
+        home.save(session.bash(f"{program}3 report.py", "ok"))
+
+
+def scan(home):
+    os.environ.update(home.env)
+    pipeline.scan(config.load())
+    with open_store() as store:
+        return catalog.load(store)
+
+
+def file_all(home, dry_run=False, status="", fix=1):
+    """With a `status`, every pattern has that verdict on its fix of that number."""
+    patterns = scan(home)
+    with open_store() as store:
+        for pattern in patterns if status else []:
+            counts = {"hits": 1 + fix, "opportunities": 1 + fix}
+            pattern.verdict = {"status": status, "before": counts, "after": counts}
+        if status:
+            catalog.save(store, patterns[0].project, patterns)
+        return tickets.file_all(store, config.load(), dry_run)
+
+
+def known():
+    with open_store() as store:
+        found = tickets.known(store).values()
+    return [(one.tracker, one.id, one.action) for its_tickets in found for one in its_tickets]
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(home, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+
+
+@pytest.fixture
+def bd(home, beads):
+    home.repository()
+    beads.init()
+    fail(home, 2, 1)
+    return beads
+
+
+@pytest.fixture
+def gh(home, github):
+    home.repository()
+    github.connect()
+    home.configure("actions: {github: {enabled: true}, beads: {enabled: false}}")
+    fail(home, 2, 1)
+    return github
+
+
+def test_a_pattern_gets_one_ticket_and_a_comment_only_when_it_recurs(home, bd):
+    assert "would create" in file_all(home, dry_run=True)[0]
+    assert bd.tickets() == known() == []
+
+    (line,) = file_all(home)
+    (ticket,), (pattern,) = bd.tickets(), scan(home)
+    assert line == f"Beads in project: created {ticket['id']}: {pattern.description}"
+    assert ticket["title"] == f"[signals] {pattern.description}"
+    assert (ticket["issue_type"], ticket["priority"]) == ("bug", 2)
+    assert f"signals:{pattern.id}" in ticket["labels"]
+    assert "`python3 report.py`" in ticket["description"]
+    assert known() == [("Beads", ticket["id"], "created")]
+
+    home.save(home.session().prompt("Say hello").reply("Hello"))
+    assert file_all(home) == []
+    fail(home, 0)
+    assert "would update" in file_all(home, dry_run=True)[0]
+    assert "updated" in file_all(home)[0]
+    assert file_all(home) == []
+    (comment,) = bd.comments(ticket["id"])
+    assert "Seen in 3 sessions" in comment
+    assert known() == [("Beads", ticket["id"], "updated")]
+    assert len(bd.tickets()) == 1
+    assert home.git("status", "--porcelain") == ""
+
+
+def test_a_closed_ticket_is_left_alone_but_for_once_in_each_regression(home, bd):
+    file_all(home)
+    ticket_id = bd.tickets()[0]["id"]
+    bd.run("close", ticket_id)
+    fail(home, 0)
+    assert file_all(home) == file_all(home, status="no_effect") == []
+
+    for fix in (1, 2):
+        assert "reopened" in file_all(home, status="regressed", fix=fix)[0]
+        assert [one["status"] for one in bd.tickets()] == ["open"]
+        bd.run("close", ticket_id)
+        assert file_all(home, status="regressed", fix=fix) == []
+    assert [text[:9] for text in bd.comments(ticket_id)] == ["Regressed"] * 2
+
+
+def test_a_deleted_ticket_comes_back_only_with_a_regression(home, bd):
+    file_all(home)
+    home.exec("bd", "delete", "--force", bd.tickets()[0]["id"])
+    assert file_all(home) == []
+    assert "created" in file_all(home, status="regressed")[0]
+
+
+def test_the_label_finds_a_renamed_ticket_that_signals_has_no_record_of(home, bd):
+    file_all(home)
+    ticket_id = bd.tickets()[0]["id"]
+    bd.run("update", ticket_id, "--title=Mend the report")
+    with open_store() as store, store.transaction():
+        store.connection.execute("DELETE FROM decisions")
+    assert file_all(home) == []
+    assert known() == [("Beads", ticket_id, "existing")]
+
+
+def test_an_older_ticket_is_found_by_its_title_and_a_lookalike_is_not(home, bd):
+    title = f"[signals] {scan(home)[0].description}"
+    bd.run("create", f"--title={title.replace('python', 'cython')}")
+    older = bd.run("create", f"--title={title.replace('`', '').replace('fails', 'Failed')}!")
+    assert f"updated {older['id']}" in file_all(home)[0]
+    assert file_all(home) == []
+    assert len(bd.tickets()) == 2
+
+
+def test_a_ticket_is_found_beyond_the_fifty_that_bd_lists(home, bd):
+    file_all(home)
+    plan = home.path / "plan.md"
+    plan.write_text("".join(f"## Task {n}\n\n### Priority\n0\n\n" for n in range(51)))
+    home.exec("bd", "create", "--file", plan)
+    fail(home, 0)
+    assert "updated" in file_all(home)[0]
+
+
+def test_two_runs_at_once_file_one_ticket(home, bd):
+    def run(_):
+        with open_store() as store:
+            return tickets.file_all(store, config.Config(), dry_run=False)
+
+    scan(home)
+    with ThreadPoolExecutor() as pool:
+        assert sorted(map(len, pool.map(run, range(2)))) == [0, 1]
+    assert len(bd.tickets()) == 1
+
+
+def test_each_project_has_its_own_tickets_and_a_broken_one_stops_no_other(home, bd):
+    broken, plain = home.path / "it's broken", home.path / "plain"
+    (broken / ".beads").mkdir(parents=True)
+    plain.mkdir()
+    fail(home, 3, 2, 1, cwd=broken)
+    fail(home, 2, 1, cwd=plain)
+    home.env["BEADS_DIR"] = str(home.project / ".beads")
+
+    failed, created, absent = file_all(home)
+    assert failed.startswith("Beads in it's broken: `bd list` failed: Error: no beads database")
+    assert created.startswith("Beads in project: created")
+    assert absent == "Beads: not set up for tickets in plain."
+    assert tickets.absence(config.load(), scan(home)) == absent
+    assert len(bd.tickets()) == 1
+    assert list(plain.iterdir()) == []
+
+
+def test_the_prefix_and_a_high_priority(home, bd):
+    home.configure("actions: {beads: {title_prefix: '--force', min_severity: high}}")
+    assert file_all(home) == []
+    fail(home, 5, 4, 3)
+    file_all(home)
+    (ticket,) = bd.tickets()
+    assert ticket["title"].startswith("--force `python")
+    assert ticket["priority"] == 1
+
+
+@pytest.mark.parametrize("why", ["rare", "off", "off in the project", "muted", "stale", "fixed"])
+def test_what_is_not_filed(home, why):
+    fail(home, 21, 20)
+    assert file_all(home) == ["Beads: no tickets, because `bd` is not installed or not on PATH."]
+    if why == "rare":
+        home.configure("actions: {beads: {min_frequency: 3}}")
+    elif why == "off":
+        home.configure("actions: {beads: {enabled: false}}")
+    elif why == "off in the project":
+        home.repository({".claude/signals.yaml": "actions: {beads: {enabled: false}}"})
+    elif why == "muted":
+        with open_store() as store:
+            store.decide("mute", scan(home)[0].id, str(home.project))
+    elif why == "stale":
+        home.save(home.session().prompt("Say hello").reply("Hello"))
+    assert file_all(home, status="fixed" if why == "fixed" else "") == []
+
+
+@pytest.mark.parametrize(
+    ("listed", "outcome"),
+    [
+        (json.dumps({"schema_version": 1, "data": []}), "created x-1"),
+        ("Segmentation fault", "did not answer in JSON"),
+        ("[1]", "a form that Signals does not know"),
+    ],
+)
+def test_other_replies_from_bd(home, listed, outcome):
+    (home.project / ".beads").mkdir()
+    created = json.dumps({"schema_version": 1, "data": {"id": "x-1"}})
+    home.program("bd", f"if [ $1 = list ]; then echo '{listed}'; else echo '{created}'; fi")
+    fail(home, 2, 1)
+    assert outcome in file_all(home)[0]
+
+
+def test_a_github_issue_is_created_updated_and_reopened(home, gh):
+    for number in range(120):
+        gh.add_issue(f"Older {number}", labels=["signals"])
+    assert "created #121" in file_all(home)[0]
+    assert file_all(home) == []
+    issue = gh.issues[-1]
+    assert issue["title"].startswith("[signals] `python")
+
+    issue["labels"].clear()
+    fail(home, 0)
+    assert "updated #121" in file_all(home)[0]
+    issue["state"] = "closed"
+    assert file_all(home) == []
+    assert "reopened #121" in file_all(home, status="regressed")[0]
+    assert (issue["state"], len(issue["comments"]), len(gh.issues)) == ("open", 2, 121)
+
+
+def test_the_mark_finds_a_github_issue_only_under_the_label(home, gh):
+    mark = f"<!-- signals:{scan(home)[0].id} -->"
+    gh.add_issue("Ours", f"Text\r\n{mark}", labels=["signals"])
+    gh.add_issue("A stranger's", mark)
+    assert "updated #1" in file_all(home)[0]
+
+
+def test_github_is_off_until_the_person_turns_it_on(home, gh):
+    home.configure("actions: {beads: {enabled: false}}")
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/signals.yaml").write_text("actions: {github: {enabled: true}}")
+    assert file_all(home) == gh.requests == []
+
+
+@pytest.mark.parametrize("why", ["read only", "no remote", "not chosen"])
+def test_where_no_github_issue_is_filed(home, gh, why):
+    if why == "read only":
+        gh.repository["permissions"]["push"] = False
+    elif why == "no remote":
+        home.git("remote", "remove", "origin")
+    else:
+        home.configure("actions: {github: {enabled: true, projects: [~/work]}}")
+    assert file_all(home)[-1] == "GitHub: not set up for tickets in project."
+    assert gh.issues == []
+
+
+def test_a_refused_issue_is_tried_again_next_time(home, gh):
+    gh.broken["POST"] = 403
+    assert "HTTP 403" in file_all(home)[0]
+    assert known() == []
+    gh.broken.clear()
+    assert "created #1" in file_all(home)[0]
+
+
+def test_a_ticket_holds_no_markup_mention_secret_or_home_folder(home, github):
+    home.repository({"CLAUDE.md": "Run `python report.py`.\n"})
+    github.connect()
+    home.configure("actions: {github: {enabled: true}}")
+    secret = "ghp_" + "a1B2" * 9
+    error = f"{home.path}/x: python: command not found ` @all <img src=x> fixes #1 {secret}"
+    fail(home, 2, 1)
+    with open_store() as store:
+        (pattern,) = scan(home)
+        pattern.error = error
+        pattern.suggested_fix = "Edit lib/@scope/[a](b).md:3: use ``a`b`` not `@c, <b>x</b>"
+        catalog.save(store, pattern.project, [pattern])
+        tickets.file_all(store, config.load(), dry_run=False)
+    body = github.issues[0]["body"].rpartition("\n")[0]
+    assert "@all" in body
+    assert secret not in body
+    assert str(home.path) not in body
+    assert not re.search(r"[@<#\[`]", re.sub(r"(`+)(?!`).+?(?<!`)\1(?!`)", "", body))
