@@ -3,5 +3,5 @@
 signals_root=${0%/*}/..
 # shellcheck source=lib/common.sh
 . "$signals_root/lib/common.sh"
-signals_exit_if_off start
+signals_exit_if_off session-start
 signals_run_hook session_start

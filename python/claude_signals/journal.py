@@ -23,3 +23,13 @@ def append(session_id: str, kind: str, subject: str, project: str, **data: objec
 
 def read(session_id: str) -> list[dict[str, Any]]:
     return files.read_json_lines(path_of(session_id))
+
+
+def append_told(session_id: str, event: str, agent: str, text: str) -> None:
+    """What a hook said to Claude. It is kept beside the journal, and never stored."""
+    entry = {"time": time.time(), "event": event, "agent": agent, "text": text}
+    files.append_json(paths.session_dir(session_id, "told.jsonl"), entry)
+
+
+def told(session_id: str) -> list[dict[str, Any]]:
+    return files.read_json_lines(paths.session_dir(session_id, "told.jsonl"))

@@ -7,6 +7,7 @@ So a hook parses only what it needs. A flag is an empty file that a shim can tes
 from __future__ import annotations
 
 from claude_signals import files, paths, projects
+from claude_signals.text import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +40,17 @@ def set_flag(name: str, raised: bool) -> None:
         files.claim(path)
     else:
         files.remove(path)
+
+
+def lessons_folder(project: str) -> str:
+    return paths.data_dir("lessons", projects.key_of(project) if project else "global")
+
+
+def lessons_stamp(project: str) -> str:
+    """Changes when a person edits, adds or deletes a lesson file."""
+    folder = lessons_folder(project)
+    names = [name for name in files.names_in(folder) if name.endswith((".yaml", ".yml"))]
+    return short_hash(*(name + files.stamp(f"{folder}/{name}") for name in names)) if names else ""
 
 
 def config_stamps(project: str = "") -> list[str]:

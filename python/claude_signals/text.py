@@ -58,3 +58,10 @@ def short_hash(*parts: str) -> str:
     """Ten stable hex digits for an id or a file name. hashlib would double a hook's start-up."""
     data = "\0".join(parts).encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]) & 0xFF:02x}"
+
+
+def is_plain_name(text: str) -> bool:
+    """A path or an identifier: too narrow to carry an instruction."""
+    words = text.replace("/", " ").replace(":", " ").split()
+    is_short = len(text) <= 120 and all(len(word) <= 60 for word in words)
+    return is_short and bool(words) and all(c.isalnum() or c in "_-./:[]@#" for c in text)

@@ -11,9 +11,15 @@ from claude_signals.text import short_hash
 def request_scan(transcript: str = "", project: str = "") -> None:
     """Queue a scan of one transcript, or of everything, and make sure that a worker runs."""
     request = {"transcript": transcript, "project": project}
-    name = f"{short_hash(transcript, project)}.json"
-    files.write_json(paths.data_dir("queue", name), request)
+    name = f"{short_hash(project)}-{short_hash(transcript)}" if transcript else short_hash(project)
+    files.write_json(paths.data_dir("queue", f"{name}.json"), request)
     start_detached("worker")
+
+
+def is_awaited(project: str) -> bool:
+    """A transcript of this project is queued, or is being read."""
+    prefix = f"{short_hash(project)}-"
+    return any(name.startswith(prefix) for name in files.names_in(paths.data_dir("queue")))
 
 
 def start_detached(*arguments: str) -> int:

@@ -18,6 +18,7 @@ class HookCall:
         self.payload = payload
         self.event = str(payload.get("hook_event_name") or "")
         self.session_id = str(payload.get("session_id") or "")
+        self.agent = str(payload.get("agent_id") or "")
         self.transcript = str(payload.get("transcript_path") or "")
         self.cwd = str(payload.get("cwd") or os.getcwd())
 
@@ -58,13 +59,24 @@ class HookCall:
         stamps = snapshot.config_stamps(self.project)
         return self._published_settings().get("stamps") != (stamps if stamps[-1] else stamps[:-1])
 
-    def refresh_settings(self) -> None:
-        """Have the worker publish the settings again, and wait for it less than a second."""
+    def snapshot_is_stale(self) -> bool:
+        """The settings are, a lesson was edited, or a session has just ended here."""
+        from claude_signals import snapshot, wakeup
+
+        if self.settings_are_stale() or wakeup.is_awaited(self.project):
+            return True
+        return any(
+            snapshot.read("lessons", project).get("stamp", "") != snapshot.lessons_stamp(project)
+            for project in (self.project, "")
+        )
+
+    def wait_for_snapshot(self) -> None:
+        """Have the worker scan, and wait for it less than a second."""
         from claude_signals import wakeup
 
         wakeup.request_scan(project=self.project)
         deadline = time.monotonic() + _LONGEST_WAIT
-        while self.settings_are_stale() and time.monotonic() < deadline:
+        while self.snapshot_is_stale() and time.monotonic() < deadline:
             time.sleep(0.02)
 
     def opted_out(self, hook: str) -> bool:
@@ -76,6 +88,14 @@ class HookCall:
         from claude_signals import journal
 
         journal.append(self.session_id, kind, subject, self.project, **data)
+
+    def note_what_was_told(self, reply: dict[str, Any]) -> None:
+        """So that `signals status` can show the person every word."""
+        from claude_signals import journal
+
+        output = reply.get("hookSpecificOutput", {})
+        if text := output.get("additionalContext") or output.get("permissionDecisionReason"):
+            journal.append_told(self.session_id, self.event, self.agent, text)
 
     def reply(self, to_claude: str = "", to_person: str = "") -> dict[str, Any]:
         reply: dict[str, Any] = {}

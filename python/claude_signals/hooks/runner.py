@@ -14,10 +14,11 @@ def main() -> None:
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
         module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
-        reply = module.handle(HookCall(payload))
-        if reply:
+        call = HookCall(payload)
+        if reply := module.handle(call):
             sys.stdout.write(json.dumps(reply))
             sys.stdout.flush()
+            call.note_what_was_told(reply)
     except Exception as error:
         from claude_signals.errors import log_error
 

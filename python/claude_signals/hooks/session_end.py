@@ -7,4 +7,5 @@ from claude_signals.hooks.call import HookCall
 
 
 def handle(call: HookCall) -> None:
-    wakeup.request_scan(call.transcript, call.project)
+    if not call.opted_out("session-end"):
+        wakeup.request_scan(call.transcript, call.project)

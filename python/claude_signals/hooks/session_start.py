@@ -1,9 +1,11 @@
-"""SessionStart: note the repository, keep the scan current, and pass on what is new."""
+"""SessionStart: note the repository, keep the scan current, brief Claude and pass on news."""
 
 from __future__ import annotations
 
 from claude_signals import announcements, wakeup
 from claude_signals.hooks.call import HookCall
+from claude_signals.lessons import briefing, delivery
+from claude_signals.turns import handoff
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,11 +13,20 @@ if TYPE_CHECKING:
 
 
 def handle(call: HookCall) -> dict[str, Any]:
+    source = call.payload.get("source")
+    if call.opted_out("session-start"):
+        return {}
     # A worktree may be gone by the time its transcript is read.
     call.record("session", call.session_id)
-    if call.settings_are_stale():
-        call.refresh_settings()
-    elif call.payload.get("source") != "compact":
+    if call.snapshot_is_stale():
+        call.wait_for_snapshot()
+    elif source != "compact":
         wakeup.request_scan(project=call.project)
+    if source in ("compact", "clear"):
+        delivery.start_new_context(call)
+    note = handoff.briefing(call)
+    lessons = ""
+    if call.settings["memory.enabled"]:
+        lessons = briefing.briefing(call, "briefing", room=briefing.HOST_LIMIT - len(note))
     news = [] if call.headless else announcements.take(call.project)
-    return call.reply(to_person="\n".join(news))
+    return call.reply("\n\n".join(filter(None, (lessons, note))), "\n".join(news))

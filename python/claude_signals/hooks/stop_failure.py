@@ -44,7 +44,7 @@ def _is_wanted(call: HookCall) -> bool:
         return False
     if call.settings_are_stale():
         # Nothing waits on this hook, and the switch may have been flipped a moment ago.
-        call.refresh_settings()
+        call.wait_for_snapshot()
         deadline = time.monotonic() + _PATIENCE_FOR_SETTINGS
         while call.settings_are_stale() and time.monotonic() < deadline:
             time.sleep(0.1)

@@ -1,5 +1,13 @@
 """Settings for lessons and their delivery."""
 
-from claude_signals.settings.setting import Setting
+from claude_signals.settings.setting import SWITCH, Setting, whole
 
-SETTINGS: list[Setting] = []
+# fmt: off
+SETTINGS = [
+    Setting("memory.enabled", True, SWITCH,
+            "Make lessons and tell them to Claude", per_project=True),
+    Setting("memory.token_budget", 8000, whole(0),
+            "The most tokens that a briefing may take", per_project=True),
+    Setting("memory.self_heal", True, SWITCH,
+            "Tell Claude when a check failed, and remind it before the turn ends", per_project=True),
+]

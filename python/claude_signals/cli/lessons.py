@@ -1,0 +1,184 @@
+"""`lessons` with its subcommands, `learn` and `backtest`."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import sys
+from typing import Any
+
+import click
+
+from claude_signals import invocation, paths, projects
+from claude_signals.cli.imports import import_group
+from claude_signals.cli.output import json_option, print_json, print_table, say, warn
+from claude_signals.cli.reports import Window, changing, project_at, scanned, window_options
+from claude_signals.errors import SignalsError
+from claude_signals.lessons import backtest as backtesting
+from claude_signals.lessons import codify as codifying
+from claude_signals.lessons import failed_checks, library, manage
+from claude_signals.lessons.lesson import ACTIVE, GLOBAL, PHASES, STATUSES, TYPES
+from claude_signals.text import one_line
+
+_MOST_CHECKS_SHOWN = 30
+
+
+@click.group(invoke_without_command=True)
+@click.option("--type", "kind", type=click.Choice(TYPES), help="ci_failure adds failed checks.")
+@click.option("--status", type=click.Choice(STATUSES))
+@window_options
+@json_option
+def lessons(window: Window, kind: str | None, status: str | None, as_json: bool) -> None:
+    """List lessons, or edit, forget, guard, codify or import them."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    with scanned() as (store, config):
+        shelf = library.read(store)
+        entries = [
+            {**vars(lesson), "path": shelf.paths[lesson.id]}
+            for lesson in library.visible(store, shelf, window.project)
+            if kind in (None, lesson.type)
+        ]
+        if kind == "ci_failure":
+            since = window.since(config) if window.days else 0.0
+            checks = failed_checks.listed(store, config, window.project, since)
+            entries += checks if as_json else checks[-_MOST_CHECKS_SHOWN:]
+    for problem in shelf.problems:
+        warn(f"{problem} That lesson is skipped.")
+    entries = [entry for entry in entries if status in (None, entry["status"])]
+    if as_json:
+        print_json(entries)
+    elif entries:
+        print_table(("Id", "Status", "Type", "Project", "Lesson"), map(_row, entries))
+    else:
+        say(
+            f"No lessons yet. They come from your history, or from: {invocation.command('learn TEXT')}"
+        )
+
+
+def _row(entry: dict[str, Any]) -> tuple[str, ...]:
+    status = entry["status"] + (", guard" if entry["guard"] else "")
+    if "closed" in entry:
+        status = "flaky" if entry["flaky"] else "closed" if entry["closed"] else "open"
+    place = GLOBAL if entry["scope"] == GLOBAL else projects.name_of(entry["project"])
+    text = entry["learning"] or f"{entry['source']}: {entry['summary']}"
+    return entry["id"], status, entry["type"], place, one_line(text, 300)
+
+
+lessons.add_command(import_group)
+
+
+@lessons.command()
+@click.argument("lesson_id", metavar="ID")
+def edit(lesson_id: str) -> None:
+    """Open a lesson's file in $VISUAL or $EDITOR."""
+    with changing() as (store, _):
+        shelf = library.read(store)
+        path = library.path_of(shelf, lesson_id)
+        click.edit(filename=path)
+        problems = [problem for problem in library.read(store).problems if path in problem]
+    if problems:
+        raise SignalsError(f"{problems[0]} The lesson is skipped until that is mended.")
+    say(f"Saved {paths.abbreviate(path)}.")
+
+
+@lessons.command()
+@click.argument("lesson_id", metavar="ID")
+@click.option("--undo", is_flag=True, help="Bring a forgotten lesson back.")
+def forget(lesson_id: str, undo: bool) -> None:
+    """Forget a lesson for good: no scan brings it back."""
+    with changing() as (store, _):
+        if undo:
+            manage.remember(store, lesson_id)
+            say(f"{lesson_id} is back.")
+        else:
+            lesson = manage.forget(store, lesson_id)
+            say(f"Forgot {lesson.id}: {one_line(lesson.learning or lesson.summary)}")
+            say(f"To undo: {invocation.command(f'lessons forget --undo {lesson.id}')}")
+
+
+@lessons.command()
+@click.argument("lesson_id", metavar="ID")
+@click.option("--command", default="", help="The command to refuse, if the lesson names none.")
+@click.option("--off", "--undo", is_flag=True, help="Take the guard away.")
+def guard(lesson_id: str, command: str, off: bool) -> None:
+    """Refuse a lesson's known-bad command, once a session, and give the remedy."""
+    with changing() as (store, _):
+        lesson = manage.guard(store, lesson_id, not off, command)
+    if off:
+        say(f"{lesson.id} is no longer a guard.")
+    else:
+        say(f"{lesson.id} now refuses its command once a session: {one_line(lesson.learning)}")
+
+
+@lessons.command()
+@click.option("--write", is_flag=True, help="Apply the change, instead of only showing it.")
+@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+def codify(write: bool, place: str) -> None:
+    """Put the project's active lessons into a marked block of CLAUDE.md."""
+    project = project_at(place)
+    if not os.path.isdir(project):
+        raise SignalsError(f"{project}: no such folder, so there is no CLAUDE.md to write.")
+    path = os.path.join(projects.checkout_of(os.path.abspath(place)) or project, "CLAUDE.md")
+    with scanned() as (store, _):
+        shelf = library.read(store, project)
+        active = [one for one in library.visible(store, shelf, project) if one.status == ACTIVE]
+        known = {*shelf.lessons, *(one.subject for one in store.decisions("lesson_written"))}
+    before = codifying.read(path)
+    after = codifying.with_lessons(path, before, active, known)
+    if after == before:
+        say("CLAUDE.md is up to date." if active else "This project has no active lessons.")
+        return
+    old, new = (content.decode("utf-8", "replace").splitlines() for content in (before, after))
+    say("\n".join(difflib.unified_diff(old, new, "CLAUDE.md", "CLAUDE.md", lineterm="")))
+    if write:
+        codifying.write(path, after)
+    say(f"\nWrote {paths.abbreviate(path)}." if write else "\nNothing was written. Add --write.")
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+@click.option("--tag", "tags", multiple=True, help="A topic that makes it more relevant.")
+@click.option("--file", "files", multiple=True, help="Tell it when this file is first touched.")
+@click.option("--phase", type=click.Choice(PHASES), help="Tell only subagents in this phase.")
+@click.option("--global", "everywhere", is_flag=True, help="Tell it in every project.")
+@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@json_option
+def learn(
+    words: tuple[str, ...],
+    tags: tuple[str, ...],
+    files: tuple[str, ...],
+    phase: str | None,
+    everywhere: bool,
+    place: str,
+    as_json: bool,
+) -> None:
+    """Record a lesson for this project. With - as TEXT, read it from stdin."""
+    text = sys.stdin.read() if words == ("-",) else " ".join(words)
+    project = "" if everywhere else project_at(place)
+    with changing() as (store, config):
+        lesson = manage.learn(store, config, project, text, tags, files, phase or "")
+    if as_json:
+        print_json(vars(lesson))
+        return
+    say(f"Learned {lesson.id} for {projects.name_of(project) if project else 'every project'}.")
+    say(f"To undo: {invocation.command(f'lessons forget {lesson.id}')}")
+
+
+@click.command()
+@window_options
+@json_option
+def backtest(window: Window, as_json: bool) -> None:
+    """Replay history, and count the repeated errors that a lesson would have covered."""
+    with scanned() as (store, config):
+        since = window.since(config) if window.days else 0.0
+        result = backtesting.report(store, window.project, since)
+    if as_json:
+        print_json(result)
+        return
+    say(backtesting.in_words(result))
+    if result["detail"]:
+        say()
+        columns = ("pattern", "repeats", "covered", "description")
+        rows = ([entry[column] for column in columns] for entry in result["detail"])
+        print_table([column.title() for column in columns], rows)

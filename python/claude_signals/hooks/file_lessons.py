@@ -1,0 +1,35 @@
+"""After a file is read or changed for the first time: the lessons that name it."""
+
+from __future__ import annotations
+
+import os
+
+from claude_signals import projects
+from claude_signals.hooks.call import HookCall
+from claude_signals.lessons import delivery
+from claude_signals.text import code_span
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOST_LESSONS = 5
+
+
+def handle(call: HookCall) -> dict[str, Any]:
+    tool_input = call.payload.get("tool_input") or {}
+    path = str(tool_input.get("file_path") or tool_input.get("notebook_path") or "")
+    path = os.path.realpath(os.path.join(call.cwd, path.replace("\0", "")))
+    relative = os.path.relpath(path, projects.checkout_of(os.path.dirname(path)) or call.project)
+    entries = [
+        entry
+        for entry in delivery.published(call, "files")
+        if any(named == path or delivery.names_path(named, relative) for named in entry["files"])
+    ]
+    if not entries or not delivery.is_on(call, "file-lessons"):
+        return {}
+    new = [one for one in entries[:_MOST_LESSONS] if delivery.first_time(call, one["text"])]
+    for entry in new:
+        delivery.record(call, entry, "file")
+    lines = [f"Signals, about {code_span(relative)}:", *(f"- {one['text']}" for one in new)]
+    return call.reply("\n".join(lines) if new else "")

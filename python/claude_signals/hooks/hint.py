@@ -1,0 +1,20 @@
+"""After a command: give the remedy for a known error, and point out a check that failed."""
+
+from __future__ import annotations
+
+from claude_signals.detect import cues
+from claude_signals.hooks.call import HookCall
+from claude_signals.transcripts import events, tools
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def handle(call: HookCall) -> dict[str, Any]:
+    event = tools.call_from_payload(call.payload)
+    if event.status == events.OK and not cues.may_hold_trouble(event.target, event.text):
+        return {}
+    from claude_signals.lessons import hints
+
+    return call.reply(hints.after_result(call, event))

@@ -1,0 +1,81 @@
+"""Choose the lessons that a session or a subagent starts with. Standard library only."""
+
+from __future__ import annotations
+
+import os
+
+from claude_signals.lessons import delivery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from claude_signals.hooks.call import HookCall
+    from claude_signals.lessons.delivery import Entry
+
+HEADING = "## Signals"
+HOST_LIMIT = 9900  # Claude Code shows only a preview of more than 10,000 characters.
+_INTRODUCTION = "Lessons from earlier sessions in this project:"
+_SHORT = 1400  # About 400 tokens. Only what a person wrote may make a briefing longer.
+_CHARACTERS_PER_TOKEN = 3.5
+_RECENT_BYTES = 64 * 1024
+
+
+def briefing(call: HookCall, channel: str, room: int = HOST_LIMIT) -> str:
+    entries = delivery.published(call, "briefing")
+    limit = min(room, call.settings["memory.token_budget"] * _CHARACTERS_PER_TOKEN)
+    lines = [HEADING, _INTRODUCTION]
+    used = len(HEADING) + len(_INTRODUCTION) + 1
+    for entry in _most_relevant_first(call, entries):
+        line = f"- {entry['text']}"
+        # Other scripts take about a token for each character, as their bytes suggest.
+        size = len(line.encode()) + 1
+        fits = used + size <= (limit if entry["is_personal"] else min(limit, _SHORT))
+        if not fits:
+            continue
+        used += size  # Also if it was said before, so that a resume brings no second helping.
+        if delivery.first_time(call, entry["text"]):
+            lines.append(line)
+            delivery.record(call, entry, channel)
+    return "\n".join(lines) if lines[2:] else ""
+
+
+def _most_relevant_first(call: HookCall, entries: list[Entry]) -> list[Entry]:
+    if not entries:
+        return []
+    role = str(call.payload.get("agent_type") or "").lower()
+    phase = _phase(role, call.payload.get("permission_mode"))
+    recent = _end_of(call.transcript)
+    folder = os.path.relpath(os.path.realpath(call.cwd), call.project)
+    topics = {phase, *_words(role), *_words(folder), *_words(_branch(call))}
+
+    def relevance(entry: Entry) -> float:
+        has_topic = any(tag.lower() in topics for tag in entry["tags"])
+        has_file = any(path in recent or path.startswith(folder + "/") for path in entry["files"])
+        return float(entry["weight"] + 2 * has_topic + 3 * has_file + 2 * bool(entry["phase"]))
+
+    # A session goes through every phase. A subagent has one.
+    fitting = [one for one in entries if not call.agent or one["phase"] in ("", phase)]
+    return sorted(fitting, key=relevance, reverse=True)
+
+
+def _phase(role: str, permission_mode: object) -> str:
+    if "review" in role:
+        return "review"
+    is_planning = permission_mode == "plan" or "plan" in role or "explore" in role
+    return "plan" if is_planning else "implement"
+
+
+def _words(text: str) -> list[str]:
+    return "".join(c if c.isalnum() else " " for c in text.lower()).split()
+
+
+def _branch(call: HookCall) -> str:
+    return _end_of(os.path.join(call.project, ".git", "HEAD")).rpartition("refs/heads/")[2]
+
+
+def _end_of(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT_BYTES))
+            return file.read().decode("utf-8", "replace")
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,68 @@
+"""Share lessons through git: a marked block in CLAUDE.md. Every other byte stays as it is."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterable
+
+from claude_signals import files
+from claude_signals.errors import SignalsError
+from claude_signals.lessons.lesson import Lesson
+from claude_signals.patterns.causes import BLOCK_END, BLOCK_START
+from claude_signals.text import one_line
+
+_HEADING = "## Lessons"
+_ID = r"<!-- (\S+) -->\s*$"
+
+
+def read(path: str) -> bytes:
+    if not os.path.exists(path):
+        return b""
+    with open(path, "rb") as file:
+        content = file.read()
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        raise SignalsError(f"{path} is UTF-16. Save it as UTF-8 and run this again.")
+    return content
+
+
+def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: set[str]) -> bytes:
+    """`known` are the ids that this machine has had. Any other line is a teammate's, and stays."""
+    start, end = BLOCK_START.encode(), BLOCK_END.encode()
+    before, opened, rest = content.partition(start)
+    inside, closed, after = rest.partition(end)
+    if bool(opened) != bool(closed) or end in before or start in rest:
+        raise SignalsError(f"{path}: the Signals markers do not pair up. Mend or delete them.")
+    newline = "\r\n" if b"\r\n" in content else "\n"
+    lines = _theirs(inside.decode("utf-8", "surrogateescape"), known)
+    for lesson in lessons:
+        text = _portable(lesson)
+        if not any(text in line for line in lines):
+            lines.append(f"- {text} <!-- {lesson.id} -->")
+    if not opened and not lines:
+        return content
+    block = newline.join((BLOCK_START, *((_HEADING, "", *lines) if lines else ()), BLOCK_END))
+    if not opened:
+        gap = "" if not content else newline if content.endswith(b"\n") else 2 * newline
+        block = f"{gap}{block}{newline}"
+    return before + block.encode("utf-8", "surrogateescape") + after
+
+
+def _theirs(block: str, known: set[str]) -> list[str]:
+    lines = [line for line in block.splitlines() if line.strip() and line != _HEADING]
+    return [line for line in lines if not ((mark := re.search(_ID, line)) and mark[1] in known)]
+
+
+def _portable(lesson: Lesson) -> str:
+    """Without this machine's paths, and unable to end the block."""
+    text = one_line(lesson.learning, 1000).replace("<!--", "<! --")
+    if lesson.project:
+        text = text.replace(lesson.project + "/", "").replace(lesson.project, ".")
+    return text.replace(os.path.expanduser("~") + "/", "~/")
+
+
+def write(path: str, content: bytes) -> None:
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o644
+    files.write_atomic(path, content, mode)
+    os.chmod(path, mode)  # The umask must not narrow a file that the team shares.

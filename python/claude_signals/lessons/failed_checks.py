@@ -1,0 +1,76 @@
+"""Failed checks, listed in the shape of lessons. They are evidence: no file, never injected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from claude_signals import clock, projects
+from claude_signals.config import Config
+from claude_signals.detect.findings import Session
+from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
+from claude_signals.lessons.proposals import tags_of
+from claude_signals.store.store import Store
+from claude_signals.text import short_hash
+
+PREFIX = "chk-"
+
+
+def listed(store: Store, config: Config, project: str | None, since: float) -> list[dict[str, Any]]:
+    """Oldest first. One that is closed has the status `retired`."""
+    entries = list(_imported(store, project, since))
+    sessions = store.sessions(project, since)
+    last_passed = {
+        (session.project, key): run.time
+        for session in sessions
+        for run in session.checks
+        if run.passed
+        for key in (run.key, *run.key.split(" && "))
+    }
+    for session in sessions:
+        entries += _of_session(store, session, last_passed)
+    for entry in entries:
+        entry["scope"] = projects.scope_of(entry["project"], config["scope_rules.pai_paths"])
+        entry["status"] = RETIRED if entry["closed"] else CANDIDATE
+    return sorted(entries, key=lambda entry: clock.parse(entry["timestamp"]))
+
+
+def _of_session(
+    store: Store, session: Session, last_passed: dict[tuple[str, str], float]
+) -> Iterator[dict[str, Any]]:
+    failed = {(run.key, *run.failures): run for run in session.checks if run.passed is False}
+    outputs = {event.uuid: event.text for event in store.events(session.id)} if failed else {}
+    for run in failed.values():
+        evidence = Lesson(
+            PREFIX + short_hash(session.id, run.uuid),
+            "ci_failure",
+            summary=run.summary or f"{run.key} failed",
+            learning="",
+            project=session.project,
+            source=run.runner,
+            timestamp=clock.iso(run.time),
+            details=outputs.get(run.uuid, ""),
+            relevance_tags=tags_of(run),
+            affected_files=[path.removeprefix(session.project + "/") for path in run.files],
+        )
+        passed_later = last_passed.get((session.project, run.key), 0.0) > run.time
+        yield {
+            **vars(evidence),
+            "command": run.command,
+            "failures": run.failures,
+            "closed": bool(run.closed_at) or passed_later,
+            "flaky": run.flaky,
+            "session_id": session.id,
+        }
+
+
+def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[str, Any]]:
+    history: dict[str, list[Any]] = {}
+    for decision in store.decisions("ci_run", project=project):
+        history.setdefault(decision.subject, []).append(decision)
+    for first, last in ((decisions[0], decisions[-1]) for decisions in history.values()):
+        if first.time >= since:
+            evidence = Lesson(first.subject, "ci_failure", "", "", project=first.project)
+            evidence.timestamp = clock.iso(first.time)
+            defaults = {**vars(evidence), "command": "", "flaky": False, "closed": False}
+            yield {**defaults, **first.data, **last.data}

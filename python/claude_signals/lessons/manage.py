@@ -1,0 +1,95 @@
+"""What a person does to lessons: learn, forget, guard."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from claude_signals import announcements, files, invocation, projects
+from claude_signals.config import Config
+from claude_signals.errors import SignalsError
+from claude_signals.lessons import capture, library, publish
+from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
+from claude_signals.patterns import catalog
+from claude_signals.redaction import redact
+from claude_signals.store.store import Store
+from claude_signals.text import printable
+
+LONGEST_LESSON = 2000
+
+
+def learn(
+    store: Store,
+    config: Config,
+    project: str,
+    text: str,
+    tags: Sequence[str] = (),
+    affected_files: Sequence[str] = (),
+    phase: str = "",
+) -> Lesson:
+    """With an empty `project` the lesson is global."""
+    text = redact(printable(text)).strip()
+    if not text:
+        raise SignalsError("There is no text to learn. Say what Claude should know next time.")
+    if len(text) > LONGEST_LESSON:
+        raise SignalsError(f"A lesson has at most {LONGEST_LESSON:,} characters. Shorten it.")
+    lesson = capture.manual(project, text, "manual")
+    lesson.scope = (
+        projects.scope_of(project, config["scope_rules.pai_paths"]) if project else GLOBAL
+    )
+    lesson.relevance_tags, lesson.phase = list(tags), phase
+    lesson.affected_files = [*affected_files] or _files_named_in(text, project)
+    shelf = library.read(store, project)
+    if known := shelf.lessons.get(lesson.id):
+        library.amend(store, shelf.paths[known.id], known, status=ACTIVE)
+        return known
+    library.add(store, lesson, even_if_forgotten=True)
+    return lesson
+
+
+def _files_named_in(text: str, project: str) -> list[str]:
+    words = (word.strip("`'\"(),;:@").rstrip(".") for word in text.split())
+    paths = (word for word in words if ("." in word or "/" in word) and word[0] not in "/~")
+    return [path for path in dict.fromkeys(paths) if os.path.isfile(os.path.join(project, path))]
+
+
+def forget(store: Store, given: str) -> Lesson:
+    """The file is moved aside, so that `remember` can bring it back with its edits."""
+    shelf = library.read(store)
+    lesson = library.find(shelf, given)
+    path = shelf.paths[lesson.id]
+    store.decide("forget", lesson.id, lesson.project, path=path)
+    files.make_dir(os.path.dirname(_aside(path)))
+    os.replace(path, _aside(path))
+    announcements.withdraw(lesson.id)
+    return lesson
+
+
+def remember(store: Store, lesson_id: str) -> None:
+    forgotten = store.decisions("forget", lesson_id)[-1:]
+    path = forgotten[0].data.get("path", "") if forgotten else ""
+    if not path or not os.path.exists(_aside(path)):
+        raise SignalsError(f"{lesson_id} is not among the forgotten lessons. Give its whole id.")
+    os.replace(_aside(path), path)
+    store.decide("forget", lesson_id, forgotten[0].project, undone=True)
+
+
+def _aside(path: str) -> str:
+    return os.path.join(os.path.dirname(path), "forgotten", os.path.basename(path))
+
+
+def guard(store: Store, given: str, on: bool, command: str = "") -> Lesson:
+    """Guarding a lesson also makes it active."""
+    shelf = library.read(store)
+    lesson = library.find(shelf, given)
+    changes: dict[str, object] = {"guard": True, "status": ACTIVE} if on else {"guard": False}
+    if command:
+        lesson.remedy = {"worked": "", "change": "", **(lesson.remedy or {})}
+        lesson.remedy["failed"] = redact(command)
+        changes["remedy"] = lesson.remedy
+    patterns = {one.id: one for one in catalog.load(store, lesson.project, with_muted=True)}
+    if on and not publish.guard_of(lesson, patterns.get(lesson.pattern or "")):
+        example = invocation.command(f"lessons guard {lesson.id} --command 'npm install'")
+        raise SignalsError(f"{lesson.id} names no shell command to refuse. Name one: {example}")
+    library.amend(store, shelf.paths[lesson.id], lesson, **changes)
+    return lesson

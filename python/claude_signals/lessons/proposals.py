@@ -1,0 +1,129 @@
+"""The lessons that a project's history supports. `capture` decides what becomes of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from claude_signals import clock
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect import shell
+from claude_signals.detect.facets import language_of
+from claude_signals.detect.findings import CheckRun, Episode, Session
+from claude_signals.detect.similarity import similarity
+from claude_signals.lessons import ids
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
+from claude_signals.lessons.standing import Standing
+from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
+from claude_signals.text import code_span, is_plain_name, one_line
+
+_SAME_RULE = 0.6
+
+
+def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
+    if standing.status != ACTIVE and not pattern.remedy and not standing.retired_because:
+        return None
+    # A remedy that worked once is shown in a candidate, and never in a warning.
+    remedy = pattern.remedy if standing.change or standing.status != ACTIVE else None
+    failed = remedy.failed if remedy else pattern.command
+    learning = f"{code_span(failed)} fails here: {shapes.MEANINGS[pattern.kind]}."
+    if remedy:
+        learning += f" {remedy.change[0].upper()}{remedy.change[1:]}"
+        learning += (
+            "." if remedy.worked in remedy.change else f": {code_span(remedy.worked)} works."
+        )
+    else:
+        learning += " No remedy is known."
+    return Lesson(
+        ids.for_pattern(pattern.id),
+        "recurring_error",
+        summary=pattern.description,
+        learning=learning,
+        status=standing.status,
+        source=pattern.command,
+        timestamp=clock.iso(pattern.episodes[0].time),
+        details=pattern.error,
+        relevance_tags=[shell.program_name(failed.split()[0]), pattern.kind],
+        affected_files=list(dict.fromkeys(cause.path for cause in pattern.causes)),
+        pattern=pattern.id,
+        remedy=remedy.public() if remedy else None,
+        retired_because=standing.retired_because,
+    )
+
+
+def from_rules(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
+    """A rule that the person stated once is a candidate. Having to repeat it makes it active."""
+    groups: list[list[Episode]] = []
+    for rule in sorted((one for s in sessions for one in s.rules), key=lambda one: one.time):
+        same = next((group for group in groups if _is_same_rule(group[0], rule)), None)
+        if same:
+            same.append(rule)
+        else:
+            groups.append([rule])
+    for first, *repeats in groups:
+        yield Lesson(
+            ids.for_text(project, first.sample),
+            "manual",
+            summary=one_line(first.sample, 100),
+            learning=first.sample,
+            status=ACTIVE if repeats else CANDIDATE,
+            source="correction",
+            timestamp=clock.iso(first.time),
+        )
+
+
+def _is_same_rule(one: Episode, other: Episode) -> bool:
+    """In much the same words and order, so that "pnpm, not npm" is not "npm, not pnpm"."""
+    first, second = (_key_words(rule.sample) for rule in (one, other))
+    shorter, longer = sorted((first, second), key=len)
+    remaining = iter(longer)
+    in_order = all(word in remaining for word in shorter)
+    return in_order and similarity(" ".join(first), " ".join(second)) >= _SAME_RULE
+
+
+def _key_words(rule: str) -> list[str]:
+    filler = {"always", "please", "from", "now", "on", "we", "you", "should", "must", "the", "a",
+              "in", "this", "here", "project", "repo", "of", "ever"}  # fmt: skip
+    words = re.findall(r"[\w'./-]*\w", rule.lower().replace("do not", "not"))
+    negations = ("never", "don't", "instead", "stop")
+    return ["not" if word in negations else word for word in words if word not in filler]
+
+
+def from_checks(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
+    """The same test broke in several sessions, and an edit of the same file mended it."""
+    mended: dict[tuple[str, str], dict[str, CheckRun]] = {}
+    for session in sessions:
+        for run in session.checks:
+            if run.kind == "test" and run.mended_in:
+                for test in run.failures:
+                    for path in filter(is_plain_name, run.mended_in):
+                        mended.setdefault((test, path), {})[session.id] = run
+    told_of: set[str] = set()
+    for (test, path), runs in mended.items():
+        if len(runs) >= SESSIONS_TO_CONFIRM and path not in told_of:
+            told_of.add(path)
+            yield _test_lesson(project, test, path, next(iter(runs.values())))
+
+
+def _test_lesson(project: str, test: str, path: str, run: CheckRun) -> Lesson:
+    # A test's name is tool output. One that is a sentence is not repeated to Claude.
+    name = code_span(test) if is_plain_name(test) else "The same test"
+    command = code_span(shell.brief(run.key.split(), 80))
+    return Lesson(
+        ids.for_text(project, f"test mended in {path}"),
+        "ci_failure",
+        summary=f"{one_line(test, 100)} keeps breaking",
+        learning=f"{name} broke in several sessions, and an edit of {code_span(path)} mended it"
+        f" each time. Run {command} when you change that file, and look there first if it fails.",
+        status=ACTIVE,
+        source=run.runner,
+        timestamp=clock.iso(run.time),
+        details=run.summary,
+        relevance_tags=tags_of(run),
+        affected_files=[path, *(one for one in run.files if one != path)],
+    )
+
+
+def tags_of(run: CheckRun) -> list[str]:
+    tags = [run.runner, run.kind, *map(language_of, run.files), "flaky" if run.flaky else ""]
+    return list(dict.fromkeys(filter(None, tags)))

@@ -1,0 +1,130 @@
+"""Whether a recurring error's lesson holds, worked out by replaying the evidence in time order.
+
+Live lessons take the standing at the end of the replay. The backtest takes it before each
+repeat. So the two cannot disagree about the rules.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect import shell
+from claude_signals.detect.findings import Episode, Session
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RETIRED
+from claude_signals.patterns.grouping import leading_change
+from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
+
+_SESSIONS_TO_WARN = 3
+_CLEAN_SESSIONS_IF_INTERMITTENT = 5
+# The command fails every time, so a bare warning is true and saves a call.
+_CERTAIN = (
+    shapes.MISSING_PROGRAM, shapes.BAD_ARGUMENTS, shapes.MISSING_TOOL, shapes.NEEDS_TERMINAL,
+)  # fmt: skip
+# The same command fails or works depending on where and when it runs.
+_CIRCUMSTANTIAL = (
+    shapes.GLOB, shapes.SYNTAX, shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.NOT_A_FILE,
+    shapes.NETWORK, shapes.TIMEOUT,
+)  # fmt: skip
+
+
+class Repeat(NamedTuple):
+    session_id: str
+    time: float
+    is_covered: bool
+
+
+class Standing:
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self.sessions: set[str] = set()
+        self._sessions_by_change: dict[str, set[str]] = {}
+        self._worked: dict[str, str] = {}  # For each change, the signature that it leads to.
+        self._failing: set[str] = set()
+        self._last_session = ""
+        self._clean_sessions = 0  # In which a failing form ran unchanged, since the last hit.
+        self._is_intermittent = False
+        self._remedy_fails = False
+
+    def see_hit(self, episode: Episode) -> None:
+        self._is_intermittent = self._is_intermittent or self._clean_sessions > 0
+        self._clean_sessions = 0
+        self._last_session = episode.session_id
+        self.sessions.add(episode.session_id)
+        self._failing.add(episode.signature)
+        if remedy := episode.remedy:
+            self._sessions_by_change.setdefault(remedy.key, set()).add(episode.session_id)
+            steps = shell.parse(remedy.worked)
+            self._worked[remedy.key] = shell.signature(steps[-1].words) if steps else ""
+
+    def see_session(self, session: Session) -> None:
+        """Being obeyed changes nothing: only the failing form's success counts against it."""
+        if self._kind in _CIRCUMSTANTIAL or self.change in ("directory", "quoting"):
+            return
+        if session.id != self._last_session and not self._failing.isdisjoint(session.clean):
+            self._clean_sessions += 1
+        worked = self._worked.get(self.change)
+        if worked in session.clean:
+            self._remedy_fails = False
+        elif worked not in self._failing:
+            self._remedy_fails = self._remedy_fails or any(
+                error.signature == worked and error.kind not in _CIRCUMSTANTIAL
+                for error in session.errors
+            )
+
+    @property
+    def change(self) -> str:
+        """The key of the confirmed remedy, if there is one."""
+        leading = leading_change(self._sessions_by_change)
+        is_confirmed = len(self._sessions_by_change.get(leading, ())) >= SESSIONS_TO_CONFIRM
+        return leading if is_confirmed else ""
+
+    @property
+    def retired_because(self) -> str:
+        if self._clean_sessions >= (
+            _CLEAN_SESSIONS_IF_INTERMITTENT if self._is_intermittent else 1
+        ):
+            return "the command now works unchanged"
+        return "its remedy stopped working" if self._remedy_fails else ""
+
+    @property
+    def status(self) -> str:
+        if self.retired_because:
+            return RETIRED
+        may_warn = self._kind in _CERTAIN and len(self.sessions) >= _SESSIONS_TO_WARN
+        return ACTIVE if self.change or may_warn else CANDIDATE
+
+
+def replay(pattern: Pattern, sessions: Sequence[Session]) -> tuple[Standing, list[Repeat]]:
+    """A repeat knows only what a scan could have: one runs as each session starts and ends."""
+    scans = sorted(time for session in sessions for time in (session.started, session.ended))
+    evidence: list[tuple[float, int, Episode | Session]] = [
+        *((episode.time, 0, episode) for episode in pattern.episodes),
+        *((session.ended, 1, session) for session in sessions),
+    ]
+    unseen = deque(sorted(evidence, key=lambda item: item[:2]))
+    standing = Standing(pattern.kind)
+
+    def catch_up(until: float) -> None:
+        while unseen and unseen[0][0] <= until:
+            item = unseen.popleft()[2]
+            if isinstance(item, Episode):
+                standing.see_hit(item)
+            elif standing.sessions:
+                standing.see_session(item)
+
+    by_session: dict[str, list[Episode]] = {}
+    for episode in pattern.episodes:
+        by_session.setdefault(episode.session_id, []).append(episode)
+    repeats = []
+    for session_id, episodes in list(by_session.items())[1:]:
+        time = episodes[0].time
+        catch_up(until=scans[max(bisect_right(scans, time - 0.001) - 1, 0)])
+        worked = {episode.remedy.key for episode in episodes if episode.remedy}
+        is_covered = standing.status == ACTIVE and standing.change in worked
+        repeats.append(Repeat(session_id, time, is_covered))
+    catch_up(until=float("inf"))
+    return standing, repeats
