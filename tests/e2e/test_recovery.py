@@ -51,13 +51,10 @@ def done(session):
     return [(one["by"], one["action"], one["succeeded"]) for one in recoveries(session.id)]
 
 
-def test_the_hook_resumes_after_529s_and_the_monitor_leaves_them_to_it(
-    home, claude, terminal, watch
-):
-    configure(home, {"recovery.auto_resume": True, "recovery.retry_delay": 1})
+def test_the_hook_resumes_after_529s(home, claude, terminal):
+    configure(home, {"recovery.auto_resume": True})
     claude.script({"Summarise": [THREE_529S, {"text": "Back again."}]})
     session = start(home, terminal, "--plugin-dir", ROOT)
-    watch().wait_for("by tmux")
 
     terminal.submit("Summarise the repository")
 

@@ -30,7 +30,7 @@ _AT_ONCE = {
 
 def screen(*conversation, typed="", footer="? for shortcuts"):
     """A screen laid out as Claude Code does."""
-    return "\n".join([*conversation, "", RULE, f"❯\xa0{typed}", RULE, f"  {footer}"])
+    return "\n".join([*conversation, RULE, f"❯\xa0{typed}", RULE, f"  {footer}"])
 
 
 def configure(home, changes=None):

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from claude_signals import config, invocation, paths, projects
+from claude_signals import clock, config, invocation, paths, projects
 from claude_signals.cli import output
 from claude_signals.recovery import daemon, monitor
 
@@ -84,18 +84,19 @@ def _print_sessions(followed: list[dict[str, Any]]) -> None:
     if not followed:
         output.say("No interactive session is running.")
         return
-    columns = ("Session", "State", "Confidence", "Transport", "Tasks done", "Project")
+    columns = ("Session", "State", "Confidence", "Transport", "Tasks done", "Next", "Project")
     output.print_table(columns, map(_row, followed))
 
 
 def _row(session: dict[str, Any]) -> tuple[str, ...]:
-    tasks = session["task_status"]
+    tasks, plan = session["task_status"], session["next_action"]
     return (
         session["session_id"][:8],
         session["current_state"] + (f" ({session['cause']})" if session["cause"] else ""),
         f"{session['confidence']:.1f}",
         session["transport"] or "none (read-only)",
         f"{tasks['completed_tasks']} of {tasks['total_tasks']}" if tasks["total_tasks"] else "-",
+        f"{plan['action_type']} {clock.minute(clock.parse(plan['due']))}" if plan else "-",
         projects.name_of(session["project"]),
     )
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from claude_signals import clock, projects
 from claude_signals.recovery import actions, policy, states, tasks
-from claude_signals.recovery.alerts import log
+from claude_signals.recovery.alerts import log, quote
 from claude_signals.recovery.engine import Attempt, Engine, Shared
 from claude_signals.recovery.ledger import Ledger
 from claude_signals.recovery.observer import Observer
@@ -30,6 +30,7 @@ class Follower:
         self._shared = shared
         self._ledger = Ledger(self.id)
         self._engine = Engine(observer, self._ledger, self.name, self.project, shared)
+        self._planned: policy.Action | None = None
         self._nudge: Attempt | None = None
         self._tasks_when_nudged = self.tasks
 
@@ -70,6 +71,7 @@ class Follower:
             self._nudge, self._tasks_when_nudged = self._engine.pending, self.tasks
 
     def _due_action(self, tasks_are_anothers: bool) -> policy.Action | None:
+        self._planned = None
         if self.reading.state in (states.WORKING, states.UNKNOWN):
             return None
         situation = policy.Situation(
@@ -80,7 +82,7 @@ class Follower:
             self._was_nudged_in_vain(),
             tasks_are_anothers,
         )
-        action = policy.decide(situation)
+        action = self._planned = policy.decide(situation)
         return action if action and time.time() >= action.due else None
 
     def _was_nudged_in_vain(self) -> bool:
@@ -99,6 +101,7 @@ class Follower:
     def describe(self) -> dict[str, Any]:
         session, transport = self.observer.session, self.observer.transport
         counts = {key: value for key, value in asdict(self.tasks).items() if key.endswith("_tasks")}
+        plan = self._planned if self._planned and self._planned.due > time.time() else None
         return {
             "session_id": self.id,
             "pid": session.pid if session else None,
@@ -108,6 +111,8 @@ class Follower:
             "cause": self.reading.cause,
             "confidence": self.reading.confidence,
             "last_activity": clock.iso(self.reading.since),
+            "context_lines": [quote(self.reading.message)] if self.reading.message else [],
+            "next_action": plan and {"action_type": plan.kind, "due": clock.iso(plan.due)},
             "recovery_attempts": self._engine.attempts,
             "task_status": {**counts, "work_complete": self.tasks.work_complete},
         }

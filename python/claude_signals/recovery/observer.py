@@ -80,11 +80,13 @@ class Observer:
 
     def _look(self, now: float) -> None:
         self._looked_at = now
+        text = ""
         try:
-            text = self.transport.screen() if self.transport else ""
+            # While Claude Code is suspended, the screen is a shell's, and a bridge cannot answer.
+            if self.transport and self.has_the_keyboard():
+                text = self.transport.screen()
         except SignalsError as error:
             log.debug("The screen cannot be read: %s", error)
-            text = ""
         if text != self._screen_text:
             self._screen_text, self.screen = text, Screen(text)
             self._on_screen = self.screen.reading()

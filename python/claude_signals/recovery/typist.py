@@ -54,8 +54,8 @@ def _unfit(observer: Observer, planned: Reading) -> str:
     now = observer.observe(closely=True)
     if now.state not in states.AT_REST or now.key != planned.key:
         return f"it has changed, and is now {now}."
-    if observer.screen.typed is None:
-        return "its input line is not on the screen."
     if not observer.has_the_keyboard():
         return "Claude Code no longer has the keyboard."
+    if observer.screen.typed is None:
+        return "its input line is not on the screen."
     return ""

@@ -8,6 +8,7 @@ from claude_signals.errors import SignalsError
 from claude_signals.recovery import actions, engine, sessions, tasks, typist
 from claude_signals.recovery.alerts import Alerts
 from claude_signals.recovery.follower import Follower
+from claude_signals.recovery.ledger import HOOK, Ledger
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.transports import Transport
 from claude_signals.settings import defaults
@@ -26,11 +27,12 @@ class FakeTerminal(Transport):
 
     def __init__(self):
         self.typed = self.covered_by = ""
+        self.conversation = ["● Earlier."]
         self.pasted, self.submitted = [], []
         self.while_typing = lambda: None
 
     def screen(self):
-        return self.covered_by or screen("● Earlier.", typed=self.typed)
+        return self.covered_by or screen(*self.conversation, typed=self.typed)
 
     def type(self, text, as_paste):
         self.pasted.append(as_paste)
@@ -154,6 +156,37 @@ def test_an_old_error_on_the_screen_or_in_a_reply_is_not_state(scene):
     scene.next.api_error(OVERLOADED).prompt("Again").reply(OVERLOADED)
     scene.run(100)
     assert (scene.follower.reading.state, scene.terminal.pasted) == ("idle", [])
+
+
+def test_a_limit_is_waited_out_and_the_status_says_until_when(scene):
+    scene.next.api_error("You've hit your limit · resets in 10 minutes", "rate_limit")
+    assert scene.run(600) == []
+    assert scene.follower.describe()["next_action"]["action_type"] == "resume"
+    assert scene.run(31) == [actions.TEXTS["resume"]]
+
+
+def test_a_waiting_hook_goes_first_and_a_lost_one_is_stood_in_for(scene):
+    scene.next.api_error(OVERLOADED)
+    with Ledger(scene.transcript.session_id).waiting_as_hook():
+        assert scene.run(100) == []
+    assert scene.run(1) == [actions.TEXTS["resume"]]
+
+
+def test_an_error_that_the_hook_took_is_never_typed_at(scene):
+    scene.next.api_error(OVERLOADED)
+    error = scene.transcript.records[-1]["uuid"]
+    assert Ledger(scene.transcript.session_id).claim("resume", error, HOOK, scene.now)
+    assert scene.run(200) == []
+    assert scene.log().count("It did not wake.") == 1
+
+
+def test_a_low_context_is_compacted_only_for_the_sake_of_tasks(scene, home):
+    notice = "Context low (6% remaining) · /compact to free up space"
+    scene.terminal.conversation = ["● Done.", notice.rjust(98)]
+    scene.next.reply("Done.")
+    assert scene.run(100) == []
+    write_tasks(home.project, " ")
+    assert scene.run(31) == [actions.TEXTS["compact"]]
 
 
 def test_a_billing_error_is_only_notified(scene):

@@ -55,6 +55,12 @@ def test_it_is_off_until_chosen(home, session):
     assert session.fail().wait(60) == 0
 
 
+def test_the_switch_works_before_any_scan_has_published_it(home, session):
+    home.configure("recovery:\n  auto_resume: true\n  retry_delay: 0\n")
+    assert session.fail().wait(60) == WAKE
+    home.wait_for_worker()
+
+
 def test_a_project_cannot_turn_it_on(home, session):
     (home.project / ".claude").mkdir()
     (home.project / ".claude/signals.yaml").write_text("recovery:\n  auto_resume: true\n")

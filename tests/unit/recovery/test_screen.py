@@ -169,6 +169,6 @@ def test_a_writer_that_only_draws_changes_is_followed_through_rotation(tmp_path,
         if how != "emptied":
             path.rename(tmp_path / "terminal.log.1")
         path.write_bytes(b"")
-        keystroke = b"\x1b[5;3Hx"
+        keystroke = b"\x1b[4;3Hx"
         (path.write_bytes if how == "replaced" else writer.write)(keystroke)
     assert Screen(log.screen()).typed == "x"

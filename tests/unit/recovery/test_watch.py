@@ -161,7 +161,7 @@ def test_nothing_is_typed_into_the_shell_of_a_suspended_session(home, terminal, 
     terminal.press("C-z")
     wait_until(lambda: not processes.has_the_keyboard(pid))
 
-    watch().wait_for("Nothing was typed")
+    watch().wait_for("no longer has the keyboard")
 
     assert "[signals]" not in terminal.text()
 
