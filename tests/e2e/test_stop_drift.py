@@ -37,6 +37,14 @@ def test_a_rename_names_the_new_path_and_spares_the_bare_name_that_still_exists(
     assert "guide" not in asked
 
 
+@pytest.mark.parametrize("option", ["-m", "-qm"])
+def test_every_commit_of_one_command_is_looked_at(live, option):
+    commands = (
+        f"git rm -q tools/sync.py; git commit {option} A; git commit --allow-empty {option} B"
+    )
+    assert "README.md:3" in live.runs(commands).asked("drift")
+
+
 def test_a_bumped_version(live):
     live.writes("pyproject.toml", '[project]\nversion = "1.3.0"\n').runs("git commit -am Release")
     assert "behind: README.md:4 mentions `1.2.3` (now `1.3.0`).\n" in live.asked("drift")

@@ -75,8 +75,19 @@ def test_two_hooks_ask_in_one_cycle_and_the_turn_then_ends(home, claude, debuggi
     assert "Signals: this work shows investigation, recovery" in requests[-1]["text"]
     assert "/interwatch:watch" in requests[-1]["text"]
     assert "/signals:forget les-" in transcript()
-    assert LESSON in next(home.data.glob("sessions/*/journal.jsonl")).read_text()
+    assert LESSON in claude.ask("hello")[0]["text"]
+    home.wait_for_worker()
     assert not home.swallowed_errors()
+
+
+def test_a_note_waits_for_its_author_to_end_and_then_reaches_the_model(home, claude):
+    home.repository({"app.py": "TOTAL = 2\n"})
+    claude.script({"start on it": [bash("echo 'TOTAL = 3' > app.py"), {"text": "Half done."}]})
+    interactively(home, "start on it", lambda: any(it["running"] for it in home.json("handoff")))
+    (note,) = home.json("handoff")
+    assert (note["files"], note["running"]) == (["app.py"], False)
+    assert "Uncommitted files: `app.py`" in claude.ask("hello")[0]["text"]
+    home.wait_for_worker()
 
 
 def test_a_headless_answer_is_never_replaced(home, claude, debugging):

@@ -108,6 +108,9 @@ def test_the_person_can_confirm_a_resolution():
     "cause",
     [
         "The root cause is that prices are rounded too early.",
+        "The root cause is that it returns None if the cart might be empty.",
+        "The parser assumed UTC while the input was local time.",
+        "The discount was applied twice.",
         "The test fails because prices are rounded too early.",
         "Each price was rounded before the sum, so the total lost a cent.",
         "The loop stopped at len - 1 instead of len.",
@@ -130,6 +133,12 @@ def test_routine_work_is_a_recovery_but_not_worth_a_lesson():
     transcript.bash("pytest", GREEN).bash("git commit -qam Fix")
     transcript.reply("Added the flag, so it now prints totals. All tests pass.")
     assert signals(transcript) == {"recovery", "commit"}
+    assert lesson_weight(transcript) == 1
+
+
+def test_bringing_a_test_up_to_date_is_routine():
+    transcript = session().bash("pytest", RED, 1).reply("It fails because the label changed.")
+    transcript.edit("tests/test_app.py").bash("pytest", GREEN).bash("git commit -qam Label")
     assert lesson_weight(transcript) == 1
 
 

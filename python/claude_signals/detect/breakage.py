@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Failure = dict[str, Any]
 
 _MOST_REMEMBERED = 50
-_GIT_HOOKS = ("git commit", "git push")
+GIT_HOOKS = ("git commit", "git push")
 _NO_NARROWING = frozenset(("", ".", "--fix", "--write"))
 
 
@@ -55,7 +55,7 @@ class Breakage:
                 failure["broke"] = False
         if event.kind != events.TOOL:
             return []
-        self._state["edits"] += bool(files_changed(event))
+        self._take_edits(files_changed(event))
         if not event.is_shell:
             return []
         from claude_signals.detect.checks import check_of
@@ -79,6 +79,13 @@ class Breakage:
             failure["broke"] &= old in self._edits_at_pass
         return self._take_pass(key) if check.passed else []
 
+    def _take_edits(self, changed: list[str]) -> None:
+        if changed:
+            self._state["edits"] += 1
+            for failure in self._failing.values():
+                only_tests = failure["only_tests_edited"] is not False
+                failure["only_tests_edited"] = only_tests and all(map(_is_test_file, changed))
+
     def _take_pass(self, key: str) -> list[Failure]:
         self._edits_at_pass[key] = self.edits
         _trim(self._edits_at_pass)
@@ -100,7 +107,8 @@ class Breakage:
             "runs": known.get("runs", 0) + has_run,
             "time": event.time,
             "edits": self.edits,
-            "broke": self._is_new(key, check, known) and has_run and key not in _GIT_HOOKS,
+            "only_tests_edited": known.get("only_tests_edited"),  # None until the first edit.
+            "broke": self._is_new(key, check, known) and has_run and key not in GIT_HOOKS,
             "in_doubt": not has_run and not known,
         }
         _trim(self._failing)
@@ -118,9 +126,14 @@ class Breakage:
 
     def _forget_git_hooks(self, command: str) -> None:
         """A commit whose hook is content often prints nothing of it."""
-        for key in _GIT_HOOKS:
+        for key in GIT_HOOKS:
             if key in command:
                 self._failing.pop(key, None)
+
+
+def _is_test_file(path: str) -> bool:
+    name = _file_name(path)
+    return name.startswith("test_") or any(mark in name for mark in ("_test.", ".test.", ".spec."))
 
 
 def _tested(check: Check) -> bool:

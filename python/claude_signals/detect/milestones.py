@@ -35,17 +35,18 @@ _VERSION_PARTS = ("major", "minor", "patch", "pre")
 _BEAD_VALUE_OPTIONS = ("-r", "--reason", "-s", "--status", "-a", "--assignee", "--notes", "--title")
 
 
-def commit_of(event: Event) -> tuple[str, str] | None:
-    """The hash and subject of the commit that a call made. A quiet commit shows no hash."""
+def commits_of(event: Event) -> list[tuple[str, str]]:
+    """The hash and subject of each commit that a call made. A quiet commit shows no hash."""
     if not event.is_shell or "commit" not in event.target:
-        return None
-    words = next((words for words in _invocations(event, "git") if _is_commit(words)), None)
-    if words is None:
-        return None
+        return []
+    attempts = list(filter(_is_commit, _invocations(event, "git")))
+    if not attempts:
+        return []
     # This line counts even when the call failed: `git commit && git push` may fail at the push.
-    if printed := re.findall(_COMMITTED, event.text):
-        return printed[-1][0], printed[-1][1]
-    return ("", _subject(words, event.target)) if _succeeded(event) else None
+    printed = re.findall(_COMMITTED, event.text)
+    if printed or not _succeeded(event):
+        return printed
+    return [("", _subject(words, event.target)) for words in attempts]
 
 
 def _is_commit(words: list[str]) -> bool:
@@ -101,7 +102,8 @@ def bumps_version(event: Event) -> bool:
         return named and any(map(_is_bump, _invocations(event))) and _succeeded(event)
     if event.tool not in events.EDIT_TOOLS or not event.input or not is_manifest(event.target):
         return False
-    for change in event.input.get("edits") or [event.input]:
+    edits = event.input.get("edits")
+    for change in edits if isinstance(edits, list) else [event.input]:
         old, new = (declared_version(str(change.get(key))) for key in ("old_string", "new_string"))
         if old and new and old != new:
             return True

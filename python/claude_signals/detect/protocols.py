@@ -16,13 +16,19 @@ SESSION = "session"  # The protocol of whatever is done outside a command or ski
 _RELIABLE_FROM = (2, 1, 110)
 _BY_CLAUDE = (events.REPLY, events.THINKING, events.TOOL)
 _LONGEST_NAME = 80
+_LONGEST_PAUSE = 1800
+# Claude answers no built-in command, but these are also typed while it works or before a resume.
+_BUILT_IN = frozenset((
+    "clear", "compact", "config", "context", "copy", "cost", "effort", "exit", "login", "model",
+    "permissions", "rename", "resume", "status", "usage",
+))  # fmt: skip
 
 
 class Splitter:
     """Feed it events in order. Everything is kept in `state`, which can be saved as JSON.
 
     A command's run lasts until the next command. Once it has changed something, the person's
-    next prompt ends it too; before that, a prompt is taken for an answer to its questions.
+    next prompt ends it too; before that, one within half an hour is taken for an answer.
     """
 
     def __init__(self, state: dict[str, Any] | None = None) -> None:
@@ -33,6 +39,7 @@ class Splitter:
         """The uuid that began the event's run, empty for the rest, and the run's protocol."""
         if not event.agent:
             self._advance(event)
+        self._state["time"] = event.time
         began, protocol = self._state["run"]
         if began and event.kind == events.TOOL and _changes_something(event):
             self._state["has_changed"] = True
@@ -42,12 +49,13 @@ class Splitter:
         state = self._state
         typed = state.pop("typed", None)
         if event.kind == events.COMMAND:
-            state["typed"] = [event.uuid or str(event.time), event.target]
+            if event.target not in _BUILT_IN:
+                state["typed"] = [event.uuid or str(event.time), event.target]
         elif event.kind in (events.PROMPT, events.PLAN):
-            if state.get("has_changed"):
+            if state.get("has_changed") or event.time - state.get("time", 0) > _LONGEST_PAUSE:
                 self._begin("", SESSION)
         elif typed and event.kind in _BY_CLAUDE:
-            self._begin(*typed)  # Claude does not answer a built-in command such as /model.
+            self._begin(*typed)
         elif event.tool == "Skill" and event.status == events.OK and not state["run"][0]:
             self._begin(event.uuid or str(event.time), event.target)
 

@@ -13,6 +13,7 @@ HANDOFF_MARK = "HANDOFF:"
 
 _LONGEST_TEXT = 20_000
 _LONGEST_SENTENCE = 600
+_NEXT_WORDS = 20  # Characters.
 _DECORATION = " \t*_`>#-\"')"
 
 _TROUBLE = (
@@ -29,7 +30,8 @@ _BECAUSE = r".{0,60}\b(?:because|due to|stem(?:s|med) from|c[ao]mes? (?:from|dow
 # Each expression is compiled only for a sentence that holds one of its words.
 _CONCLUSIONS = (
     (("root cause",), r"^.{0,20}root cause(?: \(.{0,80}\))?(?::|$| [—–-])"),
-    (("root cause",), r"root cause (?:here |of .* )?(?:is|was|turned)\b|s the root cause"),
+    (("root cause",), r"root cause (?:here |of .* )?(?:is|was|turned)\b"),
+    (("root cause",), r"(?: is| was|'s) the root cause"),
     (("found the ", "identified the "), r"(?:found|identified) the (?:root cause|cause|culprit)"),
     ((" was ",), _FAULT + r" was (?!simple|clear|fixed|resolved|not\b|closed|already|filed)"),
     ((" was ",), r"\bwas (?:the (?:cause|culprit)|to blame|(?:\w+ )?caused by)\b"),
@@ -49,7 +51,8 @@ _REASONING = (
     "due to", "which is why", "that's why", "that is why", "which meant", "which made",
     "which left", "led to", "as a result", "off by one", "off-by-one", "found it", "comes from",
     "came from", ", but the", " while the", "was missing", " never ", "forgot", "causing",
-    "caused", "i see ", "makes the test", "made the test",
+    "caused", "i see ", "makes the test", "made the test", "assume", "ignore", "twice", "wrong",
+    "stale", "incorrect", "swapped", "is missing", "but it", "but we", " doesn't ", " didn't ",
 )  # fmt: skip
 _PAST = r"\b(?:was|were|had|did|broke|kept|lost|ran|sent|took|got|left|\w{3,20}ed)(?:n't)?\b"
 _NOT_A_FINDING = (
@@ -58,8 +61,8 @@ _NOT_A_FINDING = (
 )  # fmt: skip
 _DOUBTS = (
     " might ", " may be ", " could be ", " likely", "not sure", "unclear", "is unknown",
-    "n't found", "not found the", "n't find the", "not find the", "n't know", "not know",
-    "not caused by", "red herring", " if ", "will fail",
+    "n't found", "not found the", "n't find the", "not find the", "i don't know",
+    "not caused by", "red herring", "see if", "check if", "will fail",
 )  # fmt: skip
 _DISOWNED = ("pre-existing", "preexisting", "unrelated to", "already failing", "not related to")
 _RESOLUTION_WORDS = ("work", "fixed", "solved", "did it", "did the trick")
@@ -156,10 +159,11 @@ def after_mark(text: str, mark: str) -> list[str]:
 
 
 def _matches(sentence: str, rules: tuple[tuple[tuple[str, ...], str], ...]) -> bool:
-    return any(
-        _has(sentence, words) and _is_finding(sentence) and re.search(expression, sentence)
-        for words, expression in rules
-    )
+    """A doubt further on is part of the cause: "the bug was that it might be called twice"."""
+    if sentence.endswith("?"):
+        return False
+    found = (re.search(rule, sentence) for words, rule in rules if _has(sentence, words))
+    return any(match and _is_finding(sentence[: match.end() + _NEXT_WORDS]) for match in found)
 
 
 def _is_finding(sentence: str) -> bool:

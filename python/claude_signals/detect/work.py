@@ -82,13 +82,15 @@ class Work:
         is_test = failure["is_test"]
         is_hard = failure["runs"] >= _HARD_RUNS or failure["steps"] >= _HARD_STEPS
         routine = not (is_test and is_hard)
-        self._add(RECOVERY, failure["id"], event, failure["command"], routine=routine, test=is_test)
+        # A test that was itself brought up to date had no bug behind it.
+        mended = is_test and not failure["only_tests_edited"]
+        self._add(RECOVERY, failure["id"], event, failure["command"], routine=routine, test=mended)
         self._state["mended_test"] = self._state.get("mended_test") or is_test
 
     def _take_tool(self, event: Event) -> None:
         identity = event.uuid or event.target
-        if commit := milestones.commit_of(event):
-            self._add(COMMIT, identity, event, commit[0][:7])
+        if commits := milestones.commits_of(event):
+            self._add(COMMIT, identity, event, commits[-1][0][:7])
         if milestones.bumps_version(event):
             self._add(VERSION_BUMP, identity, event)
         for bead, closed in milestones.bead_changes(event).items():

@@ -7,6 +7,7 @@ import os
 from claude_signals import files, paths
 from claude_signals.detect import milestones, work
 from claude_signals.hooks.call import HookCall
+from claude_signals.text import short_hash
 from claude_signals.turns.turn import Turn, is_on
 
 TYPE_CHECKING = False
@@ -31,7 +32,7 @@ def handle(call: HookCall) -> dict[str, Any] | None:
         done = work.Work(turn.state.setdefault("work", {}))
         for event in turn.new_events():
             done.take(event)
-            _note_commit(turn, event)
+            _note_commits(turn, event)
         if turn.state.pop("asked", False) and call.payload.get("stop_hook_active"):
             done.clear()  # Refreshing the docs is no reason to look at them again.
         evidence = done.fresh(turn.memory.clock)
@@ -40,13 +41,11 @@ def handle(call: HookCall) -> dict[str, Any] | None:
         return _ask_for_watch(turn, done) if _has_interwatch() else _point_at_lines(turn, done)
 
 
-def _note_commit(turn: Turn, event: Event) -> None:
-    if made := milestones.commit_of(event):
-        from claude_signals.text import short_hash
-
+def _note_commits(turn: Turn, event: Event) -> None:
+    for commit_hash, subject in milestones.commits_of(event):
         commit = {
-            "hash": made[0],
-            "subject": short_hash(made[1]),
+            "hash": commit_hash,
+            "subject": short_hash(subject),
             "cwd": event.cwd,
             "between": [event.started, event.time],
         }

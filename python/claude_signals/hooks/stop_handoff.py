@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_LONGEST_WORDS = 1200
+_LONGEST_WORDS = 800
 
 
 def handle(call: HookCall) -> dict[str, Any] | None:

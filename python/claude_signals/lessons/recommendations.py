@@ -1,10 +1,11 @@
-"""What a run's evidence recommends. The words are ours and the commands Claude's: no tool output."""
+"""What a run's evidence recommends. It quotes commands, and never a tool's output."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from claude_signals.detect.breakage import GIT_HOOKS
 from claude_signals.detect.findings import CheckRun, Episode
 from claude_signals.lessons.run_history import Execution
 from claude_signals.text import code_span, plural
@@ -54,8 +55,14 @@ def for_checks(execution: Execution) -> Iterator[Recommendation]:
             yield _flaky(flaky)
         elif len(failed) >= _STUBBORN:
             yield _stubborn(failed)
-        elif not any(check.time > last.time and check.kind == last.kind for check in checks):
+        elif _is_last_word(last, checks):
             yield _left_failing(last)
+
+
+def _is_last_word(failed: CheckRun, checks: list[CheckRun]) -> bool:
+    """A git hook that passes may print nothing, so its failure is never known to be the last."""
+    later = (check for check in checks if check.time > failed.time)
+    return failed.key not in GIT_HOOKS and not any(check.kind == failed.kind for check in later)
 
 
 def _flaky(failed: list[CheckRun]) -> Recommendation:
@@ -98,15 +105,12 @@ def _signature(check: CheckRun) -> str:
 
 
 def _for_errors(execution: Execution) -> Iterator[Recommendation]:
-    """These become lessons through their pattern, not through retrospectives."""
-    for error in execution.session.errors:
-        if error.remedy and execution.run.covers(error.time):
-            worked, failed = (
-                code_span(it, 100) for it in (error.remedy.worked, error.remedy.failed)
-            )
-            yield Recommendation(
-                f"Go straight to {worked}.", f"{failed} failed first.", error.uuids
-            )
+    """Errors that the project repeats. They become lessons through their pattern, not here."""
+    for error in signals_of(execution):
+        if remedy := error.remedy:
+            worked, failed = code_span(remedy.worked, 100), code_span(remedy.failed, 100)
+            evidence = f"{failed} failed first, as it has in other sessions."
+            yield Recommendation(f"Go straight to {worked}.", evidence, error.uuids)
 
 
 def _for_signals(execution: Execution) -> Iterator[Recommendation]:

@@ -32,7 +32,7 @@ def refresh(
         return
     for execution in history[-_WRITTEN_BY_SCAN:]:
         _save(_retro(execution, config))
-    if config["memory.auto_codify"] and config.values.get("memory.enabled", True):
+    if config["memory.auto_codify"] and config["memory.enabled"]:
         _codify(store, project, history)
 
 

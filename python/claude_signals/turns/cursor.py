@@ -33,16 +33,15 @@ class Cursor:
         self.version = ""  # Of Claude Code, as the new lines give it.
         self.caught_up = True
 
-    def is_valid(self) -> bool:
-        """False when the transcript was replaced or cut short, so that the place means nothing."""
-        place = self._places.get(os.path.basename(self._transcript))
-        if not place:
-            return not self._places
+    def checksum(self) -> int:
+        """Of the bytes just before the place. It changes if the file is replaced or cut short."""
+        offset = self._offset(self._transcript)
         try:
             with open(self._transcript, "rb") as file:
-                return bool(_checksum(file, place["offset"]) == place["checksum"])
+                file.seek(max(0, offset - _CHECKED_BYTES))
+                return zlib.crc32(file.read(min(offset, _CHECKED_BYTES)))
         except OSError:
-            return False
+            return 0
 
     def new_events(self, deadline: float) -> Iterator[Event]:
         """In time order. What is not read by the monotonic `deadline` waits for the next call."""
@@ -57,9 +56,11 @@ class Cursor:
 
         return iter(heapq.merge(*streams, key=lambda event: event.time))
 
+    def _offset(self, path: str) -> int:
+        return int(self._places.get(os.path.basename(path), {}).get("offset", 0))
+
     def _has_grown(self, path: str) -> bool:
-        offset: int = self._places.get(os.path.basename(path), {}).get("offset", 0)
-        return os.path.isfile(path) and os.path.getsize(path) > offset
+        return os.path.isfile(path) and os.path.getsize(path) > self._offset(path)
 
     def _read(self, path: str, deadline: float) -> Iterator[Event]:
         size = os.path.getsize(path)
@@ -72,7 +73,6 @@ class Cursor:
             for event in reader.read(self._records(file, reader, place, starts, deadline)):
                 last = event
                 yield event
-            place["checksum"] = _checksum(file, place["offset"])
         # Calls still await their results, and the last message may go on with the same usage.
         unfinished = [call.call_uuid for call in reader.waiting.values()][-_MOST_OPEN_CALLS:]
         unfinished += [last.uuid] if last else []
@@ -114,8 +114,3 @@ def _recall(
         starts[str(record.get("uuid") or "")] = offset
         seen += reader.read([record])
     return seen[-1] if seen else None
-
-
-def _checksum(file: BinaryIO, offset: int) -> int:
-    file.seek(max(0, offset - _CHECKED_BYTES))
-    return zlib.crc32(file.read(min(offset, _CHECKED_BYTES)))

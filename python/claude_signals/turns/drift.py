@@ -65,7 +65,7 @@ def stale_lines(commits: list[dict[str, Any]], cwd: str, deadline: float) -> lis
 
 
 def _identify(commit: dict[str, Any], log: list[tuple[str, float, str]]) -> list[str]:
-    """By hash; a quiet or rebased commit by its subject; and any others that the call made."""
+    """By hash. A quiet or rebased commit is known by its subject, or else by its time."""
     start, end = commit["between"]
     by_hash = [full for full, _, _ in log if commit["hash"] and full.startswith(commit["hash"])]
     by_subject = [full for full, _, subject in log if short_hash(subject) == commit["subject"]]

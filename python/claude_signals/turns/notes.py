@@ -43,7 +43,7 @@ def render(note: dict[str, Any]) -> str:
         "Failing checks": _listed(shown["failing_checks"]),
         "Uncommitted files": _listed(shown["files"]),
         "Next": shown["next"],
-        "In its own words": shown["words"] and code_span(shown["words"], 1200),
+        "In its own words": shown["words"] and code_span(shown["words"], 800),
     }
     heading = (
         f"Handoff: session {paths.safe_name(note['session_id'])[:8]} "
@@ -63,7 +63,7 @@ def _next_step(failing: list[str], pending: list[str], file_count: int) -> str:
 
 def _listed(items: list[str]) -> str:
     more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return ", ".join(code_span(item, 100) for item in items[:_MOST_LISTED]) + more
+    return ", ".join(code_span(item, 80) for item in items[:_MOST_LISTED]) + more
 
 
 def _relative(path: str, checkout: str) -> str:

@@ -53,8 +53,8 @@ class Progress:
         self._beads.update(beads)
         if is_task and event.status == events.OK:
             self._take_task(event.tool, event.input or {}, event.text)
-        if commit := milestones.commit_of(event):
-            made = f"commit {commit[0][:7]}".strip() + (f": {_kept(commit[1])}" * bool(commit[1]))
+        for commit, subject in milestones.commits_of(event):
+            made = ": ".join(filter(None, (f"commit {commit[:7]}".strip(), _kept(subject))))
             self._commits[:] = [*self._commits, made][-_MOST_ITEMS:]
 
     def _take_task(self, tool: str, given: dict[str, Any], output: str) -> None:

@@ -11,6 +11,8 @@ import time
 
 from claude_signals import files, paths
 from claude_signals.text import short_hash
+from claude_signals.transcripts.events import REPLY, Event
+from claude_signals.turns.cursor import Cursor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from claude_signals.hooks.call import HookCall
-    from claude_signals.transcripts.events import Event
 
 _STATE_FORMAT = 1
 # Seconds after a hook starts. hooks.json gives each one 5.
@@ -31,12 +32,10 @@ class Memory:
     """One hook's cursor in a transcript, and the `state` that it derived up to there."""
 
     def __init__(self, session_id: str, hook: str, transcript: str) -> None:
-        from claude_signals.turns.cursor import Cursor
-
         self._path = paths.session_dir(session_id, f"{hook}.cursor.json")
         self._saved = files.read_json(self._path)
-        is_current = self._saved.get("format") == _STATE_FORMAT
-        if not is_current or not Cursor(transcript, self._saved["places"]).is_valid():
+        checksum = Cursor(transcript, self._saved.get("places", {})).checksum()
+        if (self._saved.get("format"), self._saved.get("checksum")) != (_STATE_FORMAT, checksum):
             self._saved = {"format": _STATE_FORMAT, "places": {}, "state": {}}
         self.cursor = Cursor(transcript, self._saved["places"])
         self.state: dict[str, Any] = self._saved["state"]
@@ -52,7 +51,7 @@ class Memory:
         return float(self.state.get("clock", 0))
 
     def save(self) -> None:
-        files.write_json(self._path, self._saved)
+        files.write_json(self._path, {**self._saved, "checksum": self.cursor.checksum()})
 
 
 class Turn:
@@ -70,17 +69,14 @@ class Turn:
     def __enter__(self) -> Turn:
         return self
 
-    def __exit__(self, error_type: object, *_: object) -> None:
-        if error_type is None:
-            self.memory.save()
+    def __exit__(self, *_: object) -> None:
+        self.memory.save()  # After an error too, or the line that caused it would do so every turn.
 
     def new_events(self) -> Iterator[Event]:
         """Everything since this hook's last turn, and then the final reply.
 
         The transcript may lag behind the hook, so that reply can come twice.
         """
-        from claude_signals.transcripts.events import REPLY, Event
-
         written = ""
         for event in self.memory.new_events(self._started + _READING_TIME):
             if not event.agent:
@@ -134,7 +130,7 @@ class Turn:
 def is_on(call: HookCall, hook: str, *switches: str) -> bool:
     if not call.session_id or call.opted_out(hook):
         return False
-    return all(call.settings.get(switch, True) for switch in switches)
+    return all(call.settings[switch] for switch in switches)
 
 
 def _is_running(task: object) -> bool:

@@ -1,0 +1,149 @@
+from pathlib import Path
+
+from claude_signals import yamlfiles
+from claude_signals.store.store import open_store
+from support.turns import GREEN, RED, Live
+
+
+def feature(home, tokens=1000, **fields):
+    """A clean run: 200 tokens of calls, and the rest in its plan."""
+    session = home.session(**fields).slash("feature").reply("Plan.", tokens - 200)
+    return session.edit("app.py").bash("pytest", GREEN)
+
+
+def flaky(home):
+    return feature(home).bash("pytest", RED, 1).bash("pytest", GREEN)
+
+
+def codified(home):
+    home.run("scan")
+    with open_store() as store:
+        return [one.data["text"] for one in store.decisions("lesson")]
+
+
+def test_a_scan_writes_a_retro_with_tokens_by_phase_and_subagent(home):
+    main = home.session().slash("feature").reply("Plan.", 1000).edit("a.py").reply("More.", 500)
+    agent = home.session(session_id=main.session_id, isSidechain=True, agentId="a1")
+    agent.now = main.now
+    agent.reply("Found.", 3000)
+    home.save(agent, main.wait(60).edit("b.py").bash("pytest", GREEN).reply("Done.", 40))
+    home.run("scan")
+    (path,) = home.data.glob("retros/*/*.yaml")
+    retro = yamlfiles.load(str(path))
+    assert retro["protocol"] == "feature"
+    assert retro["tokens_per_phase"] == {"plan": 1000, "implement": 3700, "review": 140}
+    assert (retro["tokens_used"], retro["tokens_per_agent"]) == (4840, {"a1": 3000})
+    assert (retro["agent_count"], retro["wall_clock_seconds"]) == (1, 78)
+    assert retro["checks"] == {"passed": 1, "failed": 0, "flaky": 0}
+    assert retro["recommendations"] == []
+    assert home.json("retro") == [{**retro, "path": str(path)}]
+    assert "plan 1,000, implement 3,700, review 140" in home.run("retro").stdout
+
+
+def test_runs_are_commands_skills_and_the_rest(home):
+    session = home.session().slash("model").prompt("Tidy up.").edit("a.py")
+    session.slash("feature").reply("Which one?").prompt("The first.").edit("b.py")
+    session.tool("Skill", {"skill": "nested"}).prompt("Ship it.")
+    session.tool("Skill", {"skill": "ship"}).bash("git commit -qam A").prompt("More.").edit("c.py")
+    home.save(session, home.session().prompt("Hello.").bash("ls").reply("Hello."))
+    calls = {retro["protocol"]: retro["tool_calls"] for retro in home.json("retro")}
+    assert calls == {"session": 2, "feature": 2, "ship": 2}
+
+
+def test_each_recommendation_cites_records_of_its_own_run(home):
+    session = flaky(home)
+    failure = session.records[-3]["uuid"]
+    session.slash("patch")
+    for _ in range(3):
+        session.edit("a.py").bash("pytest tests/test_a.py", RED, 1)
+    home.save(session)
+    patch, first = home.json("retro")
+    assert first["checks"] == {"passed": 2, "failed": 1, "flaky": 1}
+    assert [(one["uuids"], "flaky" in one["text"]) for one in first["recommendations"]] == [
+        ([failure], True)
+    ]
+    assert patch["recommendations"][0]["evidence"] == "It failed 3 times."
+    assert home.json("retro", first["id"]) == [first]
+    assert "No run has the id" in home.run("retro", "nope", expect=1).stderr
+
+
+def test_a_recommendation_that_recurs_becomes_one_lesson(home):
+    home.save(flaky(home))
+    assert codified(home) == []
+    home.save(flaky(home))
+    assert [text[:17] for text in codified(home)] == ["`pytest` is flaky"]
+    home.save(flaky(home))
+    assert len(codified(home)) == 1
+
+
+def test_the_switches(home):
+    home.configure("visibility: {cost_tracking: false, auto_retro: false}")
+    home.save(flaky(home), flaky(home))
+    assert home.json("retro") == codified(home) == list(home.data.glob("retros/*/*")) == []
+    home.configure("visibility: {cost_tracking: false}\nmemory: {auto_codify: false}")
+    assert codified(home) == []
+    assert "tokens_per_phase" not in {
+        **home.json("retro")[0],
+        **home.json("velocity")["executions"][0],
+    }
+
+
+def test_a_retro_follows_its_run_until_the_person_edits_it(home):
+    session = feature(home)
+    home.save(session)
+    path = Path(home.json("retro")[0]["path"])
+    home.save(session.reply("More.", 500))
+    home.run("scan")
+    assert "tokens_used: 1500" in path.read_text()
+    path.write_text(path.read_text() + "# Mine.\n")
+    home.save(session.reply("More.", 500))
+    home.run("retro")
+    assert path.read_text().endswith("# Mine.\n")
+
+
+def test_the_p75_replaces_the_configured_budget_after_five_runs(home):
+    home.configure("velocity: {budgets: {feature: 77000}}")
+    home.save(*(feature(home, tokens) for tokens in (1000, 2000, 3000, 9000)))
+    home.save(feature(home, 500_000, version="2.1.50"))
+    before = home.json("velocity")
+    assert (before["calibrated_budgets"], before["budgets"]) == ({}, {"feature": 77000})
+    assert before["runs_left_out"] == 1
+    home.save(feature(home, 4000))
+    assert "4,000 (p75)" in home.run("velocity").stdout
+    (path,) = home.data.glob("velocity/*/velocity.yaml")
+    written = yamlfiles.load(str(path))
+    assert written["calibrated_budgets"] == written["budgets"] == {"feature": 4000}
+    assert written["rolling_averages"] == {"feature": 3800}
+    assert len(written["executions"]) == 5
+
+
+def test_totals_survive_a_fork_and_the_loss_of_transcripts(home):
+    session = feature(home)
+    original = home.save(session)
+    fork = original.with_name("fork.jsonl")
+    fork.write_text(original.read_text().replace(session.session_id, "fork"))
+    figures = home.json("velocity")
+    assert figures["runs"] == {"feature": 1}
+    original.unlink()
+    fork.unlink()
+    assert home.json("velocity") == figures
+
+
+def test_a_run_past_its_budget_gets_one_notice_for_the_person_only(home):
+    home.save(*(feature(home, 1000) for _ in range(5)))
+    home.run("scan")
+    live = Live(home).slash("feature").reply("Plan.", 900)
+    assert not live.stop("budget")
+    assert live.reply("More.", 600).stop("budget") == {
+        "systemMessage": "Signals: this /feature run has used 1,500 tokens, past its budget of "
+        "1,000 (three quarters of its recent runs took no more)."
+    }
+    assert not live.reply("More.", 5000).stop("budget")
+    assert not live.slash("other").reply("Plan.", 5000).stop("budget")
+    assert live.slash("feature").reply("Plan.", 5000).stop("budget")
+    assert not Live(home, version="2.1.50").slash("feature").reply("Plan.", 5000).stop("budget")
+
+
+def test_an_empty_history_is_said_plainly(home):
+    assert "No Claude Code history" in home.run("retro").stdout
+    assert "No runs were counted" in home.run("velocity").stdout
