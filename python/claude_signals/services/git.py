@@ -9,7 +9,7 @@ from claude_signals.errors import SignalsError
 from claude_signals.text import one_line
 
 # Inherited from a git hook, these would point every command at that hook's repository.
-_LOCATION_VARIABLES = (
+LOCATION_VARIABLES = (
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
 )  # fmt: skip
@@ -19,9 +19,7 @@ def attempt(
     folder: str, *arguments: str, stdin: str = "", timeout: float = 120
 ) -> subprocess.CompletedProcess[str]:
     """For a command whose failure is an answer."""
-    environment = {
-        key: value for key, value in os.environ.items() if key not in _LOCATION_VARIABLES
-    }
+    environment = {key: value for key, value in os.environ.items() if key not in LOCATION_VARIABLES}
     environment.update(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LC_ALL="C")
     try:
         return subprocess.run(
@@ -45,3 +43,38 @@ def run(folder: str, *arguments: str, stdin: str = "") -> str:
     if done.returncode:
         raise SignalsError(f"git {arguments[0]} failed in {folder}: {one_line(done.stderr)}")
     return done.stdout.removesuffix("\n")
+
+
+def answer(folder: str, *arguments: str) -> str:
+    """The command's output, or an empty text if it failed."""
+    done = attempt(folder, *arguments)
+    return "" if done.returncode else done.stdout.strip()
+
+
+def run_without_hooks(folder: str, *arguments: str) -> str:
+    """Adding a worktree or moving a branch would otherwise run the repository's hooks."""
+    done = attempt(folder, "-c", f"core.hooksPath={os.devnull}", *arguments)
+    if done.returncode:
+        raise SignalsError(f"git {arguments[0]} failed in {folder}: {one_line(done.stderr)}")
+    return done.stdout
+
+
+def branch_tips(repository: str) -> dict[str, str]:
+    listing = run(repository, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
+    pairs = (line.rpartition(" ") for line in listing.split("\n") if line)
+    return {name.removeprefix("refs/heads/"): commit for name, _, commit in pairs}
+
+
+def current_branch(folder: str) -> str:
+    """Empty when HEAD is detached."""
+    return answer(folder, "symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
+
+
+def checked_out_branches(repository: str) -> set[str]:
+    """In the main checkout or in any worktree."""
+    lines = run(repository, "worktree", "list", "--porcelain").split("\n")
+    return {line.removeprefix("branch refs/heads/") for line in lines if line.startswith("branch ")}
+
+
+def contains(repository: str, tip: str, commit: str) -> bool:
+    return attempt(repository, "merge-base", "--is-ancestor", commit, tip).returncode == 0

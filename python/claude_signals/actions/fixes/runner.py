@@ -1,0 +1,171 @@
+"""One attempt at a fix, from the empty workspace to its removal."""
+
+from __future__ import annotations
+
+import signal
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from claude_signals import announcements, clock, invocation, locks, paths, projects
+from claude_signals.actions.fixes import cleanup, merges, record, refusals, workspace
+from claude_signals.actions.fixes.place import Place, place_of
+from claude_signals.actions.fixes.prompt import prompt_for
+from claude_signals.actions.fixes.record import Attempt
+from claude_signals.config import Config
+from claude_signals.errors import SignalsError
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.redaction import redact
+from claude_signals.services import claude, git
+from claude_signals.store.store import Store
+from claude_signals.text import one_line, plural
+
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def limits_of(config: Config) -> claude.Limits:
+    names = ("max_turns", "max_budget_usd", "timeout_seconds", "allowed_tools")
+    return claude.Limits(*(config[f"actions.autofix.{name}"] for name in names))
+
+
+def allowance(config: Config) -> str:
+    turns, dollars, seconds, _ = limits_of(config)
+    return f"at most ${dollars:.2f}, {plural(turns, 'turn')} and {seconds:g} seconds"
+
+
+def branch_for(pattern: Pattern, place: Place, config: Config) -> str:
+    return f"{config['actions.autofix.branch_prefix']}{pattern.id}" if place.base else ""
+
+
+def check_ready(store: Store, config: Config, pattern: Pattern) -> None:
+    """Raises what would keep a fix from starting."""
+    claude.executable()
+    earlier = _attempts_at(store, pattern)
+    if any(attempt.outcome == record.RUNNING for attempt in earlier):
+        raise _already_running(pattern)
+    place = place_of(pattern)
+    branch = branch_for(pattern, place, config)
+    if branch and branch in git.branch_tips(place.root) and not any(map(_is_spent, earlier)):
+        raise SignalsError(
+            f"The branch {branch} already exists in {paths.abbreviate(place.root)}."
+            " Merge or delete it first."
+        )
+
+
+def fix(store: Store, config: Config, pattern: Pattern, unattended: bool = False) -> Attempt:
+    """A run that goes wrong is an outcome. Only what keeps it from starting is an error."""
+    check_ready(store, config, pattern)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locks.locked(record.lock_of(pattern.id), wait=False))
+        except locks.Busy:
+            raise _already_running(pattern) from None
+        _make_room(store, pattern)
+        attempt = _plan(pattern, config, unattended)
+        stack.enter_context(_signals_handled_by(signal.default_int_handler))
+        record.begin(store, attempt)
+        _carry_out(store, config, pattern, attempt)
+    return attempt
+
+
+def announce(attempt: Attempt) -> None:
+    announcements.post(f"fix-{attempt.id}", f"Signals: {attempt.describe()}", attempt.project)
+
+
+def _attempts_at(store: Store, pattern: Pattern) -> list[Attempt]:
+    return [one for one in record.attempts(store, pattern.project) if one.pattern == pattern.id]
+
+
+def _already_running(pattern: Pattern) -> SignalsError:
+    status = invocation.command("status")
+    return SignalsError(f"A fix for {pattern.id} is already running. `{status}` reports on it.")
+
+
+def _is_spent(attempt: Attempt) -> bool:
+    """Its branch may give way to a new one."""
+    return cleanup.is_abandoned(attempt) or bool(attempt.merged_at and cleanup.is_ours(attempt))
+
+
+def _make_room(store: Store, pattern: Pattern) -> None:
+    for attempt in _attempts_at(store, pattern):
+        if attempt.outcome == record.RUNNING:
+            attempt.outcome = record.INTERRUPTED  # The lock that makes it look alive is ours.
+        if cleanup.is_abandoned(attempt):
+            cleanup.clear_away(store, attempt)
+        elif _is_spent(attempt):
+            cleanup.delete_branch(attempt)
+
+
+def _plan(pattern: Pattern, config: Config, unattended: bool) -> Attempt:
+    place = place_of(pattern)
+    attempt = Attempt(uuid.uuid4().hex[:12], pattern.id, pattern.project, time.time())
+    attempt.root, attempt.base, attempt.unattended = place.root, place.base, unattended
+    attempt.workspace = paths.state_dir("worktrees", f"fix-{attempt.id}")
+    if branch := branch_for(pattern, place, config):
+        if branch in git.branch_tips(place.root):
+            raise SignalsError(f"The branch {branch} already exists. Merge or delete it first.")
+        attempt.branch, attempt.base_branch = branch, git.current_branch(place.root)
+    return attempt
+
+
+def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: Attempt) -> None:
+    result: dict[str, Any] = {"outcome": record.INTERRUPTED}
+    try:
+        start = workspace.create(attempt, config["scope_rules.ignore_paths"])
+        prompt = prompt_for(pattern, Place(attempt.root, attempt.base))
+        run = claude.run(prompt, attempt.workspace, limits_of(config))
+        result["dollars"] = run.dollars
+        if run.ending == claude.COMPLETED:
+            result.update(_harvest(attempt, pattern, start, run))
+        else:
+            result.update(outcome=run.ending, detail=run.said)
+    except (SignalsError, OSError) as error:
+        result.update(outcome=claude.FAILED, detail=one_line(redact(str(error))))
+    finally:
+        with _signals_handled_by(signal.SIG_IGN):  # A second Ctrl-C must not leave litter.
+            workspace.remove(attempt)
+            if attempt.branch and "commit" not in result:
+                cleanup.delete_branch(attempt)
+                result["branch"] = ""
+            record.update(store, attempt, **result, workspace="")
+
+
+def _harvest(attempt: Attempt, pattern: Pattern, start: str, run: claude.Run) -> dict[str, Any]:
+    """Commit what can be committed, and make a patch of the rest."""
+    result: dict[str, Any] = {}
+    if attempt.branch and (edited := workspace.snapshot(attempt.workspace)) != start:
+        result["commit"] = workspace.commit(attempt, edited, _message(attempt, pattern))
+        start = edited
+    replayed, denied = refusals.replay(run.denials, attempt.workspace)
+    if (final := workspace.snapshot(attempt.workspace, replayed)) != start:
+        name = f"{pattern.id}-{clock.day(attempt.time)}-{attempt.id[:4]}.patch"
+        result["patch"] = paths.data_dir("patches", projects.key_of(attempt.project), name)
+        workspace.write_patch(attempt.workspace, start, final, result["patch"])
+    nothing = record.DENIED if denied else record.NO_CHANGE
+    outcome = record.COMMITTED if "commit" in result else record.PATCH if result else nothing
+    tools = ", ".join(dict.fromkeys(denial.tool for denial in denied))
+    detail = f"({tools} was denied.) {run.said}".rstrip() if denied else run.said
+    return {**result, "outcome": outcome, "detail": detail}
+
+
+def _message(attempt: Attempt, pattern: Pattern) -> str:
+    seen = f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')}"
+    return (
+        f"[signals] Fix: {pattern.description}\n\n"
+        f"This happened in {seen}. Claude Code wrote the change, and it is untested.\n\n"
+        f"{merges.trailer(attempt)}\n"
+    )
+
+
+@contextmanager
+def _signals_handled_by(handler: Any) -> Iterator[None]:
+    """One that is ignored, as under nohup, stays ignored."""
+    heeded = [number for number in _ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, handler) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, original in previous.items():
+            signal.signal(number, original)

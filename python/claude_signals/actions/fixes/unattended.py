@@ -1,0 +1,77 @@
+"""The fixes that the daily run makes by itself, when the person has allowed it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from claude_signals import clock, invocation, locks, paths, projects
+from claude_signals.actions.fixes import record, runner
+from claude_signals.config import Config
+from claude_signals.detect.findings import SEVERITIES
+from claude_signals.errors import SignalsError
+from claude_signals.patterns import catalog, significance
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.services import claude
+from claude_signals.store.store import Store
+from claude_signals.text import plural
+
+_STALE_AFTER = 30 * 86400  # A first scan finds old trouble too, which is not worth paying for.
+
+
+def run(store: Store, config: Config, dry_run: bool) -> list[str]:
+    if config["actions.autofix.enabled"]:
+        with locks.locked(paths.data_dir("locks", "unattended-fixes")):
+            return list(_fix_what_is_due(store, config, dry_run))
+    if due := _due(store, config):
+        listing = invocation.command("fix")
+        return [f"Unattended fixes are off. `{listing}` lists {plural(len(due), 'candidate')}."]
+    return []
+
+
+def _fix_what_is_due(store: Store, config: Config, dry_run: bool) -> Iterator[str]:
+    today = [one for one in record.attempts(store) if clock.day(one.time) == clock.day(time.time())]
+    cap = config["actions.autofix.max_per_day"]
+    left = cap - sum(attempt.unattended for attempt in today)
+    is_out_of_allowance = any(attempt.outcome == claude.USAGE_LIMIT for attempt in today)
+    due = _due(store, config)
+    while due and left > 0 and not is_out_of_allowance:
+        pattern = due.pop(0)
+        where = projects.name_of(pattern.project)
+        try:
+            if dry_run:
+                runner.check_ready(store, config, pattern)
+                yield f"Would fix {pattern.id} in {where}, using {runner.allowance(config)}."
+            else:
+                attempt = runner.fix(store, config, pattern, unattended=True)
+                runner.announce(attempt)
+                is_out_of_allowance = attempt.outcome == claude.USAGE_LIMIT
+                yield f"{where}: {attempt.describe()} It cost {attempt.spent}."
+            left -= 1
+        except SignalsError as error:
+            yield f"{where}: skipped the fix for {pattern.id}. {error}"
+    if due:
+        why = "a usage limit" if is_out_of_allowance else f"the daily cap of {cap}"
+        yield f"Left {plural(len(due), 'fix', 'fixes')} for another day: {why} was reached."
+
+
+def _due(store: Store, config: Config) -> list[Pattern]:
+    # A run that met a usage limit was no try at the fix.
+    tried = {one.pattern for one in record.attempts(store) if one.outcome != claude.USAGE_LIMIT}
+    least_severity = SEVERITIES.index(config["actions.autofix.min_severity"])
+    return [
+        pattern
+        for pattern in catalog.load(store, since=time.time() - _STALE_AFTER)
+        if pattern.auto_fixable
+        and SEVERITIES.index(pattern.severity) >= least_severity
+        and pattern.frequency >= config["actions.autofix.min_frequency"]
+        and pattern.id not in tried
+        and needs_a_fix(pattern)
+    ]
+
+
+def needs_a_fix(pattern: Pattern) -> bool:
+    """Not while one is being judged. A lesson is different: it leaves the cause in place."""
+    if pattern.verdict and pattern.status == significance.TOO_EARLY:
+        return bool(pattern.verdict["by"] == "lesson")
+    return pattern.status not in (significance.FIXED, significance.IMPROVED)

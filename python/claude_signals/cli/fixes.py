@@ -1,0 +1,109 @@
+"""`fix` and `resolve`."""
+
+from __future__ import annotations
+
+import time
+
+import click
+
+from claude_signals import clock, invocation, paths
+from claude_signals.actions.fixes import offers, runner
+from claude_signals.actions.fixes.place import place_of
+from claude_signals.actions.fixes.prompt import prompt_for
+from claude_signals.cli.output import json_option, print_json, say, warn
+from claude_signals.cli.reports import Window, changing, scanned, window_options
+from claude_signals.config import Config
+from claude_signals.errors import SignalsError
+from claude_signals.lessons import ids, library
+from claude_signals.patterns import catalog, verdicts
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.store.store import Store, open_store
+from claude_signals.text import one_line
+
+
+@click.command()
+@click.argument("given_id", required=False, metavar="[ID]")
+@click.option("--dry-run", is_flag=True, help="Show the prompt, and run nothing.")
+@click.option("--announce", is_flag=True, hidden=True)
+@window_options
+@json_option
+def fix(given_id: str | None, dry_run: bool, announce: bool, window: Window, as_json: bool) -> None:
+    """Have Claude fix a pattern's cause on a branch. With no ID, list what can be fixed."""
+    with scanned() as (store, config):
+        if given_id is None:
+            _list(store, window.project, window.since(config) if window.days else 0.0, as_json)
+            return
+        pattern = _find(store, given_id)
+        if dry_run:
+            _preview(pattern, config, as_json)
+            return
+        runner.check_ready(store, config, pattern)
+        warn(f"Claude is working on {pattern.id}, using {runner.allowance(config)}.")
+        attempt = runner.fix(store, config, pattern)
+    if announce:
+        runner.announce(attempt)
+    if as_json:
+        print_json(attempt.public())
+    if not attempt.has_result:
+        raise SignalsError(f"{attempt.describe()} Nothing was kept. It cost {attempt.spent}.")
+    if not as_json:
+        say(offers.review(attempt))
+
+
+def _list(store: Store, project: str | None, since: float, as_json: bool) -> None:
+    if as_json:
+        print_json([pattern.public() for pattern in offers.fixable(store, project, since)])
+    else:
+        say(offers.listing(store, project, since, invocation.command("fix")))
+
+
+def _preview(pattern: Pattern, config: Config, as_json: bool) -> None:
+    place = place_of(pattern)
+    prompt, branch = prompt_for(pattern, place), runner.branch_for(pattern, place, config)
+    if as_json:
+        print_json({"pattern": pattern.id, "branch": branch or None, "prompt": prompt})
+        return
+    result = f"the branch {branch}" if branch else "a patch"
+    warn(
+        f"Would make {result} for {paths.abbreviate(place.root)}, using {runner.allowance(config)}."
+    )
+    say(prompt.rstrip())
+
+
+@click.command()
+@click.argument("given_id", metavar="ID")
+@click.option("--at", metavar="TIME", help="When it was fixed, such as 2026-03-01T14:30.")
+@json_option
+def resolve(given_id: str, at: str | None, as_json: bool) -> None:
+    """Record that you fixed a pattern by hand, so that later sessions give a verdict."""
+    since = time.time() if at is None else _parse_time(at)
+    with changing() as (store, _):
+        pattern = _find(store, given_id)
+        store.decide(verdicts.RESOLVE, pattern.id, pattern.project, since=since)
+    with open_store() as store:
+        pattern = catalog.find(store, pattern.id)
+    if as_json:
+        print_json(pattern.public())
+    elif pattern.verdict:
+        say(f"Recorded a fix for {pattern.id} at {clock.minute(since)}.")
+        say(verdicts.describe(pattern.verdict))
+
+
+def _parse_time(text: str) -> float:
+    is_epoch = text.isascii() and text.replace(".", "", 1).isdigit() and len(text) >= 9
+    if seconds := clock.parse(float(text) if is_epoch else text):
+        return seconds
+    raise click.BadParameter(
+        f"{one_line(text, 40)!r} is not a time. Write it like 2026-03-01 or 2026-03-01T14:30.",
+        param_hint="--at",
+    )
+
+
+def _find(store: Store, given_id: str) -> Pattern:
+    """A lesson's id stands for its pattern."""
+    if not given_id.startswith(ids.PREFIX):
+        return catalog.find(store, given_id)
+    lesson = library.find(library.read(store), given_id)
+    if not lesson.pattern:
+        raise SignalsError(f"{lesson.id} does not come from a pattern. Give a pattern's id.")
+    return catalog.find(store, lesson.pattern)

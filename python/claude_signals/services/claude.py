@@ -1,0 +1,194 @@
+"""Run Claude Code headless, within limits, and able to write only in one folder."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
+
+from claude_signals import files, paths
+from claude_signals.errors import SignalsError
+from claude_signals.redaction import redact
+from claude_signals.services import git, programs
+from claude_signals.text import one_line
+
+# How a run can end.
+COMPLETED = "completed"
+MAX_TURNS = "max_turns"
+MAX_BUDGET = "max_budget"
+TIMEOUT = "timeout"
+USAGE_LIMIT = "usage_limit"
+API_ERROR = "api_error"
+FAILED = "failed"
+
+_BY_SUBTYPE = {"error_max_turns": MAX_TURNS, "error_max_budget_usd": MAX_BUDGET}
+_OUT_OF_ALLOWANCE = r"(?i)\b429\b|usage limit|hit your .{0,20}limit|limit reached|credit balance"
+# Approving these by name would approve them outside the folder too.
+_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Grep", "Glob")
+_NEVER = ("Bash(git push:*)", "Bash(git merge:*)")
+_SIGN_IN_SETTINGS = (
+    "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod",
+    "forceLoginOrgUUID", "model",
+)  # fmt: skip
+_OF_THE_CALLING_SESSION = (
+    "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
+)  # fmt: skip
+_SECONDS_TO_EXIT = 3
+
+
+class Limits(NamedTuple):
+    turns: int
+    dollars: float
+    seconds: float
+    tools: list[str]  # Names, or permission rules such as `Bash(npm test:*)`.
+
+
+class Denial(NamedTuple):
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass
+class Run:
+    ending: str
+    said: str = ""  # Its answer or its error: redacted, and to be quoted as data.
+    dollars: float | None = None  # None if it ended before it could tell.
+    denials: list[Denial] = field(default_factory=list)
+
+
+def executable() -> str:
+    """A timer's PATH is short, so the installer's usual places count too."""
+    usual = (os.path.expanduser("~/.local/bin/claude"), paths.claude_dir("local", "claude"))
+    for path in (programs.find("claude"), *usual):
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    raise SignalsError("`claude` is not on PATH. Install Claude Code, or add its folder to PATH.")
+
+
+def run(prompt: str, folder: str, limits: Limits) -> Run:
+    """Whatever it starts is gone when this returns or raises."""
+    personal = files.read_json(paths.claude_dir("settings.json"))
+    # Files, not pipes: a process that it leaves behind could hold a pipe open for ever.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaints:
+        process = subprocess.Popen(
+            [executable(), *_arguments(limits, personal)],
+            cwd=folder,
+            env=_environment(folder, personal),
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=complaints,
+            start_new_session=True,
+        )
+        try:
+            process.communicate(prompt.encode("utf-8", "replace"), timeout=limits.seconds)
+        except subprocess.TimeoutExpired:
+            return Run(TIMEOUT)
+        finally:
+            _end(process)
+        printed = _text_of(output)
+        if result := _result_in(printed):
+            return _interpret(result)
+        said = _text_of(complaints).strip() or printed.strip()
+        ending = USAGE_LIMIT if re.search(_OUT_OF_ALLOWANCE, said[:1000]) else FAILED
+        return Run(ending, _quotable(said or f"it exited with {process.returncode} and no result"))
+
+
+def _arguments(limits: Limits, personal: dict[str, Any]) -> list[str]:
+    names = dict.fromkeys(tool.partition("(")[0] for tool in limits.tools)
+    approved = [tool for tool in limits.tools if tool not in _FILE_TOOLS]
+    return [
+        "-p",
+        *("--output-format", "json"),
+        *("--max-turns", str(limits.turns)),
+        *("--max-budget-usd", str(limits.dollars)),
+        *("--tools", ",".join(names)),
+        *(("--allowedTools", *approved) if approved else ()),
+        *("--permission-mode", "acceptEdits"),
+        *("--setting-sources", ""),
+        *("--settings", json.dumps(_settings(personal))),
+        "--strict-mcp-config",
+        "--no-session-persistence",
+    ]
+
+
+def _settings(personal: dict[str, Any]) -> dict[str, Any]:
+    """No settings file is read: a person's blanket `allow` would open their own checkout."""
+    denied = _section(personal, "permissions").get("deny")
+    return {
+        **{key: personal[key] for key in _SIGN_IN_SETTINGS if key in personal},
+        "permissions": {"deny": [*(denied if isinstance(denied, list) else ()), *_NEVER]},
+        "disableAllHooks": True,
+        "autoMemoryEnabled": False,
+    }
+
+
+def _environment(folder: str, personal: dict[str, Any]) -> dict[str, str]:
+    configured = {name: str(value) for name, value in _section(personal, "env").items()}
+    environment = {**os.environ, **configured, "PWD": folder, "SIGNALS_DISABLE": "1"}
+    for name in (*_OF_THE_CALLING_SESSION, *git.LOCATION_VARIABLES):
+        environment.pop(name, None)
+    return environment
+
+
+def _section(content: dict[str, Any], name: str) -> dict[str, Any]:
+    value = content.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """Asked first, Claude Code ends the commands that it runs in sessions of their own."""
+    try:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_SECONDS_TO_EXIT)
+    finally:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _text_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode("utf-8", "replace")
+
+
+def _result_in(printed: str) -> dict[str, Any]:
+    """A wrapper may print lines of its own, and in verbose mode the result ends a list."""
+    for text in (printed, *reversed(printed.split("\n"))):
+        with suppress(ValueError):
+            value = json.loads(text)
+            value = value[-1] if isinstance(value, list) and value else value
+            if isinstance(value, dict) and ("subtype" in value or "is_error" in value):
+                return value
+    return {}
+
+
+def _interpret(result: dict[str, Any]) -> Run:
+    said = _quotable(str(result.get("result") or "; ".join(map(str, result.get("errors") or ()))))
+    denials = [
+        Denial(str(one.get("tool_name")), _section(one, "tool_input"))
+        for one in result.get("permission_denials") or ()
+    ]
+    return Run(_ending(result, said), said, result.get("total_cost_usd"), denials)
+
+
+def _ending(result: dict[str, Any], said: str) -> str:
+    """An API error has the subtype `success` too."""
+    subtype = result.get("subtype", "success")
+    if subtype != "success":
+        return _BY_SUBTYPE.get(subtype, FAILED)
+    if not result.get("is_error"):
+        return COMPLETED
+    is_spent = result.get("api_error_status") == 429 or re.search(_OUT_OF_ALLOWANCE, said)
+    return USAGE_LIMIT if is_spent else API_ERROR
+
+
+def _quotable(text: str) -> str:
+    return one_line(redact(text[:8000]), 400)
