@@ -1,4 +1,4 @@
-"""The real Ollama with a tiny model, and a stand-in for the faults that it cannot be made to show."""
+"""The real Ollama with a tiny model, and a stand-in for faults."""
 
 import json
 import socket
@@ -109,3 +109,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def stumble(home, program="python", times=2, cwd=None, days_ago=0):
+    """Sessions that give the model a pattern to comment on."""
+    for _ in range(times):
+        session = home.session(days_ago, cwd).prompt("Run it")
+        session.bash(f"{program} x.py", f"bash: {program}: command not found", 127)
+        home.save(session.bash(f"{program}3 x.py", "ok").reply("Done."))

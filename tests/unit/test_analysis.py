@@ -10,7 +10,7 @@ from claude_signals.patterns import catalog
 from claude_signals.services import ollama
 from claude_signals.store.store import open_store
 from support import ROOT
-from support.ollama import FaultyOllama, free_port, reply, words_for
+from support.ollama import FaultyOllama, free_port, reply, stumble, words_for
 
 DELIGHTS = ["pytest passed first time in most sessions", "Edits need no second try"]
 
@@ -22,13 +22,6 @@ def server(home, monkeypatch):
         home.repository({"CLAUDE.md": "Run `python x.py`.\n"})
         stumble(home, times=3)
         yield running
-
-
-def stumble(home, program="python", times=2, cwd=None):
-    for _ in range(times):
-        session = home.session(cwd=cwd).prompt("Run it")
-        session.bash(f"{program} x.py", f"bash: {program}: command not found", 127)
-        home.save(session.bash(f"{program}3 x.py", "ok").reply("Done."))
 
 
 def analyse(batch=True, delights=(), ask=True, **settings):

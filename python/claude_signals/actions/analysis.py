@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from claude_signals import clock, invocation
+from claude_signals import invocation
 from claude_signals.actions import answers, questions
 from claude_signals.actions.questions import Question
 from claude_signals.config import Config
@@ -22,6 +22,7 @@ from claude_signals.text import duration, one_line
 
 _CACHE = "analysis"
 _LAST_PROBLEM = "last-problem"
+_PROBLEM_HOLDS_FOR = 24 * 3600
 _TRIES_IN_BATCH = 3
 _BUDGETS = {True: "analyzer.time_budget_seconds", False: "analyzer.interactive_budget_seconds"}
 
@@ -35,7 +36,7 @@ class Opinion:
 
 @dataclass
 class Analysis:
-    """All but the first three fields are the model's words, and must be shown as such."""
+    """`by_pattern`, `summary` and `insights` are the model's words, to be shown as such."""
 
     status: str  # "done", "partial", "skipped" or "off".
     reason: str  # Why it is not done, as a clause with no full stop.
@@ -43,6 +44,7 @@ class Analysis:
     by_pattern: dict[str, Opinion] = field(default_factory=dict)
     summary: str = ""
     insights: dict[str, str] = field(default_factory=dict)  # By the delight's text.
+    unanswered: int = 0  # How many questions are left.
 
 
 def analyse(
@@ -53,7 +55,7 @@ def analyse(
         agenda = _Agenda(store, config, patterns, delights)
         if unanswered := agenda.unanswered():
             problem = _ask_all(store, config, unanswered, batch)
-            store.cache(_CACHE, _LAST_PROBLEM, "", {clock.day(time.time()): problem})
+            store.cache(_CACHE, _LAST_PROBLEM, "", [time.time(), problem])
             return agenda.outcome(problem)
     return cached(store, config, patterns, delights)
 
@@ -62,9 +64,10 @@ def cached(store: Store, config: Config, patterns: list[Pattern], delights: list
     """The answers that still hold. It never uses the network."""
     if not config["analyzer.enabled"]:
         return Analysis("off", "analyzer.enabled is false", config["analyzer.model"])
-    problem = (store.cached(_CACHE, _LAST_PROBLEM) or {}).get(clock.day(time.time()))
-    not_asked = f"the model has not been asked yet; `{invocation.command('daily')}` does that"
-    return _Agenda(store, config, patterns, delights).outcome(problem or not_asked)
+    when, problem = store.cached(_CACHE, _LAST_PROBLEM) or (0, "")
+    if not problem or time.time() - when > _PROBLEM_HOLDS_FOR:
+        problem = f"the model has not been asked yet; `{invocation.command('daily')}` does that"
+    return _Agenda(store, config, patterns, delights).outcome(problem)
 
 
 def without_asking(config: Config) -> Config:
@@ -118,13 +121,12 @@ class _Agenda:
         return [question for question in self.questions if not self._answer_to(question)]
 
     def outcome(self, problem: str) -> Analysis:
-        missing = len(self.unanswered())
-        if missing == len(self.questions):
-            reason = problem if missing else "there is nothing to analyse"
-            return Analysis("skipped", reason, self.model)
-        analysis = Analysis(
-            "partial" if missing else "done", problem if missing else "", self.model
-        )
+        if not self.questions:
+            return Analysis("skipped", "there is nothing to analyse", self.model)
+        analysis = Analysis("done", "", self.model, unanswered=len(self.unanswered()))
+        if analysis.unanswered:
+            is_all = analysis.unanswered == len(self.questions)
+            analysis.status, analysis.reason = "skipped" if is_all else "partial", problem
         self._add_opinions(analysis)
         self._add_overview(analysis)
         return analysis
