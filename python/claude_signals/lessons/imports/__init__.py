@@ -1,0 +1,1 @@
+"""Lessons and evidence from outside the sessions: CI runs, review comments and error logs."""

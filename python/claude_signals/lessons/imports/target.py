@@ -1,0 +1,57 @@
+"""The project that an import writes to, and its report of what it did."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, field
+
+from claude_signals import invocation, projects
+from claude_signals.config import Config
+from claude_signals.errors import SignalsError
+from claude_signals.lessons import library
+from claude_signals.lessons.lesson import ACTIVE, Lesson
+from claude_signals.store.store import Store
+
+_BATCH = 50  # Lessons in one transaction, so that a scan beside it never waits long.
+
+
+@dataclass
+class Report:
+    type: str
+    noun: str  # What `found` counts. Each of those is then added, known or skipped.
+    found: int = 0
+    added: int = 0
+    active: int = 0
+    known: int = 0
+    skipped: int = 0
+    closed: int = 0
+    ids: list[str] = field(default_factory=list)  # Of what was added.
+    problems: list[str] = field(default_factory=list)
+
+    def note_added(self, new_id: str) -> None:
+        self.added += 1
+        self.ids.append(new_id)
+
+
+@dataclass
+class Target:
+    store: Store
+    config: Config
+    project: str
+
+    def __post_init__(self) -> None:
+        if self.project in self.store.switched_on("exclude"):
+            undo = invocation.command(f"exclude --undo {shlex.quote(self.project)}")
+            raise SignalsError(f"{self.project} is excluded. To import into it, first run: {undo}")
+
+    def add(self, lessons: list[Lesson], report: Report) -> None:
+        scope = projects.scope_of(self.project, self.config["scope_rules.pai_paths"])
+        for start in range(0, len(lessons), _BATCH):
+            with self.store.transaction():
+                for lesson in lessons[start : start + _BATCH]:
+                    lesson.project, lesson.scope = self.project, scope
+                    if library.add(self.store, lesson):
+                        report.note_added(lesson.id)
+                        report.active += lesson.status == ACTIVE
+                    else:
+                        report.known += 1
