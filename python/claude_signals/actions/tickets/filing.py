@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -37,7 +36,10 @@ _MOST_NAMES = 3
 def file_all(store: Store, config: Config, dry_run: bool) -> list[str]:
     """Returns a line for each thing that was done, would be done or could not be."""
     with locks.locked(paths.data_dir("locks", "tickets")):
-        current = [one for one in catalog.load(store) if not _is_stale(store, config, one)]
+        patterns = catalog.load(store)
+        if not dry_run:
+            _note_recoveries(store, patterns)
+        current = [one for one in patterns if not _is_stale(store, config, one)]
         return [line for kind in TRACKERS for line in _file(store, config, kind, current, dry_run)]
 
 
@@ -52,6 +54,16 @@ def absence(config: Config, patterns: Iterable[Pattern]) -> str:
         elif unready := [one.project for one in due if not one.is_set_up()]:
             notes.append(_not_set_up(kind, unready))
     return " ".join(notes)
+
+
+def _note_recoveries(store: Store, patterns: list[Pattern]) -> None:
+    """A pattern can recover with no new fix, and its next relapse is then a new regression."""
+    tickets = known(store)
+    for pattern in patterns:
+        for ticket in tickets.get(pattern.id, []):
+            if ticket.regression and pattern.status != "regressed":
+                over = ticket._replace(action=EXISTING, time=time.time(), regression=0.0)
+                remember(store, pattern.id, pattern.project, over)
 
 
 def _is_stale(store: Store, config: Config, pattern: Pattern) -> bool:
@@ -115,11 +127,10 @@ def _not_set_up(kind: type[Tracker], folders: list[str]) -> str:
     return f"{kind.name}: not set up for tickets in {names}."
 
 
-def _regression_of(pattern: Pattern) -> str:
-    """Tells one regression from the next: each fix has a window of its own before it."""
-    if pattern.verdict and pattern.status == "regressed":
-        return json.dumps(pattern.verdict["before"], sort_keys=True)
-    return ""
+def _regression_of(pattern: Pattern) -> float:
+    """The time of the fix that no longer holds, which tells one regression from the next."""
+    verdict = pattern.verdict or {}
+    return clock.parse(verdict["since"]) if pattern.status == "regressed" else 0.0
 
 
 @dataclass
@@ -154,7 +165,7 @@ class _Filing:
                 yield f"{deed}: {pattern.description}"
 
     def _keep_current(self, pattern: Pattern, issue: Issue | None, last: Ticket | None) -> str:
-        is_back = _regression_of(pattern) not in ("", last.regression if last else "")
+        is_back = _regression_of(pattern) not in (0.0, last.regression if last else 0.0)
         if not issue:  # Deleting a ticket says at least as much as closing it.
             return self._create(pattern) if is_back or not last else ""
         if is_back:

@@ -18,7 +18,7 @@ class Ticket(NamedTuple):
     action: str
     time: float
     figures: str = ""  # What the ticket last said about the pattern.
-    regression: str = ""  # The last one that it was told of.
+    regression: float = 0.0  # The time of the fix whose regression it was told of.
 
 
 def known(store: Store) -> dict[str, list[Ticket]]:
