@@ -206,8 +206,11 @@ def test_the_timer_follows_updates_and_rests_when_the_plugin_is_off_or_gone(odd_
     fire(home)
     assert log.read_text() == "updated daily --scheduled\n"
 
-    shutil.rmtree(second)
     log.unlink()
+    (home.claude / "plugins/installed_plugins.json").write_text('{"plugins": {}}')
+    fire(home)
+    note_installs(home, second)
+    shutil.rmtree(second)
     fire(home)
     assert not log.exists()
 

@@ -1,4 +1,4 @@
-"""What the model is asked. It gets evidence and no figures, and can answer only with words."""
+"""What the model is asked. It gets redacted evidence, and can answer only with words."""
 
 from __future__ import annotations
 

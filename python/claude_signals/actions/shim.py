@@ -26,6 +26,8 @@ done
 if [ -z "$program" ]; then
   for launcher in "$versions"/*/bin/signals; do newest "$launcher"; done
 fi"""
+# Uninstalling leaves the files. They still serve for `signals purge`, but a timer must rest.
+_STILL_INSTALLED = """grep -qsF '"signals@' "$installed" || exit 0"""
 _GONE = 'echo "signals: Signals is no longer installed. Install it, or delete $0." >&2; exit 1'
 
 
@@ -42,7 +44,7 @@ def script(
         "#!/bin/sh",
         f"# {MARKER}",
         *exports,
-        *_finding_the_program(),
+        *_finding_the_program(is_unattended=bool(log)),
         f'[ -x "$program" ] || {"exit 0" if log else "{ " + _GONE + "; }"}',
         f"{command} >{shlex.quote(log)} 2>&1" if log else command,
     ]
@@ -57,11 +59,11 @@ def is_ours(path: str) -> bool:
         return False
 
 
-def _finding_the_program() -> list[str]:
+def _finding_the_program(is_unattended: bool) -> list[str]:
     versions = os.path.dirname(paths.plugin_root())
     cache = os.path.dirname(os.path.dirname(versions))
     if cache.split(os.sep)[-2:] != ["plugins", "cache"]:
         return [f"program={shlex.quote(invocation.executable())}"]
     installed = os.path.join(os.path.dirname(cache), "installed_plugins.json")
     places = [f"versions={shlex.quote(versions)}", f"installed={shlex.quote(installed)}"]
-    return [*places, _NEWEST_VERSION]
+    return [*places, *([_STILL_INSTALLED] if is_unattended else []), _NEWEST_VERSION]
