@@ -44,7 +44,7 @@ class Config:
             if key in _SECTIONS:
                 self.problems.append(f"{path}: {key}: expected a section with keys under it.")
             elif key not in SETTINGS:
-                self.warnings.append(f"{path}: {_unknown(key)}")
+                self.warnings.append(f"{path}: {unknown_key(key)}")
             elif from_project and not SETTINGS[key].per_project:
                 self.warnings.append(f"{path}: {key}: a project cannot set this; it is ignored.")
             elif not SETTINGS[key].kind.accepts(value):
@@ -69,14 +69,41 @@ def publish(config: Config, project: str = "") -> None:
         snapshot.publish("settings", project, {})
     else:
         values = config.for_project(project).values
-        content = {"version": __version__, "stamps": stamps, "values": values}
+        content = {"version": __version__, "project": project, "stamps": stamps, "values": values}
         snapshot.publish("settings", project, content)
+
+
+def publish_everywhere(config: Config) -> None:
+    """Also to each project with a file of its own, whose settings rest on the person's."""
+    publish(config)
+    for name in files.names_in(paths.data_dir("snapshots")):
+        if project := files.read_json(paths.data_dir("snapshots", name, "settings.json")).get(
+            "project"
+        ):
+            publish(config, project)
+
+
+def nested(values: dict[str, Any]) -> dict[str, Any]:
+    """In the shape of the config file."""
+    content: dict[str, Any] = {}
+    for key, value in values.items():
+        _put(content, key, value)
+    return content
+
+
+def _put(section: dict[str, Any], key: str, value: object) -> None:
+    *parents, name = key.split(".")
+    for parent in parents:
+        if not isinstance(section.get(parent), dict):
+            section[parent] = {}
+        section = section[parent]
+    section[name] = value
 
 
 def set_value(key: str, text: str) -> None:
     """Write one setting to config.yaml, keeping the rest of the file."""
     if key not in SETTINGS:
-        raise SignalsError(_unknown(key))
+        raise SignalsError(unknown_key(key))
     value: object = text
     if not isinstance(SETTINGS[key].default, str):
         try:
@@ -86,13 +113,8 @@ def set_value(key: str, text: str) -> None:
     if not SETTINGS[key].kind.accepts(value):
         raise SignalsError(_invalid(key, value))
     path = paths.config_files()[-1]
-    content = section = yamlfiles.load(path) if os.path.exists(path) else {}
-    *parents, name = key.split(".")
-    for parent in parents:
-        if not isinstance(section.get(parent), dict):
-            section[parent] = {}
-        section = section[parent]
-    section[name] = value
+    content = yamlfiles.load(path) if os.path.exists(path) else {}
+    _put(content, key, value)
     yamlfiles.save(path, content)
 
 
@@ -121,7 +143,7 @@ def _flatten(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield key, value
 
 
-def _unknown(key: str) -> str:
+def unknown_key(key: str) -> str:
     import difflib
 
     close = difflib.get_close_matches(key, [*SETTINGS, *_SECTIONS], n=1, cutoff=0.75)

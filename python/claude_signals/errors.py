@@ -47,3 +47,8 @@ def log_error(source: str, error: BaseException) -> None:
 
 def logged_errors() -> list[dict[str, Any]]:
     return files.read_json_lines(error_log() + ".1") + files.read_json_lines(error_log())
+
+
+def clear_log() -> None:
+    for path in (error_log(), error_log() + ".1"):
+        files.remove(path)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 
+CODE_SPAN = r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)"
 _ESCAPES = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[@-_])"
 # Control characters, bidirectional overrides, lone surrogates and invisible tag characters.
 _INVISIBLE = (
@@ -65,3 +66,10 @@ def is_plain_name(text: str) -> bool:
     words = text.replace("/", " ").replace(":", " ").split()
     is_short = len(text) <= 120 and all(len(word) <= 60 for word in words)
     return is_short and bool(words) and all(c.isalnum() or c in "_-./:[]@#" for c in text)
+
+
+def as_prose(text: str, limit: int = 200) -> str:
+    """For Markdown: whole code spans stay, and nothing else can become a link, tag or emphasis."""
+    text = one_line(text, limit)
+    code_or_markup = CODE_SPAN + r"|[\\`*\[\]<>|~&]|(?<!\w)_|_(?!\w)"
+    return re.sub(code_or_markup, lambda match: match[0] if match[1] else "\\" + match[0], text)

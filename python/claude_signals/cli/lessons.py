@@ -51,9 +51,7 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
     elif entries:
         print_table(("Id", "Status", "Type", "Project", "Lesson"), map(_row, entries))
     else:
-        say(
-            f"No lessons yet. They come from your history, or from: {invocation.command('learn TEXT')}"
-        )
+        say(f"No lessons yet. To record one: {invocation.command('learn TEXT')}")
 
 
 def _row(entry: dict[str, Any]) -> tuple[str, ...]:

@@ -37,3 +37,13 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+
+def print_markdown(text: str) -> None:
+    """Styled for a terminal, and as it is for a pipe."""
+    if not sys.stdout.isatty():
+        say(text)
+        return
+    from claude_signals.cli.terminal import show_markdown
+
+    show_markdown(printable(text))

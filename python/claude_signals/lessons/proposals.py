@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from claude_signals import clock
-from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.facets import language_of
-from claude_signals.detect.findings import CheckRun, Episode, Session
+from claude_signals.detect.findings import CheckRun, Episode, Remedy, Session
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
@@ -25,29 +24,29 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
         return None
     # A remedy that worked once is shown in a candidate, and never in a warning.
     remedy = pattern.remedy if standing.change or standing.status != ACTIVE else None
-    failed = remedy.failed if remedy else pattern.command
-    learning = f"{code_span(failed)} fails here: {shapes.MEANINGS[pattern.kind]}."
-    if remedy:
-        learning += f" {remedy.change[0].upper()}{remedy.change[1:]}"
-        learning += (
-            "." if remedy.worked in remedy.change else f": {code_span(remedy.worked)} works."
-        )
-    else:
-        learning += " No remedy is known."
     return Lesson(
         ids.for_pattern(pattern.id),
         "recurring_error",
         summary=pattern.description,
-        learning=learning,
+        learning=f"{pattern.description}. {_advice(remedy)}",
         status=standing.status,
         source=pattern.command,
         timestamp=clock.iso(pattern.episodes[0].time),
         details=pattern.error,
-        relevance_tags=[shell.program_name(failed.split()[0]), pattern.kind],
+        relevance_tags=[shell.program_name(pattern.command.partition(" ")[0]), pattern.kind],
         affected_files=list(dict.fromkeys(cause.path for cause in pattern.causes)),
         pattern=pattern.id,
         remedy=remedy.public() if remedy else None,
         retired_because=standing.retired_because,
+    )
+
+
+def _advice(remedy: Remedy | None) -> str:
+    if remedy is None:
+        return "No remedy is known."
+    change = remedy.change[0].upper() + remedy.change[1:]
+    return (
+        f"{change}." if remedy.worked in change else f"{change}: {code_span(remedy.worked)} works."
     )
 
 

@@ -9,5 +9,5 @@ SETTINGS = [
     Setting("memory.token_budget", 8000, whole(0),
             "The most tokens that a briefing may take", per_project=True),
     Setting("memory.self_heal", True, SWITCH,
-            "Tell Claude when a check failed, and remind it before the turn ends", per_project=True),
+            "Tell Claude of a failed check, and again before the turn ends", per_project=True),
 ]

@@ -1,0 +1,60 @@
+"""Sentences that the digest's formats share. Commands in them stand in code spans."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from claude_signals import clock, invocation, projects
+from claude_signals.actions.digest.model import Digest
+from claude_signals.config import Config
+from claude_signals.detect.findings import Episode
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.text import code_span, duration, plural
+
+
+def headline(digest: Digest) -> str:
+    where = f" in {code_span(projects.name_of(digest.project))}" if digest.project else ""
+    if not digest.latest_activity:
+        demo = code_span(invocation.command("digest --demo"), 1000)
+        return f"No Claude Code history was found{where}. To see a digest anyway, run {demo}."
+    window = f"since {clock.day(digest.since)}" if digest.since else "in all history"
+    if not digest.sessions:
+        latest = clock.day(digest.latest_activity)
+        return f"No sessions{where} {window}. The latest was on {latest}; `--all` shows everything."
+    found = plural(len(digest.patterns), "recurring pattern")
+    words = f"{plural(len(digest.sessions), 'session')}{where} {window}, with {found}"
+    errors = [pattern for pattern in digest.patterns if pattern.is_error]
+    if not errors:
+        return f"{words}."
+    calls = plural(sum(pattern.calls for pattern in errors), "call")
+    time = duration(sum(pattern.seconds for pattern in errors))
+    return f"{words}. The errors among them have wasted {calls} and {time} so far."
+
+
+def share(pattern: Pattern) -> str:
+    place = code_span(projects.name_of(pattern.project), 60)
+    return f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')} in {place}"
+
+
+def cost(pattern: Pattern) -> str:
+    calls = [plural(pattern.calls, "wasted call")] if pattern.calls else []
+    return ", ".join(calls + ([duration(pattern.seconds)] if pattern.seconds else []))
+
+
+def remedy(pattern: Pattern) -> str:
+    if not pattern.remedy:
+        return "none is known"
+    sessions = plural(pattern.remedy_sessions, "session")
+    return (
+        f"{pattern.remedy.change}; {code_span(pattern.remedy.worked)} worked (seen in {sessions})"
+    )
+
+
+def auto_resume_advice(friction: Sequence[Episode], config: Config) -> str:
+    stalls = [one for one in friction if one.type == "api_error" and one.severity != "low"]
+    if not stalls or config["recovery.auto_resume"]:
+        return ""
+    lost = sum(stall.seconds for stall in stalls)
+    cost = f", and sessions stood still for {duration(lost)}" if lost else ""
+    switch = code_span(invocation.command("config set recovery.auto_resume true"), 1000)
+    return f"API errors ended {plural(len(stalls), 'turn')}{cost}. To resume unattended: {switch}"

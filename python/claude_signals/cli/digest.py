@@ -1,0 +1,59 @@
+"""`digest`."""
+
+from __future__ import annotations
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+
+import click
+
+from claude_signals import announcements, paths
+from claude_signals.actions import analysis
+from claude_signals.actions import digest as digests
+from claude_signals.cli.output import json_option, print_json, print_markdown, say
+from claude_signals.cli.reports import Window, scanned, window_options
+from claude_signals.config import Config
+from claude_signals.store.store import Store
+
+
+@click.command()
+@window_options
+@click.option("--html", "page", metavar="PATH", help="Also write a report that opens in a browser.")
+@click.option("--demo", is_flag=True, help="Use a small made-up history instead of yours.")
+@json_option
+def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
+    """Show the mistakes that keep recurring, what they cost, and what worked instead."""
+    page = page and os.path.abspath(os.path.expanduser(page))
+    with _demo_home() if demo else nullcontext(), scanned() as (store, config):
+        made = for_a_person(store, analysis.without_asking(config) if demo else config, window)
+        saved = digests.save(made, config) if made.latest_activity and not demo else None
+        if page:
+            from claude_signals.actions.digest import html
+
+            html.write(store, made, page)
+        if as_json:
+            print_json({**made.public(), "path": saved})
+            return
+        print_markdown(digests.render(made))
+    if demo:
+        say("This history is made up and is gone again, so its ids lead nowhere.")
+    for path in filter(None, (saved, page)):
+        say(f"Saved {paths.abbreviate(path)}")
+
+
+def _demo_home() -> AbstractContextManager[None]:
+    from claude_signals.demo.history import made_up_home
+
+    return made_up_home()
+
+
+def for_a_person(store: Store, config: Config, window: Window) -> digests.Digest:
+    """Their first digest covers all history, unless they chose a window."""
+    seen = {decision.subject for decision in store.decisions("digest")}
+    is_first = seen.isdisjoint(("", window.project))
+    since = 0.0 if is_first and not window.days else window.since(config)
+    made = digests.build(store, config, since, window.project)
+    if is_first and made.sessions and not since:
+        store.decide("digest", window.project or "", "")
+        announcements.withdraw("first-scan")
+    return made

@@ -1,0 +1,48 @@
+"""`status` and `doctor`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from claude_signals.cli.output import json_option, print_json, say
+from claude_signals.cli.reports import project_at, scanned
+
+
+@click.command()
+@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@click.option("--session", metavar="ID", help="Also show exactly what that session was told.")
+@json_option
+def status(place: str, session: str | None, as_json: bool) -> None:
+    """Show what Signals knows and is doing, for this project and in all."""
+    from claude_signals.actions import overview
+
+    session = session or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    with scanned() as (store, config):
+        found = overview.gather(store, config, project_at(place), session)
+    if as_json:
+        print_json(found)
+    else:
+        say(overview.in_words(found))
+
+
+@click.command()
+@click.option("--clear", is_flag=True, help="Empty the log of swallowed errors afterwards.")
+@json_option
+def doctor(clear: bool, as_json: bool) -> None:
+    """Check the set-up, and show every error that a hook swallowed."""
+    from claude_signals import errors
+    from claude_signals.actions import diagnosis
+
+    findings = diagnosis.diagnose(project_at())
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        for finding in findings:
+            say(f"{finding.state:<8} {finding.topic}: {finding.detail}")
+    if clear:
+        errors.clear_log()
+    if problems := [one for one in findings if one.state == diagnosis.PROBLEM]:
+        sys.exit(f"signals: {problems[0].topic} needs attention; see above.")

@@ -1,0 +1,54 @@
+"""`setup` and `purge`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from claude_signals import paths
+from claude_signals.actions import footprint
+from claude_signals.cli.output import json_option, print_json, say
+from claude_signals.errors import SignalsError
+
+
+@click.command()
+def setup() -> None:
+    """Put `signals` in ~/.local/bin, so that it works across plugin updates."""
+    path = footprint.install_command()
+    say(f"Installed {paths.abbreviate(path)}.")
+    if os.path.dirname(path) not in os.environ.get("PATH", "").split(os.pathsep):
+        say('Add its folder to PATH in your profile: export PATH="$HOME/.local/bin:$PATH"')
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Remove without asking.")
+@click.option("--dry-run", is_flag=True, help="Only list.")
+@json_option
+def purge(yes: bool, dry_run: bool, as_json: bool) -> None:
+    """List and then remove everything that Signals made. Transcripts are not touched."""
+    items = footprint.listing()
+    if as_json:
+        print_json(items)
+    else:
+        say(
+            "\n".join(["Signals made:", *(f"  {item}" for item in items)])
+            if items
+            else "Nothing to remove."
+        )
+    if dry_run or not items or (as_json and not yes):
+        return
+    if not yes and not _confirmed():
+        raise SignalsError("Nothing was removed. Answer yes, or add --yes.")
+    footprint.remove_all()
+    if not as_json:
+        say("Removed. To remove the plugin too: claude plugin uninstall signals@signals")
+
+
+def _confirmed() -> bool:
+    click.echo("Remove all of this? [y/N] ", nl=False)
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty():
+        say()
+    return answer.strip().lower() in ("y", "yes")

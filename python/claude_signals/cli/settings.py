@@ -1,0 +1,56 @@
+"""`config`."""
+
+from __future__ import annotations
+
+import json
+
+import click
+
+from claude_signals import config as configuration
+from claude_signals import paths
+from claude_signals.cli.output import json_option, print_json, print_table, say, warn
+from claude_signals.cli.reports import load_config, project_at
+from claude_signals.errors import SignalsError
+from claude_signals.settings import SETTINGS
+
+
+@click.group(invoke_without_command=True)
+@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@json_option
+def config(place: str, as_json: bool) -> None:
+    """List the settings in force, or get or set one."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    current = load_config(project_at(place))
+    if as_json:
+        print_json(configuration.nested(current.values))
+        return
+    rows = [
+        (key, json.dumps(value) + (" *" if key in current.origins else ""))
+        for key, value in current.values.items()
+    ]
+    print_table(("Setting", "Value"), rows)
+    sources = sorted(set(current.origins.values())) or paths.config_files()[-1:]
+    say(f"\n* marks what is set in {' or '.join(map(paths.abbreviate, sources))}.")
+
+
+@config.command()
+@click.argument("key")
+def get(key: str) -> None:
+    """Print one setting as JSON."""
+    if key not in SETTINGS:
+        raise SignalsError(configuration.unknown_key(key))
+    print_json(load_config(project_at())[key])
+
+
+@config.command("set")
+@click.argument("key")
+@click.argument("value")
+def set_value(key: str, value: str) -> None:
+    """Write one setting to config.yaml. A list or a map is given as JSON."""
+    configuration.set_value(key, value)
+    changed = configuration.load()
+    configuration.publish_everywhere(changed)
+    for problem in changed.problems:
+        warn(problem)
+    say(f"{key} is now {json.dumps(changed[key])}.")

@@ -1,0 +1,128 @@
+"""The slash commands. Only the model reads their output, and a failure would abort them."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+import click
+
+from claude_signals import invocation, wakeup
+from claude_signals.cli.main import describe
+from claude_signals.cli.output import say
+from claude_signals.cli.reports import Window, changing, project_at, scanned
+from claude_signals.scan import ingest
+from claude_signals.store.store import open_store
+from claude_signals.text import one_line
+
+_MOST_BYTES = 7500
+_TOO_MUCH_TO_WAIT_FOR = 2 * 1024**3
+
+
+@click.command(hidden=True)
+@click.argument("name")
+def slash(name: str) -> None:
+    """Run /signals:NAME. What the person typed after it comes on stdin."""
+    try:
+        answer = _still_reading() or _COMMANDS[name](sys.stdin.read().strip())
+    except Exception as error:
+        answer = f"signals: {describe(error)}"
+    if len(answer.encode()) > _MOST_BYTES:
+        kept = answer.encode()[:_MOST_BYTES].decode(errors="ignore").rpartition("\n")[0]
+        answer = f"{kept}\n\n(Cut short. `{invocation.command(name)}` prints it all.)"
+    say(answer)
+
+
+def _still_reading() -> str:
+    with open_store() as store:
+        unread = ingest.unread_bytes(store)
+    if unread < _TOO_MUCH_TO_WAIT_FOR:
+        return ""
+    wakeup.request_scan()
+    return f"Signals is reading {unread / 1e9:.1f} GB in the background. Try again in a minute."
+
+
+def _window(typed: str) -> Window:
+    """`30` or `--days 30`, `all` for all history, `everywhere` for every project."""
+    words = [word.lstrip("-") for word in typed.lower().replace("=", " ").split()]
+    numbers = [int(word.rstrip("d")) for word in words if re.fullmatch(r"[1-9][0-9]{0,4}d?", word)]
+    is_everywhere = not {"everywhere", "projects", "all-projects", "global"}.isdisjoint(words)
+    place = re.search(r"--project[ =](.+?)(?: --|$)", typed)
+    project = project_at(place[1].strip("'\"") if place else ".")
+    return Window(
+        numbers[0] if numbers else None, "all" in words, None if is_everywhere else project
+    )
+
+
+def _digest(typed: str) -> str:
+    from claude_signals.actions import digest
+    from claude_signals.cli.digest import for_a_person
+
+    window = _window(typed)
+    with scanned() as (store, config):
+        if "--project" not in typed and not store.latest_activity(window.project):
+            window.project = None  # An empty digest would tell a new user nothing.
+        made = for_a_person(store, config, window)
+    if made.latest_activity:
+        digest.save(made, config)
+    return digest.render(made, in_full=3)
+
+
+def _status(typed: str) -> str:
+    from claude_signals.actions import overview
+
+    session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    with scanned() as (store, config):
+        return overview.in_words(overview.gather(store, config, project_at(), session_id))
+
+
+def _learn(typed: str) -> str:
+    from claude_signals.lessons import manage
+
+    with changing() as (store, config):
+        lesson = manage.learn(store, config, project_at(), typed)
+    return f"Learned {lesson.id}: {lesson.learning}\nTo undo: /signals:forget {lesson.id}"
+
+
+def _forget(typed: str) -> str:
+    from claude_signals.lessons import library, manage
+
+    with changing() as (store, _):
+        if typed:
+            lesson = manage.forget(store, typed.split()[0].strip("`'\"(),."))
+            undo = invocation.command(f"lessons forget --undo {lesson.id}")
+            return f"Forgot {lesson.id}: {one_line(lesson.learning)}\nTo undo: {undo}"
+        lessons = library.visible(store, library.read(store), project_at())
+    lines = [f"{lesson.id} [{lesson.status}] {one_line(lesson.learning)}" for lesson in lessons]
+    return (
+        "\n".join(["Name one: /signals:forget ID", *lines])
+        if lines
+        else "There are no lessons here."
+    )
+
+
+def _fix(typed: str) -> str:
+    from claude_signals.actions.fixes import offers
+
+    with scanned() as (store, config):
+        if typed:
+            return offers.start_in_background(store, config, typed.split()[0].strip("`'\"(),."))
+        return offers.listing(store, project_at())
+
+
+def _retro(typed: str) -> str:
+    from claude_signals.lessons import retro_text
+
+    with scanned() as (store, config):
+        return retro_text.latest(store, config, project_at(), typed)
+
+
+_COMMANDS = {
+    "digest": _digest,
+    "status": _status,
+    "learn": _learn,
+    "forget": _forget,
+    "fix": _fix,
+    "retro": _retro,
+}
