@@ -26,17 +26,15 @@ def print_json(value: object) -> None:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Only the last column wraps, so that ids stay whole and can be copied."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """For a pipe, one line a row."""
+    cells = [[printable(str(cell)) for cell in row] for row in (columns, *rows)]
+    if not sys.stdout.isatty():
+        widths = [max(map(len, column)) for column in zip(*cells)]
+        say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+        return
+    from claude_signals.cli.terminal import show_table
 
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for column in columns:
-        table.add_column(column, no_wrap=column != columns[-1], overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print(table)
+    show_table(cells[0], cells[1:])
 
 
 def print_markdown(text: str) -> None:

@@ -1,4 +1,4 @@
-"""Markdown in a terminal, with headings at the margin and colours that suit any background."""
+"""Markdown and tables in a terminal, in colours that suit any background."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from rich.console import Console, ConsoleOptions
 from rich.markdown import Heading, Markdown
+from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
@@ -33,3 +34,13 @@ def show_markdown(text: str) -> None:
     console = Console(theme=Theme(_THEME))
     console.print(Markdown(text, hyperlinks=False), width=min(console.width, _WIDEST))
     console.print()
+
+
+def show_table(columns: list[str], rows: list[list[str]]) -> None:
+    """Only the last column wraps, so that ids stay whole and can be copied."""
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for column in columns:
+        table.add_column(column, no_wrap=column != columns[-1], overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console().print(table)

@@ -56,10 +56,10 @@ def in_words(result: dict[str, Any]) -> str:
         f"Replayed in order, a lesson with the right remedy was already active for {_share(result)}"
     )
     rest = result["without_top_pattern"]
-    words += f" ({_share(rest, '')} without the top pattern)." if rest["repeats"] else "."
+    words += f", or {_share(rest, '')} without the top pattern." if rest["repeats"] else "."
     return f"{words} That is coverage, not proof of prevention."
 
 
 def _share(counts: dict[str, int], noun: str = " repeated errors") -> str:
     covered, repeats = counts["covered"], counts["repeats"]
-    return f"{covered} of {repeats}{noun}, {covered / repeats:.0%}"
+    return f"{covered} of {repeats}{noun} ({covered / repeats:.0%})"

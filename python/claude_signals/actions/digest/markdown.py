@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from claude_signals import clock, files, invocation, paths, projects
+from claude_signals import clock, files, invocation, paths
 from claude_signals.actions.digest import figures, sentences
 from claude_signals.actions.digest.model import Digest
 from claude_signals.config import Config
@@ -63,7 +63,7 @@ def _patterns(digest: Digest, in_full: int) -> Iterator[str]:
 def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
     yield "Frequency", f"{sentences.share(pattern)}, trend: {pattern.trend}"
     if pattern.also_in:
-        yield "Also in", ", ".join(code_span(projects.name_of(one)) for one in pattern.also_in[:5])
+        yield "Also in", ", ".join(code_span(paths.abbreviate(one)) for one in pattern.also_in[:3])
     if pattern.calls or pattern.seconds:
         yield "Cost", sentences.cost(pattern)
     if pattern.error:
@@ -74,14 +74,14 @@ def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
     yield "Suggested fix", as_prose(pattern.suggested_fix, 400)
     if opinion := digest.analysis.by_pattern.get(pattern.id):
         words = as_prose(f"{opinion.root_cause} {opinion.suggested_fix}", 600)
+        words += "".join(f" {code_span(path)}" for path in opinion.files)
         yield f"The model ({as_prose(digest.analysis.model)}) says", words
     if pattern.verdict:
         yield "Verdict", verdicts.describe(pattern.verdict)
     for ticket in digest.tickets.get(pattern.id, []):
         yield ticket.tracker, f"{as_prose(ticket.id)} ({ticket.action})"
-    if pattern.auto_fixable or digest.attempts_at(pattern):
-        attempts = digest.attempts_at(pattern)
-        yield "Auto-fix", as_prose(attempts[-1].describe(), 400) if attempts else "not attempted"
+    attempts = digest.attempts_at(pattern)
+    yield "Auto-fix", as_prose(attempts[-1].describe(), 400) if attempts else "not attempted"
     command, purpose = digest.next_step(pattern)
     yield "Next", f"{code_span(command, 1000)} {purpose}"
 

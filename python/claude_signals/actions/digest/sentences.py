@@ -45,9 +45,9 @@ def remedy(pattern: Pattern) -> str:
     if not pattern.remedy:
         return "none is known"
     sessions = plural(pattern.remedy_sessions, "session")
-    return (
-        f"{pattern.remedy.change}; {code_span(pattern.remedy.worked)} worked (seen in {sessions})"
-    )
+    change, worked = pattern.remedy.change, pattern.remedy.worked
+    example = "" if worked in change else f", as in {code_span(worked)}"
+    return f"{change}{example} (worked in {sessions})"
 
 
 def auto_resume_advice(friction: Sequence[Episode], config: Config) -> str:
