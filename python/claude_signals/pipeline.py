@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 from claude_signals import announcements, errors, locks, paths
 from claude_signals import config as configuration
+from claude_signals.actions import fixes
 from claude_signals.config import Config
-from claude_signals.lessons import retros
+from claude_signals.lessons import capture, publish, retros
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.scan import staleness
 from claude_signals.scan.ingest import Intake, Progress, ingest
@@ -38,7 +39,7 @@ def scan_while_locked(
     except Exception as error:
         if not database.is_corruption(error):
             raise
-        message = restore_database()
+        message = _restore_database()
         intake = _scan(config, None, progress)
         intake.problems.insert(0, message)
         return intake
@@ -46,7 +47,14 @@ def scan_while_locked(
         gc.enable()
 
 
-def restore_database() -> str:
+def repair_database() -> str:
+    """Check every page. Returns what to tell the person, if it had to be restored."""
+    with locks.locked(paths.scan_lock()):
+        is_sound = not os.path.exists(database.path()) or database.is_sound()
+        return "" if is_sound else _restore_database()
+
+
+def _restore_database() -> str:
     message = database.set_aside_and_restore()
     errors.log_error("store", errors.SignalsError(message))
     with open_store() as store:
@@ -61,9 +69,11 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         ingest_journals(store, None if places is None else _session_ids(places))
         staleness.mark_what_is_stale(store, config, thoroughly=is_full)
         intake = ingest(store, config, default_places() if places is None else places, progress)
+        fixes.notice_merges(store)
         for project in store.pending(PROJECT):
             with store.transaction():
                 _refresh(store, config, project, intake.sessions.get(project, []))
+        publish.publish_global(store)
         exports.export_pending_days(store, config)
         if is_full:
             _announce_first_scan(store)
@@ -83,6 +93,8 @@ def _refresh(store: Store, personal: Config, project: str, changed: list[str]) -
     verdicts.judge(store, project, sessions, patterns)
     catalog.save(store, project, patterns)
     retros.refresh(store, config, project, sessions, changed)
+    capture.capture(store, config, project, sessions, patterns)
+    publish.publish(store, project, sessions, patterns)
     configuration.publish(personal, project)
     staleness.note_fresh(store, config, project, has_errors=any(one.is_error for one in patterns))
 

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from claude_signals import config, errors, files, locks, paths, pipeline
+
+_TAKEN = ".taken"
 
 
 def drain_queue() -> None:
@@ -18,9 +22,9 @@ def drain_queue() -> None:
             return
 
 
-def _requests() -> list[str]:
+def _requests(ending: str = ".json") -> list[str]:
     names = files.names_in(paths.data_dir("queue"))
-    return [paths.data_dir("queue", name) for name in names if name.endswith(".json")]
+    return [paths.data_dir("queue", name) for name in names if name.endswith(ending)]
 
 
 def _publish_settings() -> None:
@@ -31,16 +35,15 @@ def _publish_settings() -> None:
 
 
 def _serve() -> None:
-    transcripts = []
     for path in _requests():
-        transcripts.append(files.read_json(path).get("transcript", ""))
-        files.remove(path)
+        os.replace(path, path + _TAKEN)  # A request that is made again meanwhile is a new file.
+    taken = _requests(_TAKEN)  # With those of a worker that was killed.
+    transcripts = [files.read_json(path).get("transcript", "") for path in taken]
     try:
-        intake = pipeline.scan_while_locked(
-            config.load(), transcripts if all(transcripts) else None
-        )
+        places = transcripts if all(transcripts) else None
+        for problem in pipeline.scan_while_locked(config.load(), places).problems:
+            errors.log_error("scan", errors.SignalsError(problem))
     except Exception as error:
         errors.log_error("worker", error)
-        return
-    for problem in intake.problems:
-        errors.log_error("scan", errors.SignalsError(problem))
+    for path in taken:
+        files.remove(path)

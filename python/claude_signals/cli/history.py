@@ -8,8 +8,8 @@ from collections import Counter
 
 import click
 
-from claude_signals import clock, invocation, paths, projects
-from claude_signals.cli.output import json_option, print_json, print_table, say
+from claude_signals import clock, invocation, paths, pipeline, projects
+from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import (
     Window,
     changing,
@@ -28,12 +28,17 @@ from claude_signals.text import plural
 
 @click.command()
 @click.argument("places", nargs=-1, metavar="[PATH]...")
+@click.option(
+    "--repair", is_flag=True, help="First check the whole database, and restore it if need be."
+)
 @json_option
-def scan(places: tuple[str, ...], as_json: bool) -> None:
+def scan(places: tuple[str, ...], repair: bool, as_json: bool) -> None:
     """Read new history, or the given transcripts and folders."""
     for place in places:
         if not os.path.exists(place):
             raise SignalsError(f"{place}: no such file or folder. Name a transcript or its folder.")
+    if repair and (message := pipeline.repair_database()):
+        warn(message)
     intake = scan_now(load_config(), places or None)
     with open_store() as store:
         totals = {"sessions": sum(store.projects().values()), "patterns": len(store.patterns())}

@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from claude_signals import clock, invocation, locks, paths, pipeline, projects
+from claude_signals import clock, invocation, pipeline, projects
 from claude_signals import config as configuration
 from claude_signals.cli.output import warn
 from claude_signals.config import Config
@@ -68,9 +68,9 @@ def project_at(path: str = ".") -> str:
     return projects.project_of(path if is_windows else os.path.abspath(os.path.expanduser(path)))
 
 
-def load_config() -> Config:
+def load_config(project: str = "") -> Config:
     """A command never runs on settings that were not meant."""
-    config = configuration.load()
+    config = configuration.load().for_project(project)
     for warning in config.warnings:
         warn(warning)
     if config.problems:
@@ -95,10 +95,9 @@ def scanned() -> Iterator[tuple[Store, Config]]:
         with open_store() as store:
             yield store, config
     except Exception as error:
-        if not database.is_corruption(error):
-            raise
-        with locks.locked(paths.scan_lock()):
-            raise SignalsError(f"{pipeline.restore_database()} Run this again.") from None
+        if database.is_corruption(error) and (message := pipeline.repair_database()):
+            raise SignalsError(f"{message} Run this again.") from None
+        raise
 
 
 @contextmanager

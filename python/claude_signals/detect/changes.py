@@ -20,7 +20,8 @@ _ALIKE = 0.6
 _LONGEST_HEAD = 4
 _RUNS_THE_REST = ("run", "exec", "x", "-m", "--")
 _HANDLES_FILES = frozenset(("rm", "cp", "mv", "chmod", "touch", "mkdir", "open", "git"))
-_ABOUT_PATHS = (shapes.WRONG_DIRECTORY, shapes.MISSING_PATH)
+_ABOUT_PATHS = (shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.MISSING_SCRIPT)
+_NAME_A_DIRECTORY = ("-C", "--prefix", "--cwd", "--dir", "--directory", "--project")
 _THE_SAME_ANYWHERE = (shapes.GLOB, shapes.SYNTAX, shapes.BAD_ARGUMENTS, shapes.NETWORK)
 
 
@@ -37,7 +38,7 @@ class Attempt:
             if earlier.words[0] in ("cd", "pushd") and len(earlier.words) > 1:
                 self.directory = os.path.normpath(os.path.join(self.directory, earlier.words[1]))
                 self.moves = [shell.brief(earlier.written)]
-            elif earlier.words[0] in ("source", ".", "export", "unset", "eval", "nvm", "conda"):
+            elif earlier.words[0] in shell.PREPARATIONS:
                 self.preparations.append(shell.brief(earlier.written))
         start = 0
         while start < len(step.words) - 1 and shell.is_assignment(step.words[start]):
@@ -228,6 +229,10 @@ def _changed_arguments(fault: Fault, old: Attempt, new: Attempt) -> Remedy | Non
 
 
 def _changed_path(old: Attempt, new: Attempt) -> Remedy | None:
+    if options := [
+        flag for flag in new.flags if flag in _NAME_A_DIRECTORY and flag not in old.flags
+    ]:
+        return _change("directory", f"name the directory with {_span(options)}", old, new)
     for before in set(old.operands) - set(new.operands):
         for after in set(new.operands) - set(old.operands):
             shorter, longer = sorted((before.lstrip("./"), after.lstrip("./")), key=len)

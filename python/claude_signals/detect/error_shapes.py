@@ -24,15 +24,13 @@ NOT_A_FILE = "not_a_file"
 MISSING_PATH = "missing_path"
 OTHER = "other"
 
-# Our own words for each kind. These may be said to Claude; an error's own words never are.
+# Our own words for why a command fails. These may be said to Claude; an error's words never are.
 MEANINGS = {
     MISSING_PROGRAM: "a program that it needs is not on PATH",
-    GLOB: "the shell stops at an unquoted pattern that matches no file",
     SYNTAX: "the shell does not read it as meant",
     BAD_ARGUMENTS: "the program rejects its arguments",
     MISSING_SCRIPT: "there is no such script or target where it runs",
     MISSING_MODULE: "a module that it needs is missing",
-    MISSING_TOOL: "there is none of that name",
     NEEDS_TERMINAL: "it needs a terminal",
     WRONG_DIRECTORY: "it runs in the wrong directory",
     NETWORK: "the connection fails",

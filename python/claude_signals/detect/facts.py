@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import checks, faults, shell
+from claude_signals.detect import checks, cues, faults, shell
 from claude_signals.redaction import redact
 from claude_signals.text import clip, printable
 from claude_signals.transcripts import events
@@ -46,7 +46,7 @@ def _distill_shell_call(event: events.Event) -> None:
     edges = _edges(output)
     if checks.looks_like_check(command):
         kept = _with_stopping_error(checks.condense(command, output), output)
-    elif event.status != events.OK or faults.may_hold_error(edges):
+    elif event.status != events.OK or cues.may_hold_error(edges):
         kept = edges
     else:
         event.text = ""

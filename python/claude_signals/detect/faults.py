@@ -10,6 +10,7 @@ import re
 
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
+from claude_signals.detect.cues import may_hold_error
 from claude_signals.detect.error_shapes import Shape, shape_of
 from claude_signals.detect.fingerprints import generalise
 from claude_signals.transcripts import events
@@ -24,11 +25,6 @@ GAP = "…"  # A line that stands for output that was left out.
 _LONGEST_LINE = 400
 _SHORT_OUTPUT = 14  # Lines. A longer one is a report, in which "error" proves little.
 
-_CUES = (
-    "error", "fatal", "not found", "no such", "no matches", "unknown", "unrecogni", "illegal",
-    "invalid", "denied", "sudo:", "eval)", "sh: ", "not recognized", "make: ", "is a directory",
-    "not defined", "no module", "connect", "timeout",
-)  # fmt: skip
 _ERROR_START = r"(?i)(?:npm |mise |[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
 _TROUBLE = (
     r"(?i)error|fatal|fail|cannot|can't|could ?n[o']t|unable|invalid|denied|refused|missing"
@@ -57,15 +53,6 @@ class Fault:
         self.message = message  # The tool's own words: data, never to be injected.
         self.step = step  # The part of the command line that failed.
         self.is_probe = False
-
-
-def may_hold_error(output: str) -> bool:
-    """Rules out most ordinary output without compiling an expression."""
-    lowered = output.lower()
-    for cue in _CUES:  # noqa: SIM110 (a generator would double the cost)
-        if cue in lowered:
-            return True
-    return False
 
 
 def fault_of(event: events.Event, check: Check | None = None) -> Fault | None:

@@ -39,6 +39,7 @@ class Episode:
     kind: str = ""  # Of an error; see error_shapes.
     command: str = ""  # The step that failed, shortened.
     program: str = ""  # Its program and subcommand.
+    signature: str = ""
     word: str = ""  # The word of the command that the error names.
     remedy: Remedy | None = None
 
@@ -89,6 +90,7 @@ class Session:
     errors: list[Episode]  # Each becomes a `recurring_error` signal once another session has it.
     checks: list[CheckRun]
     ran: list[str]  # Programs with their subcommands, and skills.
+    clean: list[str]  # Signatures of the commands that ran unprepared and without an error.
     rules: list[Episode]  # Prompts that state a lasting rule.
     bad_lines: int = 0
     oversized_lines: int = 0

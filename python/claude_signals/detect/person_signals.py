@@ -49,18 +49,24 @@ def _committed(timeline: Timeline, storm: list[int]) -> bool:
 
 
 def user_correction(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+    for index, event in _reactions(timeline):
+        if event.kind in _TYPED and wording.is_correction(event.text):
+            yield timeline.episode("user_correction", "medium", [index], "You corrected Claude")
+
+
+def _reactions(timeline: Timeline) -> Iterator[tuple[int, Event]]:
+    """What the person typed once Claude had done something, in a prompt or with a refusal."""
     has_acted = False
     for index, event in timeline.main:
-        if has_acted and event.kind in _TYPED and wording.is_correction(event.text):
-            yield timeline.episode("user_correction", "medium", [index], "You corrected Claude")
+        if (has_acted and event.kind in _TYPED) or event.status == events.REJECTED:
+            yield index, event
         has_acted = has_acted or event.kind in (events.TOOL, events.REPLY)
 
 
 def stated_rules(timeline: Timeline) -> Iterator[Episode]:
     """No signal: these become candidate lessons."""
-    for index, event in timeline.main:
-        is_typed = event.kind in _TYPED or event.status == events.REJECTED
-        if is_typed and (rule := wording.lasting_rule(event.text)):
+    for index, event in _reactions(timeline):
+        if rule := wording.lasting_rule(event.text):
             episode = timeline.episode("rule", "low", [index], "You stated a rule")
             episode.sample = rule
             yield episode

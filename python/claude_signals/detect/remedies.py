@@ -12,7 +12,6 @@ from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call
 from claude_signals.text import code_span
-from claude_signals.transcripts import events
 
 LOOK_AHEAD = 25  # Calls of any tool.
 _MOST_COMMANDS = 5
@@ -38,7 +37,7 @@ def remedy_for(failed: Call, later: Sequence[Call]) -> Remedy | None:
     before = Attempt(failed.event, fault.step)
     commands = [call for call in following if call.event.is_shell][:_MOST_COMMANDS]
     candidates: list[Attempt] = []
-    for call in filter(_got_past, commands):
+    for call in (call for call in commands if call.got_through):
         if call.event.target == failed.event.target and call.event.cwd == failed.event.cwd:
             break  # It mended itself, or something else did.
         for step in shell.parse(call.event.target)[:_MOST_STEPS]:
@@ -49,19 +48,10 @@ def remedy_for(failed: Call, later: Sequence[Call]) -> Remedy | None:
     return next(filter(None, found), None)
 
 
-def _got_past(call: Call) -> bool:
-    """Failing tests got past it too: they ran."""
-    if call.fault:
-        return False
-    if call.check and call.check.passed is False:
-        return bool(call.check.summary)
-    return call.event.status == events.OK
-
-
 def _stand_in(failed: Call, fault: Fault, following: Sequence[Call]) -> Remedy | None:
     """For a skill, agent or tool that does not exist: a call that carries the same name."""
     name = fault.subject.rpartition(":")[2].lower()
-    for call in filter(_got_past, following):
+    for call in (call for call in following if call.got_through):
         event = call.event
         if event.tool == failed.event.tool and name in event.target.lower():
             candidates = [f"{event.tool} {event.target}"]

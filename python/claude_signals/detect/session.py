@@ -52,6 +52,7 @@ def analyse(
         errors=list(_errors(timeline)),
         checks=check_runs(timeline, project),
         ran=_programs_run(timeline),
+        clean=_clean_signatures(timeline),
         rules=[] if header.headless else list(person_signals.stated_rules(timeline)),
         bad_lines=header.bad_lines,
         oversized_lines=header.oversized_lines,
@@ -73,6 +74,7 @@ def _errors(timeline: Timeline) -> Iterator[Episode]:
             error = timeline.wasted(RECURRING_ERROR, "medium", [call], context)
             error.subject, error.kind = fault.fingerprint, fault.kind
             error.sample, error.command = one_line(fault.message), command
+            error.signature = shell.signature(fault.step.words) if fault.step else call.program
             named = (word for word in words if faults.names(word, fault.subject))
             error.word = next(named, "") if fault.subject else ""
             later = thread[position + 1 : position + 1 + remedies.LOOK_AHEAD]
@@ -90,3 +92,18 @@ def _programs_run(timeline: Timeline) -> list[str]:
         else:
             ran.add(call.program)
     return sorted(ran)
+
+
+def _clean_signatures(timeline: Timeline) -> list[str]:
+    clean: set[str] = set()
+    for call in timeline.calls():
+        if not call.got_through:
+            continue
+        if not call.event.is_shell:
+            clean.add(call.program)
+            continue
+        for step in shell.parse(call.event.target):
+            if step.words[0] in shell.PREPARATIONS or step.then == "||":
+                break
+            clean.add(shell.signature(step.words))
+    return sorted(clean)

@@ -18,6 +18,8 @@ _TOKEN = (
     rf"|((?:[^\s;|&()<>'\"\\$]+|{_QUOTED}|[$'\"])+)"  # or a word.
 )
 _HEREDOC = r"""(?<!<)<<-? ?\\?(['"]?)([A-Za-z_]\w*)\1"""
+# They change what the steps after them find.
+PREPARATIONS = frozenset(("source", ".", "export", "unset", "eval", "nvm", "conda"))
 _SPECIAL = frozenset("'\"\\$;|&()<>#\n")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"))
 
@@ -111,7 +113,7 @@ def _unquote(word: str) -> str:
         return (
             word[1:-1] if word[0] == word[-1] in "'\"" else word.replace('"', "").replace("'", "")
         )
-    return word
+    return re.sub(r"\\(\W)", r"\1", word) if "\\" in word else word
 
 
 def is_assignment(word: str) -> bool:
@@ -196,8 +198,28 @@ def main_step(steps: tuple[Step, ...]) -> Step | None:
 
 def brief(written: list[str], limit: int = 120) -> str:
     """The words as a command, without the messages and scripts that are passed to it."""
-    is_prose = [len(word) > 80 or "\n" in word or word.count(" ") > 2 for word in written]
-    words = ['"…"' if prose else word for word, prose in zip(written, is_prose)]
+    words = list(map(_shortened, written))
     while len(words) > 2 and len(" ".join(words)) > limit:
         words[-2:] = ["…"]
     return " ".join(words)
+
+
+def _shortened(word: str) -> str:
+    if "\n" in word or word.count(" ") > 2:
+        return '"…"'
+    if len(word) <= 80:
+        return word
+    name = word.rpartition("/")[2]
+    return f"…/{name}" if word[0] not in "'\"" and len(name) <= 60 else '"…"'
+
+
+def signature(words: list[str]) -> str:
+    """The form of a command without its data: `grep -rn x src/` has the signature `grep -rn`."""
+    kept = words[:1]
+    if words and program_name(words[0]) not in _WITHOUT_SUBCOMMANDS:
+        for word in words[1:4]:
+            if not (word[:1].isalpha() and word.replace("-", "").replace(":", "").isalnum()):
+                break
+            kept.append(word)
+    flags = {word.partition("=")[0] for word in words if word[:1] == "-" and " " not in word}
+    return " ".join((*kept, *sorted(flags)))

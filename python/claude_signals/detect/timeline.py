@@ -39,6 +39,15 @@ class Call:
         return not (steps and shell.is_question(steps[-1]))
 
     @property
+    def got_through(self) -> bool:
+        """No command or environment error stopped it. Failing tests got through too: they ran."""
+        if self.fault:
+            return False
+        if self.check and self.check.passed is False:
+            return bool(self.check.summary)
+        return self.event.status == events.OK
+
+    @property
     def program(self) -> str:
         """What was run, in a form that is the same from session to session."""
         if not self.event.is_shell:

@@ -6,14 +6,20 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from claude_signals import files, invocation, paths, projects, yamlfiles
+from claude_signals import files, invocation, paths, snapshot, yamlfiles
 from claude_signals.errors import SignalsError
 from claude_signals.lessons.ids import PREFIX
-from claude_signals.lessons.lesson import GLOBAL, Lesson
+from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
 from claude_signals.redaction import redact
-from claude_signals.store.store import PROJECT, Store
+from claude_signals.store.store import Store
 from claude_signals.text import one_line, printable
 
+# The fields that a scan keeps current until a person edits them, and those that go with each.
+KEPT_CURRENT = {
+    "status": ("retired_because",),
+    "learning": ("summary", "remedy"),
+    "affected_files": (),
+}
 _HEADING = "# Edit freely. Claude is told `learning` while `status` is active.\n"
 
 
@@ -27,7 +33,7 @@ class Shelf:
 
 
 def folder_of(project: str) -> str:
-    return paths.data_dir("lessons", projects.key_of(project) if project else GLOBAL)
+    return snapshot.lessons_folder(project)
 
 
 def files_in(folder: str) -> list[str]:
@@ -55,6 +61,26 @@ def read(store: Store, project: str | None = None) -> Shelf:
     return shelf
 
 
+def read_global(store: Store) -> list[Lesson]:
+    """As of the last `read` of each folder, so that no other project's files are looked at."""
+    known = {*store.cached_keys("lesson", GLOBAL), *files_in(folder_of(""))}
+    parsed = [_parsed(store, path, "") for path in sorted(known) if os.path.exists(path)]
+    lessons = [Lesson(**one["lesson"]) for one in parsed if "lesson" in one]
+    return [lesson for lesson in lessons if lesson.scope == GLOBAL]
+
+
+def visible(store: Store, shelf: Shelf, project: str | None) -> list[Lesson]:
+    """Active ones first, and none of a muted pattern."""
+    muted = store.switched_on("mute")
+    lessons = [
+        lesson
+        for lesson in shelf.lessons.values()
+        if (project in (None, lesson.project) or lesson.scope == GLOBAL)
+        and lesson.pattern not in muted
+    ]
+    return sorted(lessons, key=lambda one: (one.status != ACTIVE, one.project, one.timestamp))
+
+
 def _parsed(store: Store, path: str, project: str) -> dict[str, Any]:
     """Parsing YAML takes milliseconds a file, so the result is kept until the file changes."""
     stamp = files.stamp(path)
@@ -69,8 +95,13 @@ def _parsed(store: Store, path: str, project: str) -> dict[str, Any]:
         parsed = {"stamp": stamp, "lesson": vars(_redacted(lesson))}
     except SignalsError as error:
         parsed = {"stamp": stamp, "problem": redact(str(error))}
-    store.cache("lesson", path, parsed.get("lesson", {}).get("project", project), parsed)
+    _remember(store, path, project, parsed)
     return parsed
+
+
+def _remember(store: Store, path: str, project: str, parsed: dict[str, Any]) -> None:
+    is_global = parsed.get("lesson", {}).get("scope") == GLOBAL
+    store.cache("lesson", path, GLOBAL if is_global else project, parsed)
 
 
 def _redacted(lesson: Lesson) -> Lesson:
@@ -79,21 +110,31 @@ def _redacted(lesson: Lesson) -> Lesson:
     return lesson
 
 
-def add(store: Store, lesson: Lesson) -> bool:
+def add(store: Store, lesson: Lesson, even_if_forgotten: bool = False) -> bool:
     """Write a new lesson. False if it was written before: a deleted file stays deleted."""
     path = os.path.join(folder_of(lesson.project), f"{lesson.id}.yaml")
-    if store.decisions("lesson_written", lesson.id) or store.decisions("forget", lesson.id):
+    if as_last_written(store, lesson.id) and not even_if_forgotten:
         return False
     if not os.path.exists(path):
         _write(store, path, lesson)
-    store.decide("lesson_written", lesson.id, lesson.project, status=lesson.status)
+    note_written(store, lesson, vars(lesson))
     return True
+
+
+def note_written(store: Store, lesson: Lesson, fields: dict[str, Any]) -> None:
+    owners = {name: fields[name] for name in KEPT_CURRENT if name in fields}
+    store.decide("lesson_written", lesson.id, lesson.project, **owners)
+
+
+def as_last_written(store: Store, lesson_id: str) -> dict[str, Any]:
+    """A field that differs from this was edited by a person."""
+    written = store.decisions("lesson_written", lesson_id)
+    return {name: value for decision in written for name, value in decision.data.items()}
 
 
 def _write(store: Store, path: str, lesson: Lesson) -> None:
     files.write_atomic(path, _HEADING + yamlfiles.dumps(_redacted(lesson).to_yaml()))
-    parsed = {"stamp": files.stamp(path), "lesson": vars(lesson)}
-    store.cache("lesson", path, lesson.project, parsed)
+    _remember(store, path, lesson.project, {"stamp": files.stamp(path), "lesson": vars(lesson)})
 
 
 def amend(store: Store, path: str, lesson: Lesson, **changes: object) -> None:
@@ -102,7 +143,13 @@ def amend(store: Store, path: str, lesson: Lesson, **changes: object) -> None:
     content.update(changes)
     yamlfiles.save(path, content)
     vars(lesson).update(changes)
-    store.mark(PROJECT, lesson.project)
+
+
+def path_of(shelf: Shelf, given: str) -> str:
+    """Also of a file that cannot be read, so that it can be mended."""
+    broken = (problem.partition(".yaml")[0] + ".yaml" for problem in shelf.problems)
+    named = (path for path in broken if os.path.basename(path) == f"{given}.yaml")
+    return next(named, "") or shelf.paths[find(shelf, given).id]
 
 
 def find(shelf: Shelf, given: str) -> Lesson:

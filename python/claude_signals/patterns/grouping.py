@@ -61,8 +61,9 @@ def _counted(pattern: Pattern, latest: float) -> Pattern:
     pattern.trend = trend_of(episodes, latest)
     pattern.remedy, pattern.remedy_sessions = best_remedy(episodes)
     pattern.kind = episodes[0].kind
-    pattern.command = most_common(episode.command for episode in episodes)
-    typical = [episode for episode in episodes if episode.command == pattern.command]
+    typical = [episode for episode in episodes if episode.remedy == pattern.remedy]
+    pattern.command = most_common(episode.command for episode in typical)
+    typical = [episode for episode in typical if episode.command == pattern.command]
     pattern.error = most_common(episode.sample for episode in typical)
     return pattern
 
@@ -75,7 +76,7 @@ def best_remedy(episodes: Sequence[Episode]) -> tuple[Remedy | None, int]:
             sessions.setdefault(episode.remedy.key, set()).add(episode.session_id)
     if not sessions:
         return None, 0
-    key = max(reversed(sessions), key=lambda key: len(sessions[key]))
+    key = leading_change(sessions)
     remedies = [one.remedy for one in episodes if one.remedy and one.remedy.key == key]
     # Quoting a word keeps what the command meant, which leaving it out does not.
     remedies = [one for one in remedies if one.change.startswith("quote")] or remedies
@@ -83,6 +84,12 @@ def best_remedy(episodes: Sequence[Episode]) -> tuple[Remedy | None, int]:
     remedies = [remedy for remedy in remedies if remedy.change == change]
     worked = most_common(remedy.worked for remedy in remedies)
     return next(remedy for remedy in remedies if remedy.worked == worked), len(sessions[key])
+
+
+def leading_change(sessions_by_change: dict[str, set[str]]) -> str:
+    """Of two that worked equally often, the one that was found later."""
+    changes = reversed(sessions_by_change)
+    return max(changes, key=lambda change: len(sessions_by_change[change]), default="")
 
 
 def most_common(texts: Iterable[str]) -> str:

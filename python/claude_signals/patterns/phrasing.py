@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.text import code_span
+
+_THINGS = {"Skill": "skill", "SlashCommand": "command", "Task": "agent", "Agent": "agent"}
 
 # Signal: (description, likely cause, what to do).
 _SIGNALS = {
@@ -66,18 +70,23 @@ def put_into_words(pattern: Pattern) -> None:
 
 
 def _error_description(pattern: Pattern) -> str:
-    if pattern.kind == shapes.GLOB:
-        return "Commands fail: the shell stops at an unquoted pattern that matches no file"
     command = pattern.remedy.failed if pattern.remedy else pattern.command
-    return f"{code_span(command, 70)} fails: {shapes.MEANINGS[pattern.kind]}"
+    if pattern.kind == shapes.GLOB:
+        return "An unquoted pattern that matches no file stops the shell"
+    if pattern.kind == shapes.MISSING_TOOL:
+        tool, _, name = command.partition(" ")
+        thing = _THINGS.get(tool)
+        return f"There is no {thing or 'tool'} {code_span(name if thing else tool, 70)}"
+    return f"{code_span(command, 90)} fails: {shapes.MEANINGS[pattern.kind]}"
 
 
 def _error_cause(pattern: Pattern) -> str:
     if pattern.causes:
         return f"{pattern.causes[0]} names the failing command."
-    if pattern.remedy:
-        return "Claude reaches for this form, and nothing in the project tells it otherwise."
-    return "Not known."
+    if not os.path.isdir(pattern.project):
+        return "Not known: the project's folder is not here, so its instructions were not searched."
+    habit = "It is Claude's own habit" if pattern.remedy else "Not known"
+    return f"{habit}: no instruction or script in the project names the command."
 
 
 def _error_fix(pattern: Pattern) -> str:

@@ -36,8 +36,7 @@ class Intake:
 
 def ingest(store: Store, config: Config, places: Sequence[str], progress: Progress) -> Intake:
     found = sources.find(places)
-    stamps = store.file_stamps([source.key for source in found])
-    changed = [source for source in found if stamps.get(source.key) != source.stamp]
+    changed = _changed(store, found)
     intake = Intake(files=len(found))
     reader = SessionReader(config, store.switched_on("exclude"))
     by_session: dict[str, list[tuple[str, Source]]] = {}
@@ -62,6 +61,15 @@ def ingest(store: Store, config: Config, places: Sequence[str], progress: Progre
                 _save(store, result, intake)
         progress(intake.bytes_read, total)
     return intake
+
+
+def unread_bytes(store: Store) -> int:
+    return sum(source.size for source in _changed(store, sources.find(sources.default_places())))
+
+
+def _changed(store: Store, found: list[Source]) -> list[Source]:
+    stamps = store.file_stamps([source.key for source in found])
+    return [source for source in found if stamps.get(source.key) != source.stamp]
 
 
 def _read_or_report(reader: SessionReader, task: Task) -> Result:

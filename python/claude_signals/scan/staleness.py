@@ -20,11 +20,12 @@ def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None
             store.cache("stamp", "detection", "", _detection_stamp(personal))
     elif not thoroughly:
         return
-    for project in store.projects():
+    for project in {*store.projects(), *store.cached_keys("project")}:
         config = personal.for_project(project)
         noted = store.cached("project", project) or {}
         if noted.get("detection", _detection_stamp(config)) != _detection_stamp(config):
             store.mark_sessions_of(project)
+            store.mark(PROJECT, project)
         elif noted.get("surroundings") != _surroundings(project, noted.get("has_errors", False)):
             store.mark(PROJECT, project)
 
@@ -49,4 +50,5 @@ def _surroundings(project: str, has_errors: bool) -> str:
     watched = causes.files_to_search(project) if has_errors else []
     stamps = [path + files.stamp(path) for path in watched]
     exists = [bool(files.stamp(path)) for path in (f"{project}/.git", snapshot.folder_of(project))]
-    return short_hash(__version__, *snapshot.config_stamps(project), *stamps, str(exists))
+    own = [*snapshot.config_stamps(project), snapshot.lessons_stamp(project)]
+    return short_hash(__version__, *own, *stamps, str(exists))

@@ -67,5 +67,6 @@ MIGRATIONS = (
         content BLOB NOT NULL,
         PRIMARY KEY (kind, key)
     );
+    CREATE INDEX cache_by_project ON cache (project, kind);
     """,
 )

@@ -88,9 +88,10 @@ class Store:
         self, project: str | None = None, since: float = 0.0, day: str | None = None
     ) -> list[Session]:
         """Oldest first, and without the evidence that they copied from another session."""
-        query = "SELECT ended, findings, in_project FROM sessions"
+        recent = f"SELECT * FROM sessions WHERE ended >= {since:f}"
+        query = f"SELECT findings, in_project FROM ({recent})"
         rows = self._select(query, "ended, id", project=project, day=day)
-        return [_session(*row) for ended, *row in rows if ended >= since]
+        return [_session(*row) for row in rows]
 
     def session(self, session_id: str) -> Session | None:
         row = self._select("SELECT findings, in_project FROM sessions", id=session_id).fetchone()
@@ -141,6 +142,8 @@ class Store:
             self.erase_session(session_id)
         for table in ("patterns", "decisions", "cache"):
             self._run(f"DELETE FROM {table} WHERE project = ?", (project,))
+        # A model's summary of several projects belongs to none of them.
+        self._run("DELETE FROM cache WHERE kind = 'analysis' AND project = ''")
         self.clear(PROJECT, project)
         return [session_id for (session_id,) in rows]
 
@@ -210,6 +213,10 @@ class Store:
     def cached(self, kind: str, key: str) -> Any:
         row = self._select("SELECT content FROM cache", kind=kind, key=key).fetchone()
         return codec.loads(row[0]) if row else None
+
+    def cached_keys(self, kind: str, project: str | None = None) -> list[str]:
+        rows = self._select("SELECT key FROM cache", kind=kind, project=project)
+        return [key for (key,) in rows]
 
     def cache(self, kind: str, key: str, project: str, content: object) -> None:
         row = (kind, key, project, codec.dumps(content))

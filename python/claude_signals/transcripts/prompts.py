@@ -35,7 +35,9 @@ def prompt_event(text: str, has_image: bool = False) -> events.Event | None:
     kind = next((kind for start, kind in _KINDS_BY_START if text.startswith(start)), events.PROMPT)
     if kind == events.COMMAND:
         name = _inside(text, "command-name") or _inside(text, "command-message")
-        return events.Event(kind, text=_inside(text, "command-args"), target=name.lstrip("/"))
+        arguments = _inside(text, "command-args")
+        kind = events.NOTICE if arguments.startswith(events.OWN_PROMPT_PREFIX) else kind
+        return events.Event(kind, text=arguments, target=name.lstrip("/"))
     return events.Event(kind, text=text)
 
 
