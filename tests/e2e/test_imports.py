@@ -168,7 +168,7 @@ def test_the_failed_step_is_found_in_a_whole_jobs_log(home, gh):
 
 def test_an_expired_log_is_noted_and_an_unreachable_one_is_read_next_time(home, gh):
     gh.add_run("failure", None)
-    gh.add_run("failure", "deploy: the bucket is full")
+    gh.add_run("failure", "uploading\nerror: the bucket is full\nsee the full log")
     gh.broken["1002/logs"] = 500
     done = home.run("lessons", "import", "ci")
     assert "Run 1002 is left for next time" in done.stderr
@@ -176,7 +176,7 @@ def test_an_expired_log_is_noted_and_an_unreachable_one_is_read_next_time(home, 
     imported(home, "ci")
     assert [run["summary"] for run in listed(home, "ci_failure")] == [
         "The run failed, and its log has expired",
-        "deploy: the bucket is full",
+        "error: the bucket is full",
     ]
 
 
@@ -235,6 +235,7 @@ def test_only_the_most_frequent_errors_are_kept(home):
         (b'[\n{"error": "x"},\n{"error": ', "errors.log:3: not valid JSON"),
         (b'{"error\n{"error\n', "2 lines of damaged JSON"),
         (b"\x1f\x8b\x08\x00", "gzip file is damaged"),
+        (b"PK\x03\x04\x00\x00", "not a text file"),
     ],
 )
 def test_a_bad_file_gets_one_line(home, content, cause):

@@ -39,11 +39,13 @@ class Group:
 class ErrorLog:
     groups: dict[str, Group] = field(default_factory=dict)
     damaged_lines: int = 0
+    looks_binary: bool = False  # So does a log that was truncated while it was written.
     overflow: int = 0  # Errors of further kinds, once there were MOST_GROUPS.
 
     def read(self, path: str) -> None:
         with streams.opened(path) as file:
             start = file.read(streams.LONGEST_LINE)
+            self.looks_binary = "\0" in start
             if _DOCUMENT.match(start):
                 for value in streams.json_values(path, start, file):
                     self._count(events.crashes_in(value))

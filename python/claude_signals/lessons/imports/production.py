@@ -26,6 +26,8 @@ _CLASS_NAME = r"[A-Z][A-Za-z0-9]{2,39}|panic"
 def import_errors(target: Target, path: str, limit: int) -> Report:
     log = ErrorLog()
     log.read(path)
+    if log.looks_binary and not log.groups:
+        raise SignalsError(f"{path}: not a text file. Name a log, or JSON or JSON Lines events.")
     report = Report(_TYPE, "distinct error", len(log.groups), problems=_problems(path, log, limit))
     if log.damaged_lines and not log.groups:
         raise SignalsError(" ".join(report.problems))

@@ -17,6 +17,7 @@ _COMMAND, _END_OF_HEADER, _ERROR = "##[group]Run ", "##[endgroup]", "##[error]"
 _EXITED = "Process completed with exit code"
 _TIME = re.compile(r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
 _CHECKOUT = re.compile(r"(?:/(?:home|Users)/runner/work|/__w)/[^/\s]+/[^/\s]+/")
+_COMPLAINT = re.compile(r"(?i)\b(?:error|fatal)\b")
 _LINES_AT_EACH_END = 300
 _LONGEST_LINE = 2000
 _LINES_OF_DETAILS = 25
@@ -110,7 +111,7 @@ def _failure(step: _Step) -> Failure:
     evidence = Evidence(output, ("*",), alone=False)
     telling = [line.text for line in evidence.lines() if line.text not in last]
     failure = Failure(
-        one_line(last[-1] if last else redact(f"{step.name} failed")),
+        one_line(next(filter(_COMPLAINT.search, last), last[-1]) if last else "A step failed"),
         one_line(redact(step.command)),
         "\n".join(telling + last),
         affected_files=[line.file for line in evidence.findings],

@@ -27,15 +27,15 @@ _PYTHON_ERROR = re.compile(r"(?P<type>(?:[\w<>]+\.)*[A-Za-z_]\w*)(?:: ?(?P<messa
 _PYTHON_FRAME = re.compile(r' +File "(?P<file>[^"]+)", line \d+(?:, in (?P<function>.+))?')
 _AT_FRAME = re.compile(r"\s+at (?:async |new )?(?=.*(?::\d+|:line \d+|\))(?: [{~\[].*)?$)")
 _AT_PLACES = (
-    re.compile(r"(?P<function>[^\s(]+)\(.*\) in (?P<file>.+):line \d+"),
-    re.compile(r"(?P<function>[^\s(]*)[^(]*\((?P<file>[^()]+?):\d+(?::\d+)?\)"),
-    re.compile(r"(?P<function>)(?P<file>\S+?):\d+(?::\d+)?$"),
+    re.compile(r"(?P<function>[^\s(]+)\([^()]*\) in (?P<file>.+):line \d+"),
+    re.compile(r"(?P<function>[^\s(]*)(?: [^(]*)?\((?P<file>[^()]+?):\d+(?::\d+)?\)"),
+    re.compile(r"(?P<function>)(?P<file>\S+?):\d+(?::\d+)?(?: \{)?$"),
 )
 _GO_START = re.compile(r"(?:^|\bhttp: )panic(?: serving \S+)?: (?P<message>.*)")
 _GO_LINE = re.compile(r"$|\t|goroutine \d|\[signal |created by |\S+\(.*\)$")
 _GO_FILE = re.compile(r"\t(?P<file>.+\.go):\d+")
 _RUBY_FRAME = re.compile(r"\s*(?:from )?(?P<file>\S+\.rb):\d+:in [`'](?P<function>[^']+)'")
-_RUBY_ERROR = re.compile(r": (?P<message>.*) \((?P<type>[\w:]+)\)$")
+_RUBY_ERROR = re.compile(_RUBY_FRAME.pattern + r": (?P<message>.*) \((?P<type>[\w:]+)\)$")
 
 
 class Frame(NamedTuple):
@@ -96,7 +96,7 @@ def _opening(line: str, recent: Iterable[str]) -> tuple[_Language, list[str]] | 
         return _AT, [*before[named[-1] if named else -1 :], line]
     if _GO_START.search(line):
         return _GO, [line]
-    if _RUBY_FRAME.match(line) and _RUBY_ERROR.search(line):
+    if _RUBY_ERROR.match(line):
         return _RUBY, [line]
     return None
 
@@ -166,7 +166,7 @@ def _go_crash(block: list[str]) -> Crash | None:
 
 
 def _ruby_crash(block: list[str]) -> Crash | None:
-    error = _RUBY_ERROR.search(block[0])
+    error = _RUBY_ERROR.match(block[0])
     places = filter(None, map(_RUBY_FRAME.match, block))
     frames = [Frame(place["file"], place["function"]) for place in places]
     return Crash(error["type"], error["message"], frames, "\n".join(block)) if error else None
