@@ -35,8 +35,7 @@ def file_all(home, dry_run=False, status="", fix=1):
     patterns = scan(home)
     with open_store() as store:
         for pattern in patterns if status else []:
-            counts = {"hits": 1 + fix, "opportunities": 1 + fix}
-            pattern.verdict = {"status": status, "before": counts, "after": counts}
+            pattern.verdict = {"status": status, "since": f"2026-01-0{fix}T00:00:00+00:00"}
         if status:
             catalog.save(store, patterns[0].project, patterns)
         return tickets.file_all(store, config.load(), dry_run)
@@ -108,7 +107,9 @@ def test_a_closed_ticket_is_left_alone_but_for_once_in_each_regression(home, bd)
         assert [one["status"] for one in bd.tickets()] == ["open"]
         bd.run("close", ticket_id)
         assert file_all(home, status="regressed", fix=fix) == []
-    assert [text[:9] for text in bd.comments(ticket_id)] == ["Regressed"] * 2
+    assert file_all(home, status="fixed", fix=2) == []
+    assert "reopened" in file_all(home, status="regressed", fix=2)[0]
+    assert [text[:9] for text in bd.comments(ticket_id)] == ["Regressed"] * 3
 
 
 def test_a_deleted_ticket_comes_back_only_with_a_regression(home, bd):
@@ -287,3 +288,10 @@ def test_a_ticket_holds_no_markup_mention_secret_or_home_folder(home, github):
     assert secret not in body
     assert str(home.path) not in body
     assert not re.search(r"[@<#\[`]", re.sub(r"(`+)(?!`).+?(?<!`)\1(?!`)", "", body))
+
+
+def test_the_daily_run_files_the_ticket_and_the_digest_names_it(home, bd):
+    home.configure("analyzer: {enabled: false}")
+    home.run("daily")
+    (ticket,) = bd.tickets()
+    assert f"{ticket['id']} (created)" in home.run("digest").stdout

@@ -14,7 +14,7 @@ from claude_signals.text import clip, code_span, duration, one_line, plural
 _TITLE_CHARACTERS = 250  # GitHub takes 256.
 _TITLE_BYTES = 500  # The limit of Beads.
 _SPAN_OR_WORD = r"(?P<span>(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)[.,:;]?)|[^\s`]+|`+"
-_MARKUP = r"[@#<>\[\]*~`\\$&|]|://|www\.|(?<![^\W_])_|_(?![^\W_])|:\w+:|\bGH-\d"
+_MARKUP = r"[@#<>\[\]*~`\\$&|]|://|www\.|(?<![^\W_])_|_(?![^\W_])|\B:\w+:|\bGH-\d"
 
 
 def draft(pattern: Pattern, prefix: str) -> Draft:
