@@ -28,9 +28,9 @@ def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
         made = for_a_person(store, analysis.without_asking(config) if demo else config, window)
         saved = digests.save(made, config) if made.latest_activity and not demo else None
         if page:
-            from claude_signals.actions.digest import html
+            from claude_signals.actions.digest.html import write_page
 
-            html.write(store, made, page)
+            write_page(store, made, page)
         if as_json:
             print_json({**made.public(), "path": saved})
             return

@@ -38,7 +38,6 @@ MEANINGS = {
     TIMEOUT: "it runs out of time",
     NOT_A_FILE: "that path is a directory",
     MISSING_PATH: "a path that it needs is missing",
-    OTHER: "it ends in the same error",
 }
 
 # As in `(eval):cd:1: `, `/bin/bash: line 3: ` and `sh: 1: `.

@@ -34,7 +34,7 @@ class Comparison(NamedTuple):
     after: list[verdicts.Opportunity]
 
 
-def write(store: Store, digest: Digest, path: str) -> None:
+def write_page(store: Store, digest: Digest, path: str) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(os.path.join(os.path.dirname(__file__), "templates")),
         autoescape=True,
@@ -51,7 +51,7 @@ def write(store: Store, digest: Digest, path: str) -> None:
 
 
 def _content(store: Store, digest: Digest) -> dict[str, Any]:
-    by_cost = sorted(digest.patterns, key=lambda one: (one.calls, one.seconds), reverse=True)
+    by_cost = sorted(digest.patterns, key=_cost, reverse=True)
     patterns = by_cost[:_MOST_PATTERNS]
     bars, days_per_bar = _bars(digest.days)
     return {
@@ -60,12 +60,18 @@ def _content(store: Store, digest: Digest) -> dict[str, Any]:
         "describe": verdicts.describe,
         "overview": figures.overview(digest.sessions, digest.friction),
         "coverage": backtest.in_words(digest.coverage),
+        "cost": _cost,
         "bars": bars,
         "days_per_bar": days_per_bar,
         "patterns": patterns,
         "replays": {one.id: evidence.latest(store, one, _MOST_REPLAYS) for one in patterns},
         "comparisons": [_comparison(store, pattern) for pattern in digest.judged],
     }
+
+
+def _cost(pattern: Pattern) -> float:
+    """One scale for both: a minute lost weighs as much as a wasted call."""
+    return pattern.calls + pattern.seconds / 60
 
 
 def _bars(days: list[Day]) -> tuple[list[Day], int]:
