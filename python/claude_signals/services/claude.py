@@ -28,7 +28,7 @@ API_ERROR = "api_error"
 FAILED = "failed"
 
 _BY_SUBTYPE = {"error_max_turns": MAX_TURNS, "error_max_budget_usd": MAX_BUDGET}
-_OUT_OF_ALLOWANCE = r"(?i)\b429\b|usage limit|hit your .{0,20}limit|limit reached|credit balance"
+_OUT_OF_ALLOWANCE = r"(?i)\b429\b|hit your .{0,20}limit|(?<!context )limit reached|credit balance"
 # Approving these by name would approve them outside the folder too.
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Grep", "Glob")
 _NEVER = ("Bash(git push:*)", "Bash(git merge:*)")
@@ -72,13 +72,13 @@ def executable() -> str:
     raise SignalsError("`claude` is not on PATH. Install Claude Code, or add its folder to PATH.")
 
 
-def run(prompt: str, folder: str, limits: Limits) -> Run:
-    """Whatever it starts is gone when this returns or raises."""
+def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
+    """`folder` stands in for `project`. Whatever this starts is gone when it returns or raises."""
     personal = files.read_json(paths.claude_dir("settings.json"))
     # Files, not pipes: a process that it leaves behind could hold a pipe open for ever.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaints:
         process = subprocess.Popen(
-            [executable(), *_arguments(limits, personal)],
+            [executable(), *_arguments(limits, _settings(personal, project))],
             cwd=folder,
             env=_environment(folder, personal),
             stdin=subprocess.PIPE,
@@ -100,7 +100,7 @@ def run(prompt: str, folder: str, limits: Limits) -> Run:
         return Run(ending, _quotable(said or f"it exited with {process.returncode} and no result"))
 
 
-def _arguments(limits: Limits, personal: dict[str, Any]) -> list[str]:
+def _arguments(limits: Limits, settings: dict[str, Any]) -> list[str]:
     names = dict.fromkeys(tool.partition("(")[0] for tool in limits.tools)
     approved = [tool for tool in limits.tools if tool not in _FILE_TOOLS]
     return [
@@ -112,18 +112,21 @@ def _arguments(limits: Limits, personal: dict[str, Any]) -> list[str]:
         *(("--allowedTools", *approved) if approved else ()),
         *("--permission-mode", "acceptEdits"),
         *("--setting-sources", ""),
-        *("--settings", json.dumps(_settings(personal))),
+        *("--settings", json.dumps(settings)),
         "--strict-mcp-config",
         "--no-session-persistence",
     ]
 
 
-def _settings(personal: dict[str, Any]) -> dict[str, Any]:
-    """No settings file is read: a person's blanket `allow` would open their own checkout."""
-    denied = _section(personal, "permissions").get("deny")
+def _settings(personal: dict[str, Any], project: str) -> dict[str, Any]:
+    """They replace the settings files, where a blanket `allow` would open the person's checkout."""
+    names = ("settings.json", "settings.local.json")
+    shared = (files.read_json(os.path.join(project, ".claude", name)) for name in names)
+    rules = (_section(content, "permissions").get("deny") for content in (personal, *shared))
+    denied = [rule for some in rules if isinstance(some, list) for rule in some]
     return {
         **{key: personal[key] for key in _SIGN_IN_SETTINGS if key in personal},
-        "permissions": {"deny": [*(denied if isinstance(denied, list) else ()), *_NEVER]},
+        "permissions": {"deny": [*denied, *_NEVER]},
         "disableAllHooks": True,
         "autoMemoryEnabled": False,
     }

@@ -85,7 +85,7 @@ def review(attempt: Attempt) -> str:
         steps.append(f"  To apply it:    {in_root} apply {_patch_arguments(attempt)}")
     if not attempt.commit:
         steps.append(f"  Then:           {invocation.command('resolve ' + attempt.pattern)}")
-    said = [f"Claude said: {code_span(attempt.detail, 500)}"] if attempt.detail else []
+    said = [f"From the run: {code_span(attempt.detail, 500)}"] if attempt.detail else []
     caution = f"The change is untested: review it first. It cost {attempt.spent}."
     return "\n".join([*diffs, "", *said, caution, "", *steps])
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,7 +77,7 @@ class Attempt:
         if self.outcome == RUNNING:
             return f"A fix for {self.pattern} is running since {clock.minute(self.time)}."
         if not self.has_result:
-            said = f": {code_span(self.detail, 240)}" if self.detail else ""
+            said = f" ({code_span(self.detail, 240)})" if self.detail else ""
             return f"No fix for {self.pattern}: {_WITHOUT_A_RESULT[self.outcome]}{said}."
         patch = paths.abbreviate(self.patch)
         if self.outcome == PATCH:
@@ -174,6 +173,8 @@ def _is_alive(attempt: Attempt) -> bool:
 
 
 def acceptance(store: Store, project: str | None = None) -> Acceptance:
+    import statistics  # Every scan imports this module.
+
     branches = [attempt for attempt in attempts(store, project) if attempt.commit]
     waits = [max(one.merged_at - one.time, 0.0) for one in branches if one.merged_at]
     return Acceptance(len(branches), len(waits), statistics.median(waits) if waits else None)

@@ -115,7 +115,7 @@ def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: Attempt)
     try:
         start = workspace.create(attempt, config["scope_rules.ignore_paths"])
         prompt = prompt_for(pattern, Place(attempt.root, attempt.base))
-        run = claude.run(prompt, attempt.workspace, limits_of(config))
+        run = claude.run(prompt, attempt.workspace, limits_of(config), attempt.root)
         result["dollars"] = run.dollars
         if run.ending == claude.COMPLETED:
             result.update(_harvest(attempt, pattern, start, run))
@@ -146,7 +146,7 @@ def _harvest(attempt: Attempt, pattern: Pattern, start: str, run: claude.Run) ->
     nothing = record.DENIED if denied else record.NO_CHANGE
     outcome = record.COMMITTED if "commit" in result else record.PATCH if result else nothing
     tools = ", ".join(dict.fromkeys(denial.tool for denial in denied))
-    detail = f"({tools} was denied.) {run.said}".rstrip() if denied else run.said
+    detail = f"Denied: {tools}. {run.said}".rstrip() if denied else run.said
     return {**result, "outcome": outcome, "detail": detail}
 
 
