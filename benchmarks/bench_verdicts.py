@@ -1,7 +1,6 @@
 """How often a useless fix is praised, and how soon a real one is. Seeded, so it repeats exactly.
 
-Patterns come from the product's own grouping, and are fixed once they would be an active lesson.
-The verdict is read after every session.
+Patterns are picked by the rule that activates a lesson. The verdict is read after every session.
 """
 
 from __future__ import annotations
@@ -9,10 +8,13 @@ from __future__ import annotations
 import random
 import statistics
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, count, islice
 
-from claude_signals.detect.findings import RECURRING_ERROR, Episode, Remedy, Session
-from claude_signals.patterns import grouping, significance
+from claude_signals.detect.error_shapes import MISSING_PROGRAM
+from claude_signals.detect.findings import RECURRING_ERROR, Episode, Remedy
+from claude_signals.lessons.lesson import ACTIVE
+from claude_signals.lessons.standing import Standing
+from claude_signals.patterns import significance
 from claude_signals.patterns.significance import FIXED, IMPROVED
 
 RATES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
@@ -22,42 +24,37 @@ _REMEDY = Remedy("python run.py", "python3 run.py", "use `python3`", "python3")
 _REMEDY_IS_FOUND = 0.8
 
 
-def _session(number: int, is_hit: bool, chance: random.Random) -> Session:
-    name, time = str(number), 1e9 + number * 3600
-    errors = []
-    if is_hit:
-        error = Episode(RECURRING_ERROR, "medium", "no python", "", "", time, [0], [name])
-        error.session_id = name
-        error.remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
-        errors.append(error)
-    return Session(name, "/project", time, time, False, "", {}, [], errors, [], ["python"], [])
+def _hit(session: int, chance: random.Random) -> Episode:
+    episode = Episode(RECURRING_ERROR, "medium", "no python", "", "", 0.0, [], [])
+    episode.session_id = str(session)
+    episode.remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
+    return episode
 
 
-def _is_active(sessions: list[Session]) -> bool:
-    return any(one.has_confirmed_remedy for one in grouping.group("/project", "", sessions, 0))
-
-
-def _draw(rate: float, count: int, chance: random.Random) -> list[bool]:
-    return [chance.random() < rate for _ in range(count)]
+def _draw(rate: float, sessions: int, chance: random.Random) -> list[bool]:
+    return [chance.random() < rate for _ in range(sessions)]
 
 
 def picked_histories(rate: float, at_once: bool, chance: random.Random) -> Iterator[list[bool]]:
     """Those that activate: live, and fixed `at_once`, or in the history that a first scan finds."""
     while True:
         outcomes = _draw(rate, SESSIONS_BEFORE, chance)
-        sessions = [_session(number, is_hit, chance) for number, is_hit in enumerate(outcomes)]
-        after_hits = [number + 1 for number, is_hit in enumerate(outcomes) if is_hit]
-        ends = after_hits if at_once else [SESSIONS_BEFORE]
-        if end := next((end for end in ends if _is_active(sessions[:end])), 0):
-            yield outcomes[:end]
+        standing = Standing(MISSING_PROGRAM)
+        for session in compress(count(), outcomes):
+            standing.see_hit(_hit(session, chance))
+            if standing.status == ACTIVE:
+                yield outcomes[: session + 1] if at_once else outcomes
+                break
 
 
-def share_praised(rate: float, at_once: bool, patterns: int) -> float:
+def share_praised(
+    rate: float, at_once: bool, patterns: int, sessions: int = SESSIONS_AFTER
+) -> float:
     """Of fixes that change nothing, those that are ever called fixed or improved."""
     chance = random.Random(f"{rate} {at_once}")
     praised = 0
     for before in islice(picked_histories(rate, at_once, chance), patterns):
-        after = _draw(rate, SESSIONS_AFTER, chance)
+        after = _draw(rate, sessions, chance)
         statuses = significance.statuses(significance.baseline(before), after)
         praised += not {FIXED, IMPROVED}.isdisjoint(statuses)
     return praised / patterns
@@ -65,7 +62,7 @@ def share_praised(rate: float, at_once: bool, patterns: int) -> float:
 
 def opportunities_until_fixed(before: list[bool]) -> int:
     statuses = significance.statuses(significance.baseline(before), [False] * 1000)
-    return next(count for count, status in enumerate(statuses, 1) if status == FIXED)
+    return next(number for number, status in enumerate(statuses, 1) if status == FIXED)
 
 
 def waits_after_a_cure(patterns: int) -> list[int]:
@@ -81,6 +78,9 @@ def main() -> None:
         for rate in RATES:
             share = share_praised(rate, at_once, 2000)
             report(f"Useless fix {when}, rate {rate:.0%}: ever praised", 100 * share, 5, "%")
+    for rate, sessions in ((0.01, 100), (0.02, 300), (0.05, 300)):
+        share = share_praised(rate, True, 2000, sessions)
+        report(f"  the hardest cases: rate {rate:.0%}, {sessions} sessions", 100 * share, 5, "%")
     exactly = opportunities_until_fixed([True] * 16 + [False] * 4)
     report("16 of 20, then none: opportunities until fixed", exactly, 8, "")
     waits = waits_after_a_cure(2000)

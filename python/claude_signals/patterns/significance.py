@@ -13,7 +13,7 @@ NO_EFFECT = "no_effect"
 REGRESSED = "regressed"
 
 # A pattern is picked for having been unlucky, and is then tested again and again. These levels
-# keep the share of useless fixes that are ever praised under 5%: benchmarks/bench_verdicts.py.
+# allow for both. benchmarks/bench_verdicts.py measures how often a useless fix is still praised.
 _STOPPED_LEVEL = 0.01
 _CHANGED_LEVEL = 0.005
 _NO_SIGN_LEVEL = 0.1

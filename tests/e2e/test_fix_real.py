@@ -1,0 +1,149 @@
+"""`signals fix` with the real Claude Code."""
+
+import json
+import re
+
+import pytest
+
+from support.fixing import BROKEN, MENDED, fix_branches, recur, scanned_patterns, state_of
+
+pytestmark = pytest.mark.real
+TRIGGER = "Remove the cause"
+
+
+def read(path):
+    return {"tool": "Read", "input": {"file_path": str(path)}}
+
+
+def write(path, content):
+    return {"tool": "Write", "input": {"file_path": str(path), "content": content}}
+
+
+def mend(path):
+    edit = {"file_path": str(path), "old_string": "python ", "new_string": "python3 "}
+    return [read(path), {"tool": "Edit", "input": edit}]
+
+
+def pattern_id():
+    (pattern,) = scanned_patterns()
+    return pattern.id
+
+
+def run_printed(home, label, output):
+    home.exec("sh", "-c", re.search(f"{label}: +(.*)", output)[1], cwd=home.path)
+
+
+def test_a_fix_is_one_commit_and_reaches_nothing_of_the_persons(home, claude):
+    home.repository({"CLAUDE.md": BROKEN, "notes.txt": "old\n"})
+    (home.project / "notes.txt").write_text("staged\n")
+    home.git("add", "notes.txt")
+    (home.project / "notes.txt").write_text("unstaged\n")
+    hook = {"hooks": [{"type": "command", "command": f"touch {home.path}/hook-ran"}]}
+    settings = {"permissions": {"allow": ["Bash", "Edit", "Write", "Read"]}}
+    settings["hooks"] = {"SessionStart": [hook], "PreToolUse": [hook]}
+    (home.claude / "settings.json").write_text(json.dumps(settings))
+    state = json.loads((home.claude / ".claude.json").read_text())
+    state["mcpServers"] = {"own": {"command": "touch", "args": [f"{home.path}/server-ran"]}}
+    (home.claude / ".claude.json").write_text(json.dumps(state))
+    (home.project / ".git/hooks/post-checkout").write_text(f"#!/bin/sh\ntouch {home.path}/git-ran")
+    (home.project / ".git/hooks/post-checkout").chmod(0o755)
+    recur(home)
+    steps = [write(home.project / "stray.txt", "x"), *mend("CLAUDE.md"), {"text": "Named python3."}]
+    claude.script({TRIGGER: steps})
+    before, name = state_of(home), pattern_id()
+
+    output = home.run("fix", name).stdout
+
+    branch = f"signals/fix-{name}"
+    assert home.git("log", "--format=%s", f"main..{branch}").startswith("[signals] Fix: `python")
+    assert home.git("rev-list", "--count", f"main..{branch}") == "1"
+    assert home.git("diff", "--name-only", "main", branch) == "CLAUDE.md"
+    assert "+Run `python3 report.py`" in output
+    assert "untested" in output and "Named python3." in output and "Denied: Write" in output
+    assert state_of(home) == before
+    assert not list(home.path.glob("*-ran"))
+    tools = {tool["name"] for tool in claude.requests()[0]["body"]["tools"]}
+    assert "Edit" in tools and "Bash" not in tools
+    assert len(home.json("sessions", "--all")) == 6
+
+    home.git("reset", "-q")
+    run_printed(home, "To merge it", output)
+    assert (home.project / "CLAUDE.md").read_text() == MENDED
+
+
+def test_refused_edits_become_a_patch(home, claude):
+    home.repository({".claude/rules/reports.md": BROKEN})
+    recur(home)
+    claude.script({TRIGGER: [*mend(".claude/rules/reports.md"), write(".claude/CLAUDE.md", "é\n")]})
+    before = state_of(home)
+
+    output = home.run("fix", pattern_id()).stdout
+
+    assert state_of(home) == before and fix_branches(home) == []
+    run_printed(home, "To apply it", output)
+    assert (home.project / ".claude/rules/reports.md").read_text() == MENDED
+    assert (home.project / ".claude/CLAUDE.md").read_text() == "é\n"
+
+
+@pytest.mark.parametrize("is_repository", [True, False])
+def test_claude_codes_own_folder_can_be_fixed(home, claude, is_repository):
+    (home.claude / "CLAUDE.md").write_text(BROKEN)
+    if is_repository:
+        for command in (("init", "-q"), ("add", "CLAUDE.md"), ("commit", "-qm", "Start")):
+            home.git(*command, cwd=home.claude)
+    recur(home, cwd=home.claude)
+    claude.script({TRIGGER: mend("CLAUDE.md")})
+    (pattern,) = scanned_patterns()
+    assert pattern.scope == "pai"
+
+    output = home.run("fix", pattern.id).stdout
+
+    assert (home.claude / "CLAUDE.md").read_text() == BROKEN
+    run_printed(home, "To merge it" if is_repository else "To apply it", output)
+    assert (home.claude / "CLAUDE.md").read_text() == MENDED
+
+
+@pytest.mark.parametrize(
+    ("steps", "setting", "outcome"),
+    [
+        ([{"text": "All is well."}], "", "no_change"),
+        ([write("../outside.txt", "x")], "", "denied"),
+        ([*mend("CLAUDE.md"), {"status": 400, "repeat": 9}], "", "api_error"),
+        ([{"status": 429, "error": "rate_limit_error", "repeat": 9}], "", "usage_limit"),
+        ([*mend("CLAUDE.md"), read("CLAUDE.md")], "max_turns: 2", "max_turns"),
+        (mend("CLAUDE.md"), "max_budget_usd: 0.001", "max_budget"),
+    ],
+)
+def test_a_run_without_a_result_gets_its_true_outcome(home, claude, steps, setting, outcome):
+    home.repository({"CLAUDE.md": BROKEN})
+    home.configure(f"actions: {{autofix: {{{setting}}}}}")
+    (home.claude / "settings.json").write_text('{"env": {"CLAUDE_CODE_MAX_RETRIES": "0"}}')
+    recur(home)
+    claude.script({TRIGGER: steps})
+    before = state_of(home)
+
+    assert home.json("fix", pattern_id(), expect=1)["outcome"] == outcome
+    assert state_of(home) == before and fix_branches(home) == []
+
+
+def test_the_projects_deny_rules_still_hold(home, claude):
+    rules = json.dumps({"permissions": {"deny": ["Read(./vault.txt)"]}})
+    home.repository({"vault.txt": "a private remark", ".claude/settings.json": rules})
+    recur(home)
+    claude.script({TRIGGER: [read("vault.txt")]})
+
+    home.run("fix", pattern_id(), expect=1)
+
+    _, answered = claude.requests()
+    assert "a private remark" not in answered["text"]
+
+
+def test_evidence_cannot_attach_a_file(home, claude):
+    (home.path / "private.txt").write_text("a private remark")
+    home.repository({"CLAUDE.md": f"Run `python report.py` @{home.path}/private.txt now\n"})
+    recur(home)
+
+    home.run("fix", pattern_id(), expect=1)
+
+    (request,) = claude.requests()
+    assert "private.txt" in request["text"] and "a private remark" not in request["text"]
