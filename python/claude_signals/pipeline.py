@@ -72,7 +72,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         fixes.notice_merges(store)
         for project in store.pending(PROJECT):
             with store.transaction():
-                _refresh(store, config, project, intake.sessions.get(project, []))
+                _refresh(store, config, project)
         publish.publish_global(store)
         exports.export_pending_days(store, config)
         if is_full:
@@ -86,13 +86,13 @@ def _session_ids(places: Sequence[str]) -> list[str]:
     return [os.path.basename(place).removesuffix(".jsonl") for place in places]
 
 
-def _refresh(store: Store, personal: Config, project: str, changed: list[str]) -> None:
-    """Everything that derives from one project's sessions, of which `changed` are new."""
+def _refresh(store: Store, personal: Config, project: str) -> None:
+    """Everything that derives from one project's sessions."""
     config = personal.for_project(project)
     sessions, patterns = catalog.compute(store, config, project)
     verdicts.judge(store, project, sessions, patterns)
     catalog.save(store, project, patterns)
-    retros.refresh(store, config, project, sessions, changed)
+    retros.refresh(store, config, project, sessions)
     capture.capture(store, config, project, sessions, patterns)
     publish.publish(store, project, sessions, patterns)
     configuration.publish(personal, project)

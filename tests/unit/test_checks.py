@@ -29,6 +29,10 @@ def slug(runner):
     return re.sub(r"[ -]+", "-", runner)
 
 
+def excerpt_of(command, text):
+    return condense(event(command, text, True))[0]
+
+
 def output(name):
     return Sample(name).output
 
@@ -41,7 +45,7 @@ def event(command, text="", ok=True):
 def check(command, text="", ok=True):
     """Every case also shows that the excerpt is short and reads like the whole output."""
     whole = check_of(event(command, text, ok))
-    excerpt = condense(command, text)
+    excerpt = excerpt_of(command, text)
     assert len(excerpt) <= 1500
     assert check_of(event(command, excerpt, ok)) == whole
     return whole
@@ -91,7 +95,7 @@ def test_a_check_that_could_not_start_has_no_summary(name):
     for command, ok in ((sample.command, False), (f"{sample.command} 2>&1 | tail", True)):
         found = check(command, sample.output, ok)
         assert (found.passed, found.summary) == (False, "")
-        assert sample.output.strip().splitlines()[-1] in condense(command, sample.output)
+        assert sample.output.strip().splitlines()[-1] in excerpt_of(command, sample.output)
 
 
 def test_a_wrapper_that_rejects_the_command_and_exits_0_is_no_pass():
@@ -283,14 +287,16 @@ def test_failures_are_few_and_the_same_when_lines_move():
 
 def test_a_passing_run_is_condensed_to_its_summary():
     assert (
-        condense("pytest -s | tail -99", output("pytest.passed")).strip("= ").startswith("2 passed")
+        excerpt_of("pytest -s | tail -99", output("pytest.passed"))
+        .strip("= ")
+        .startswith("2 passed")
     )
-    assert "\n" not in condense("npm test", output("jest.passed"))
+    assert "\n" not in excerpt_of("npm test", output("jest.passed"))
 
 
 def test_the_excerpt_keeps_what_later_steps_and_unknown_runners_say():
-    assert condense("pytest && git push", output("pytest.passed") + "refused").endswith("refused")
-    lines = condense("make test", "\n".join(f"line {n}" for n in range(100_000))).split("\n")
+    assert excerpt_of("pytest && git push", output("pytest.passed") + "refused").endswith("refused")
+    lines = excerpt_of("make test", "\n".join(f"line {n}" for n in range(100_000))).split("\n")
     assert (lines[0], lines[-1]) == ("line 0", "line 99999")
 
 
@@ -320,6 +326,6 @@ ALL_LINES = sorted({line for name in names("*") for line in output(name).split("
 )
 def test_the_excerpt_of_any_mixture_reads_like_the_whole(command, lines, ok):
     text = "\n".join(lines)
-    assert check_of(event(command, condense(command, text), ok)) == check_of(
+    assert check_of(event(command, excerpt_of(command, text), ok)) == check_of(
         event(command, text, ok)
     )

@@ -46,7 +46,7 @@ class Attempt:
         self.variables = step.written[:start]
         self.words = step.words[start:]
         self.written = step.written[start:]
-        self.program = shell.program_key(self.words)
+        self.program = step.program
         self.flags = [word for word in self.words[1:] if word.startswith("-")]
         self.operands = [word for word in self.words[1:] if not word.startswith("-")]
         self.text = shell.brief(step.written)
@@ -85,7 +85,7 @@ def _changed_cd(old: Attempt, new: Attempt) -> Remedy | None:
     wanted = shell.main_step(old.steps)
     if wanted is None or wanted is old.step:
         return None
-    if shell.program_key(wanted.words) != new.program or _likeness(wanted.words, new.words) < 0.5:
+    if wanted.program != new.program or _likeness(wanted.words, new.words) < 0.5:
         return None
     words = f"use {code_span(new.moves[0])}" if new.moves else "drop the `cd`"
     failed = f"{old.text} && {shell.brief(wanted.written)}"

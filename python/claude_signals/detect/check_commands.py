@@ -84,7 +84,7 @@ def runs_of(command: str) -> tuple[tuple[shell.Step, Run | None], ...]:
 def _steps(command: str) -> list[tuple[shell.Step, list[str]]]:
     steps = []
     for step in shell.parse(command):
-        words = shell.unwrap(step.words)[:_MOST_WORDS]
+        words = step.unwrapped[:_MOST_WORDS]
         if len(words) > 2 and program_of(words[0]) in _SHELLS and _is_inline(words[-2]):
             inner = _steps(words[-1])
             if inner:
@@ -99,6 +99,7 @@ def _is_inline(option: str) -> bool:
     return option.lower() in ("-c", "-lc", "-ec", "-ic", "-command", "/c", "//c")
 
 
+@lru_cache(maxsize=512)
 def program_of(word: str) -> str:
     name = word.rpartition("/")[2].rpartition("\\")[2].lower()
     return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name.partition("@")[0]

@@ -20,6 +20,7 @@ from claude_signals.detect.runners.row import (
 
 MOST_NAMES = 10
 _BUDGET = 1400
+_LINES_REMEMBERED = 4000
 _LONGEST_LINE = 220
 _EACH_END = 16_000  # Claude Code itself keeps 30,000 characters.
 _ROLES = (FAILED, PASSED, PROBLEM, STARTED, NOT_RUN)
@@ -40,6 +41,9 @@ class Rule:
         self.role = role
         self.pattern = pattern
         self.rank = rank  # Of two rules that match a line, the lower one reads it.
+
+
+Reading = tuple[str, Rule, re.Match[str]]  # A line as it is kept, and the rule that fits it.
 
 
 class Line:
@@ -93,8 +97,47 @@ def clipped(line: str) -> str:
     return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 61]}…{line[-60:]}"
 
 
-@lru_cache(maxsize=128)
-def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> list[tuple[str, list[Rule]]]:
+class Rulebook:
+    """It remembers what each line was, because one run's output is mostly that of the last."""
+
+    def __init__(self, by_trigger: dict[str, list[Rule]]) -> None:
+        self._by_trigger = by_trigger
+        self._known: dict[str, Reading | None] = {}
+
+    def find(self, lines: list[str]) -> dict[int, Line]:
+        known = self._known
+        if len(known) > _LINES_REMEMBERED:
+            known.clear()
+        if new := dict.fromkeys([line for line in lines if line not in known]):
+            known.update(new)
+            self._learn("\n".join(new))
+        readings = enumerate(map(known.get, lines))
+        return {number: Line(number, *reading) for number, reading in readings if reading}
+
+    def _learn(self, text: str) -> None:
+        for trigger in [trigger for trigger in self._by_trigger if trigger in text]:
+            at = text.find(trigger)
+            while at >= 0:
+                start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+                line = text[start:] if end < 0 else text[start:end]
+                written, earlier = clipped(line), self._known[line]
+                reading = _read(written, self._by_trigger[trigger]) if trigger in written else None
+                if reading and (not earlier or reading[1].rank < earlier[1].rank):
+                    self._known[line] = reading
+                at = text.find(trigger, start + len(line) + 1)
+
+
+def _read(written: str, rules: list[Rule]) -> Reading | None:
+    prefix = _compiled(_PREFIX).match(written)
+    for bare in (written[prefix.end() :], written) if prefix else (written,):
+        for rule in rules:
+            if match := _compiled(rule.pattern).match(bare):
+                return written, rule, match
+    return None
+
+
+@lru_cache(maxsize=64)
+def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> Rulebook:
     """The rules of the named runners, or of all for "*", grouped by their trigger."""
     by_name = {runner.name: runner for runner in RUNNERS}
     names += tuple(other for name in names if name != "*" for other in by_name[name].also)
@@ -108,31 +151,7 @@ def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> list[tuple[str, li
             for trigger, pattern in runner.lines.get(role, {}).items():
                 rank += 1
                 rules.setdefault(trigger, []).append(Rule(runner, role, pattern, rank))
-    return list(rules.items())
-
-
-def _find(text: str, rules: list[tuple[str, list[Rule]]]) -> dict[int, Line]:
-    found: dict[int, Line] = {}
-    for trigger, candidates in [entry for entry in rules if entry[0] in text]:
-        at = text.find(trigger)
-        while at >= 0:
-            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
-            end = len(text) if end < 0 else end
-            written = clipped(text[start:end])
-            line = _read(start, written, candidates) if trigger in written else None
-            if line and (start not in found or line.rule.rank < found[start].rule.rank):
-                found[start] = line
-            at = text.find(trigger, end + 1)
-    return found
-
-
-def _read(position: int, written: str, rules: list[Rule]) -> Line | None:
-    prefix = _compiled(_PREFIX).match(written)
-    for bare in (written[prefix.end() :], written) if prefix else (written,):
-        for rule in rules:
-            if match := _compiled(rule.pattern).match(bare):
-                return Line(position, written, rule, match)
-    return None
+    return Rulebook(rules)
 
 
 class Evidence:
@@ -142,9 +161,10 @@ class Evidence:
 
     def __init__(self, text: str, runners: tuple[str, ...], alone: bool) -> None:
         """`alone` says that nothing but these runners can have printed a bare path."""
-        found = _find(text, _rules(runners, (*_ROLES, LISTED) if alone else _ROLES))
+        lines = text.split("\n")
+        found = _rules(runners, (*_ROLES, LISTED) if alone else _ROLES).find(lines)
         by_role: dict[str, list[Line]] = {role: [] for role in (*_ROLES, LISTED, "")}
-        for _, line in sorted(found.items()):
+        for line in found.values():
             by_role["" if line.rule.runner is LAUNCHER else line.rule.role].append(line)
         problems = by_role[PROBLEM] + by_role[LISTED]
         self.failure = _most_telling(by_role[FAILED]) or _first(problems)
@@ -157,7 +177,7 @@ class Evidence:
         self.started = started if counts[1] or not (self.failure or self.success) else None
         self.findings: list[Line] = []
         if self.failure:
-            details = _find(text, _rules(runners, (DETAIL,)))
+            details = _rules(runners, (DETAIL,)).find(lines)
             self._add_findings([*problems, *(details[at] for at in sorted(details.keys() - found))])
 
     def _add_findings(self, lines: list[Line]) -> None:

@@ -15,7 +15,7 @@ _MOST_FILES = 5
 def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
     runs = []
     failing: dict[str, list[tuple[Call, CheckRun]]] = {}
-    calls = sorted(timeline.calls(), key=lambda call: call.event.time)
+    calls = sorted(timeline.calls, key=lambda call: call.event.time)
     for position, call in enumerate(calls):
         check, event = call.check, call.event
         if check is None:
@@ -56,7 +56,7 @@ def _close(
 
 def _as_run(call: Call) -> list[list[str]]:
     """The command without its filters, and where it ran."""
-    steps = shell.pipeline_heads(shell.parse(call.event.target))
+    steps = shell.pipeline_heads(call.steps)
     return [[call.event.cwd], *(step.words for step in steps)]
 
 
@@ -66,5 +66,5 @@ def _may_change_files(call: Call) -> bool:
         return event.tool in (*events.EDIT_TOOLS, "Task", "Agent") or event.tool.startswith("mcp__")
     if edits.files_changed(event) or any(word in event.target for word in _REWRITES):
         return True
-    working = [step for step in shell.parse(event.target) if not shell.only_shows(step)]
+    working = [step for step in call.steps if not shell.only_shows(step)]
     return len(working) > (call.check.key.count(" && ") + 1 if call.check else 0)

@@ -75,14 +75,15 @@ def check_of(event: Event) -> Check | None:
     if not event.is_shell or event.status not in (events.OK, events.ERROR):
         return None
     steps = runs_of(event.target)
-    if not steps:
-        return None
-    text, evidence = _read(steps, event.text)
+    return _check(steps, *_read(steps, event.text), event.status == events.OK) if steps else None
+
+
+def _check(steps: Steps, text: str, evidence: Evidence, ok: bool) -> Check | None:
     runs = _counted(steps, evidence)
     if not runs:
         return None
-    passed, line = _verdict(steps, evidence, event.status == events.OK)
-    if passed is None and event.status == events.OK and _said_nothing(steps, text):
+    passed, line = _verdict(steps, evidence, ok)
+    if passed is None and ok and _said_nothing(steps, text):
         passed = True
     findings = [] if passed else evidence.findings
     return Check(
@@ -95,25 +96,22 @@ def check_of(event: Event) -> Check | None:
     )
 
 
-def condense(command: str, output: str) -> str:
-    """A short excerpt that `check_of` reads as it would the whole output."""
-    steps = runs_of(command)
-    text, evidence = _read(steps, output)
+def condense(event: Event) -> tuple[str, Check | None]:
+    """A short excerpt that `check_of` reads as it would the whole output, and that reading."""
+    steps = runs_of(event.target)
+    text, evidence = _read(steps, event.text)
+    has_ended = event.status in (events.OK, events.ERROR)
+    check = _check(steps, text, evidence, event.status == events.OK) if has_ended else None
     kept = {line.position: line.text for line in evidence.lines()}
     is_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
     if not evidence.failure and not is_all:
         _add_ends(kept, text)
-    return "\n".join([kept[position] for position in sorted(kept)])
+    return "\n".join([kept[position] for position in sorted(kept)]), check
 
 
 def _add_ends(kept: dict[int, str], text: str) -> None:
     """Add the first and last lines, where the errors of a command itself are."""
-    lines = []
-    position = 0
-    for line in text.split("\n"):
-        if line and not line.isspace():
-            lines.append((position, line))
-        position += len(line) + 1
+    lines = [(position, line) for position, line in enumerate(text.split("\n")) if line.strip()]
     half = (_EXCERPT - sum(len(line) + 1 for line in kept.values())) // 2 - 1
     for end in (lines[:8], lines[:-11:-1]):
         room = half

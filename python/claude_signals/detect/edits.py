@@ -39,7 +39,7 @@ def _written_by(command: str, folder: str) -> Iterator[str]:
 
     prints = False
     for step in shell.parse(command):
-        words = shell.unwrap(step.words)
+        words = step.unwrapped
         if words[:1] == ["cd"] and len(words) == 2:
             folder = os.path.join(folder, os.path.expanduser(words[1]))
         prints = prints or words[:1] in (["cat"], ["echo"], ["printf"])

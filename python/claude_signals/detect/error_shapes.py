@@ -8,6 +8,10 @@ from __future__ import annotations
 
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 MISSING_PROGRAM = "missing_program"
 GLOB = "glob"
 SYNTAX = "syntax"
@@ -130,15 +134,19 @@ class Shape:
         self.fingerprint = fingerprint
 
 
-def shape_of(line: str) -> Shape | None:
-    lowered = line.lower()
-    for kind, triggers, expression, fingerprint in _SHAPES:
-        for trigger in triggers:
-            if trigger in lowered:
-                if match := re.search(expression, line, re.IGNORECASE):
-                    return _filled(kind, fingerprint, match.groupdict(""))
+_TRIGGERS = [(trigger, row) for row in _SHAPES for trigger in row[1]]
+
+
+def shapes_in(lines: list[str]) -> Iterator[tuple[str, Shape]]:
+    """The lines that have a shape, in order."""
+    whole = "\n".join(lines).lower()
+    triggered = [entry for entry in _TRIGGERS if entry[0] in whole]
+    for line in lines if triggered else ():
+        lowered = line.lower()
+        for trigger, (kind, _, expression, fingerprint) in triggered:
+            if trigger in lowered and (match := re.search(expression, line, re.IGNORECASE)):
+                yield line, _filled(kind, fingerprint, match.groupdict(""))
                 break
-    return None
 
 
 def _filled(kind: str, fingerprint: str, groups: dict[str, str]) -> Shape:

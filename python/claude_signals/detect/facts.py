@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import checks, cues, faults, shell
+from claude_signals.detect import checks, faults, shell
 from claude_signals.redaction import redact
 from claude_signals.text import clip, printable
 from claude_signals.transcripts import events
@@ -39,27 +39,29 @@ def redact_again(event: events.Event) -> events.Event:
 
 
 def _distill_shell_call(event: events.Event) -> None:
-    command = event.target = _safe(shell.without_heredocs(event.target), _LONGEST_COMMAND)
+    event.target = _safe(shell.without_heredocs(event.target), _LONGEST_COMMAND)
     output = event.text
     if not output:
         return
-    edges = _edges(output)
-    if checks.looks_like_check(command):
-        kept = _with_stopping_error(checks.condense(command, output), output)
-    elif event.status != events.OK or cues.may_hold_error(edges):
-        kept = edges
-    else:
-        event.text = ""
+    if checks.looks_like_check(event.target):
+        excerpt, check = checks.condense(event)
+        excerpt = _with_stopping_error(excerpt, output)
+        event.text = redact(printable(excerpt))
+        if event.text == excerpt:  # Otherwise the check may quote what was just masked.
+            event.check = check
         return
-    event.text = redact(printable(kept))
-    is_uneventful = event.status == events.OK and not checks.looks_like_check(command)
-    if is_uneventful and not faults.fault_of(event):
+    event.text = _edges(output)
+    if "\x1b" in event.text or "\r" in event.text:
+        event.text = printable(event.text)
+    if event.status == events.OK and not faults.fault_of(event):
         event.text = ""
+    else:
+        event.text = redact(printable(event.text))
 
 
 def _with_stopping_error(excerpt: str, output: str) -> str:
     """A runner's summary does not say that an import failed, or that the shell gave up."""
-    for marker in ("ModuleNotFoundError: ", "(eval):", ": command not found"):
+    for marker in faults.STOPS_A_RUNNER:
         if marker not in excerpt and (found := output.find(marker)) >= 0:
             start = output.rfind("\n", 0, found) + 1
             excerpt += "\n" + output[start : start + _LONGEST_ERROR].partition("\n")[0]

@@ -11,7 +11,7 @@ import re
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.cues import may_hold_error
-from claude_signals.detect.error_shapes import Shape, shape_of
+from claude_signals.detect.error_shapes import Shape, shapes_in
 from claude_signals.detect.fingerprints import generalise
 from claude_signals.transcripts import events
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 GUARD_MARK = "Signals guard"
 GAP = "…"  # A line that stands for output that was left out.
+STOPS_A_RUNNER = ("ModuleNotFoundError: ", "(eval):", "command not found", ": not found")
 _LONGEST_LINE = 400
 _SHORT_OUTPUT = 14  # Lines. A longer one is a report, in which "error" proves little.
 
@@ -63,6 +64,8 @@ def fault_of(event: events.Event, check: Check | None = None) -> Fault | None:
     if not event.is_shell:
         return _tool_fault(event) if failed else None
     runner_spoke = bool(check and check.summary)
+    if runner_spoke and not any(sign in event.text for sign in STOPS_A_RUNNER):
+        return None
     if not failed and not may_hold_error(event.text):
         return None
     steps = shell.parse(event.target)
@@ -86,9 +89,8 @@ def _known_fault(
     lines: list[str], steps: tuple[Step, ...], failed: bool, runner_spoke: bool
 ) -> Fault | None:
     found = None
-    for line in lines:
-        shape = shape_of(line)
-        if shape is None or (runner_spoke and not _stopped_the_runner(shape, line)):
+    for line, shape in shapes_in(lines):
+        if runner_spoke and not _stopped_the_runner(shape, line):
             continue
         is_believed = failed and (runner_spoke or _is_short(lines))
         if _is_tied(line, shape, steps, is_believed):
@@ -113,7 +115,7 @@ def _is_tied(line: str, shape: Shape, steps: tuple[Step, ...], is_believed: bool
     if re.match(shapes.SHELL_PREFIX, line):
         return runs_something or _step_naming(shape, steps) is not None
     if line.startswith("fatal: "):
-        return any(shell.program_key(step.words).startswith("git") for step in steps)
+        return any(step.program.startswith("git") for step in steps)
     is_error = bool(re.match(_ERROR_START, line) or line.lower().startswith(shape.fingerprint[:7]))
     if is_error and shape.fingerprint and _step_naming(shape, steps):
         return True
@@ -126,7 +128,7 @@ def _speaker(line: str, steps: tuple[Step, ...]) -> Step | None:
     """The step whose program signed the line, as in `sed: illegal option`."""
     name = shell.program_name(line.partition(": ")[0])
     for step in steps:
-        for words in (step.words, shell.unwrap(step.words)):
+        for words in (step.words, step.unwrapped):
             if words and shell.program_name(words[0]) == name:
                 return step
     return None
@@ -138,7 +140,7 @@ def _step_naming(shape: Shape, steps: tuple[Step, ...]) -> Step | None:
         return None
     for step in steps:
         if shape.kind == shapes.MISSING_PROGRAM:
-            if subject in (step.words[0], *shell.unwrap(step.words)[:1]):
+            if subject in (step.words[0], *step.unwrapped[:1]):
                 return step
         elif any(names(word, subject) for word in step.words):
             return step
@@ -182,7 +184,7 @@ def _completed(fault: Fault, steps: tuple[Step, ...], output: str) -> Fault:
     if not fault.fingerprint:
         fault.fingerprint = generalise(re.sub("^" + shapes.SHELL_PREFIX, "", fault.message))
     if fault.kind == shapes.TIMEOUT or (fault.kind == shapes.OTHER and _is_vague(fault)):
-        fault.fingerprint = f"{shell.program_key(step.words)}: {fault.fingerprint}"
+        fault.fingerprint = f"{step.program}: {fault.fingerprint}"
     expected = step.then == "||" and fault.kind in (*_ANSWERS, shapes.MISSING_PROGRAM)
     fault.is_probe = expected or (shell.is_question(step) and fault.kind in _ANSWERS)
     return fault
@@ -203,7 +205,7 @@ def _likeliest_step(steps: tuple[Step, ...], output: str) -> Step:
     asking = [step for step in heads if shell.is_question(step)]
     candidates = working or asking or heads
     for step in reversed(candidates):
-        subcommand = shell.program_key(step.words).partition(" ")[2]
+        subcommand = step.program.partition(" ")[2]
         if subcommand and subcommand in output:
             return step
     return candidates[-1]
@@ -211,9 +213,9 @@ def _likeliest_step(steps: tuple[Step, ...], output: str) -> Step:
 
 def _tool_fault(event: events.Event) -> Fault | None:
     line = event.text.strip()[:_LONGEST_LINE].partition("\n")[0]
-    shape = shape_of(line)
-    if shape and shape.kind == shapes.MISSING_TOOL:
-        return Fault(shape, line)
+    for _, shape in shapes_in([line]):
+        if shape.kind == shapes.MISSING_TOOL:
+            return Fault(shape, line)
     is_outside = event.tool.startswith(_OUTSIDE_TOOLS) and "InputValidationError" not in line
     if not line or not (is_outside or line.startswith(("EACCES", "EPERM")) or "spawn" in line[:60]):
         return None

@@ -78,6 +78,32 @@ class CheckRun:
 
 
 @dataclass
+class Run:
+    id: str  # A fork's copy of a run has the same one.
+    protocol: str
+    spans: list[list[float]]  # Work outside any command can come in several stretches.
+    tool_calls: int
+    agent_count: int
+    tokens_per_phase: dict[str, int]
+    tokens_per_agent: dict[str, int]
+
+    @property
+    def ended(self) -> float:
+        return self.spans[-1][1]
+
+    @property
+    def seconds(self) -> int:
+        return round(sum(end - start for start, end in self.spans))
+
+    @property
+    def tokens(self) -> int:
+        return sum(self.tokens_per_phase.values())
+
+    def covers(self, time: float) -> bool:
+        return any(start <= time <= end for start, end in self.spans)
+
+
+@dataclass
 class Session:
     id: str
     project: str
@@ -91,6 +117,7 @@ class Session:
     checks: list[CheckRun]
     ran: list[str]  # Programs with their subcommands, and skills.
     clean: list[str]  # Signatures of the commands that ran unprepared and without an error.
+    runs: list[Run]
     rules: list[Episode]  # Prompts that state a lasting rule.
     bad_lines: int = 0
     oversized_lines: int = 0
@@ -102,6 +129,7 @@ class Session:
         session.signals = [Episode.from_json(one) for one in fields["signals"]]
         session.errors = [Episode.from_json(one) for one in fields["errors"]]
         session.rules = [Episode.from_json(one) for one in fields["rules"]]
+        session.runs = [Run(**one) for one in fields["runs"]]
         session.checks = [CheckRun(**one) for one in fields["checks"]]
         return session
 

@@ -73,7 +73,7 @@ def _invocations(event: Event, program: str = "") -> list[list[str]]:
 
     found = []
     for step in shell.parse(event.target):
-        words = shell.unwrap(step.words)
+        words = step.unwrapped
         if words[1:2] == [program] and words[0] not in ("echo", "man", "grep", "rg", "which"):
             words = words[1:]
         if words and program in ("", shell.program_name(words[0])):

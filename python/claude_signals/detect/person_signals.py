@@ -111,7 +111,7 @@ def _is_retry(refused: Event, later: Event) -> bool:
     if not refused.is_shell:
         return later.target == refused.target
     main = shell.main_step(shell.parse(refused.target))
-    same_program = main and shell.program_key(main.words) in shell.program_keys(later.target)
+    same_program = main and main.program in shell.program_keys(later.target)
     return bool(same_program) or similarity(refused.target, later.target) > 0.7
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import heapq
-from dataclasses import dataclass
 from operator import attrgetter
 
 from claude_signals.detect.edits import files_changed
+from claude_signals.detect.findings import Run
 from claude_signals.detect.protocols import SESSION, Splitter
 from claude_signals.text import short_hash
 from claude_signals.transcripts import events
@@ -16,32 +16,6 @@ PREFIX = "run-"
 HEADLESS = "headless"  # Scripts would otherwise set the budget of the person's own sessions.
 
 _FEWEST_CALLS = 3
-
-
-@dataclass
-class Run:
-    id: str  # A fork's copy of a run has the same one.
-    protocol: str
-    spans: list[list[float]]  # Work outside any command can come in several stretches.
-    tool_calls: int
-    agent_count: int
-    tokens_per_phase: dict[str, int]
-    tokens_per_agent: dict[str, int]
-
-    @property
-    def ended(self) -> float:
-        return self.spans[-1][1]
-
-    @property
-    def seconds(self) -> int:
-        return round(sum(end - start for start, end in self.spans))
-
-    @property
-    def tokens(self) -> int:
-        return sum(self.tokens_per_phase.values())
-
-    def covers(self, time: float) -> bool:
-        return any(start <= time <= end for start, end in self.spans)
 
 
 def substantial_runs(session_events: list[Event], headless: bool = False) -> list[Run]:

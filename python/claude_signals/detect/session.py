@@ -8,6 +8,7 @@ from claude_signals.detect import faults, person_signals, remedies, shell, tool_
 from claude_signals.detect.check_runs import check_runs
 from claude_signals.detect.facets import facets_of
 from claude_signals.detect.findings import RECURRING_ERROR, Episode, Session
+from claude_signals.detect.runs import substantial_runs
 from claude_signals.detect.timeline import Timeline
 from claude_signals.detect.tool_signals import Settings
 from claude_signals.text import code_span, one_line
@@ -40,6 +41,7 @@ def analyse(
     timeline = Timeline(facts, header.headless)
     detectors = DETECTORS if header.headless else (*DETECTORS, *ABOUT_THE_PERSON)
     signals = [episode for detector in detectors for episode in detector(timeline, settings)]
+    ran, clean = _what_ran(timeline)
     session = Session(
         session_id,
         project,
@@ -51,8 +53,9 @@ def analyse(
         signals=signals,
         errors=list(_errors(timeline)),
         checks=check_runs(timeline, project),
-        ran=_programs_run(timeline),
-        clean=_clean_signatures(timeline),
+        ran=ran,
+        clean=clean,
+        runs=substantial_runs(facts, header.headless),
         rules=[] if header.headless else list(person_signals.stated_rules(timeline)),
         bad_lines=header.bad_lines,
         oversized_lines=header.oversized_lines,
@@ -74,7 +77,7 @@ def _errors(timeline: Timeline) -> Iterator[Episode]:
             error = timeline.wasted(RECURRING_ERROR, "medium", [call], context)
             error.subject, error.kind = fault.fingerprint, fault.kind
             error.sample, error.command = one_line(fault.message), command
-            error.signature = shell.signature(fault.step.words) if fault.step else call.program
+            error.signature = fault.step.signature if fault.step else call.program
             named = (word for word in words if faults.names(word, fault.subject))
             error.word = next(named, "") if fault.subject else ""
             later = thread[position + 1 : position + 1 + remedies.LOOK_AHEAD]
@@ -82,28 +85,19 @@ def _errors(timeline: Timeline) -> Iterator[Episode]:
             yield error
 
 
-def _programs_run(timeline: Timeline) -> list[str]:
-    ran: set[str] = set()
-    for call in timeline.calls():
-        if call.event.status not in (events.OK, events.ERROR):
-            continue
-        if call.event.is_shell:
-            ran.update(shell.program_keys(call.event.target))
-        else:
-            ran.add(call.program)
-    return sorted(ran)
-
-
-def _clean_signatures(timeline: Timeline) -> list[str]:
+def _what_ran(timeline: Timeline) -> tuple[list[str], list[str]]:
+    """The programs that were run, and the signatures of the steps that ran cleanly."""
+    programs: set[str] = set()
     clean: set[str] = set()
-    for call in timeline.calls():
-        if not call.got_through:
+    for call in timeline.calls:
+        if call.event.status != events.OK and call.event.status != events.ERROR:
             continue
-        if not call.event.is_shell:
-            clean.add(call.program)
-            continue
-        for step in shell.parse(call.event.target):
-            if step.words[0] in shell.PREPARATIONS or step.then == "||":
-                break
-            clean.add(shell.signature(step.words))
-    return sorted(clean)
+        is_clean = call.got_through
+        if not call.steps:
+            programs.add(call.program)
+            clean.add(call.program if is_clean else "")
+        for step in call.steps:
+            programs.add(step.program)
+            is_clean = is_clean and step.words[0] not in shell.PREPARATIONS and step.then != "||"
+            clean.add(step.signature if is_clean else "")
+    return sorted(programs - {""}), sorted(clean - {""})

@@ -21,6 +21,7 @@ _HEREDOC = r"""(?<!<)<<-? ?\\?(['"]?)([A-Za-z_]\w*)\1"""
 # They change what the steps after them find.
 PREPARATIONS = frozenset(("source", ".", "export", "unset", "eval", "nvm", "conda"))
 _SPECIAL = frozenset("'\"\\$;|&()<>#\n")
+_QUOTING = frozenset("'\"\\")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"))
 
 # Programs that run the rest of their arguments, with the options of theirs that take a value.
@@ -62,19 +63,26 @@ _WITHOUT_OUTPUT_OF_THEIR_OWN = frozenset((
 class Step:
     """One simple command: its words, without redirections, and the operator that follows."""
 
-    __slots__ = ("then", "words", "written")
+    __slots__ = ("program", "signature", "then", "unwrapped", "words", "written")
 
     def __init__(self, written: list[str], then: str) -> None:
         self.written = written  # With their quotes.
-        self.words = [_unquote(word) for word in written]
         self.then = then
+        self.words, self.unwrapped, self.program, self.signature = _described(*written)
 
     @property
     def text(self) -> str:
         return " ".join(self.written)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)  # Steps such as `head -20` recur far more than whole commands do.
+def _described(*written: str) -> tuple[list[str], list[str], str, str]:
+    words = [word if _QUOTING.isdisjoint(word) else _unquote(word) for word in written]
+    unwrapped = unwrap(words)
+    return words, unwrapped, _program_of(unwrapped), _signature(words)
+
+
+@lru_cache(maxsize=2048)
 def parse(command: str) -> tuple[Step, ...]:
     if _SPECIAL.isdisjoint(command):
         return (Step(command.split(), ""),) if command.strip() else ()
@@ -113,7 +121,7 @@ def _unquote(word: str) -> str:
         return (
             word[1:-1] if word[0] == word[-1] in "'\"" else word.replace('"', "").replace("'", "")
         )
-    return re.sub(r"\\(\W)", r"\1", word) if "\\" in word else word
+    return re.sub(r"\\(\W)", r"\1", word)
 
 
 def is_assignment(word: str) -> bool:
@@ -128,8 +136,8 @@ def program_name(word: str) -> str:
 def unwrap(words: list[str]) -> list[str]:
     """Drop assignments and wrappers: `CI=1 timeout 60 uv run pytest -x` runs `pytest -x`."""
     while words:
-        name = program_name(words[0])
-        if is_assignment(words[0]):
+        name = words[0].rpartition("/")[2]
+        if "=" in words[0] and is_assignment(words[0]):
             words = words[1:]
         elif name in _WRAPPERS:
             words = _after_options(words[1:], _WRAPPERS[name])
@@ -151,20 +159,25 @@ def _after_options(words: list[str], with_value: tuple[str, ...] | frozenset[str
 
 def program_key(words: list[str]) -> str:
     """Program and subcommand: `git -C app commit -m x` is `git commit`."""
-    words = unwrap(words)
+    return _program_of(unwrap(words))
+
+
+def _program_of(words: list[str]) -> str:
     if not words:
         return ""
     program = program_name(words[0])
     if program in _WITHOUT_SUBCOMMANDS:
         return program
     rest = _after_options(words[1:], _VALUE_OPTIONS)
-    if rest and rest[0][:1].isalpha() and rest[0].replace("-", "").replace(":", "").isalnum():
-        return f"{program} {rest[0]}"
-    return program
+    return f"{program} {rest[0]}" if rest and _is_subcommand(rest[0]) else program
+
+
+def _is_subcommand(word: str) -> bool:
+    return word[:1].isalpha() and word.replace("-", "").replace(":", "").isalnum()
 
 
 def program_keys(command: str) -> list[str]:
-    return [key for step in parse(command) if (key := program_key(step.words))]
+    return [step.program for step in parse(command) if step.program]
 
 
 def pipeline_heads(steps: tuple[Step, ...]) -> list[Step]:
@@ -175,7 +188,7 @@ def pipeline_heads(steps: tuple[Step, ...]) -> list[Step]:
 
 def is_question(step: Step) -> bool:
     """Failing is this step's way of saying no."""
-    key = program_key(step.words)
+    key = step.program
     if key.startswith("gh "):
         return not {"view", "checks", "status", "watch"}.isdisjoint(step.words[:3])
     return key in _QUESTIONS or key.partition(" ")[0] in _QUESTIONS
@@ -183,7 +196,7 @@ def is_question(step: Step) -> bool:
 
 def only_shows(step: Step) -> bool:
     """Its output is someone else's text, such as a file, a diff or a log."""
-    key = program_key(step.words)
+    key = step.program
     if not key or key.partition(" ")[0] in _WITHOUT_OUTPUT_OF_THEIR_OWN or key.endswith(" logs"):
         return True
     return is_question(step) or key in ("git log", "git blame", "git status", "tmux capture-pane")
@@ -213,12 +226,12 @@ def _shortened(word: str) -> str:
     return f"…/{name}" if word[0] not in "'\"" and len(name) <= 60 else '"…"'
 
 
-def signature(words: list[str]) -> str:
+def _signature(words: list[str]) -> str:
     """The form of a command without its data: `grep -rn x src/` has the signature `grep -rn`."""
     kept = words[:1]
     if words and program_name(words[0]) not in _WITHOUT_SUBCOMMANDS:
         for word in words[1:4]:
-            if not (word[:1].isalpha() and word.replace("-", "").replace(":", "").isalnum()):
+            if not _is_subcommand(word):
                 break
             kept.append(word)
     flags = {word.partition("=")[0] for word in words if word[:1] == "-" and " " not in word}

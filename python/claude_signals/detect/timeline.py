@@ -14,17 +14,19 @@ _LONGEST_REACTION = 300.0
 
 
 class Call:
-    __slots__ = ("check", "event", "fault", "index", "seconds")
+    __slots__ = ("check", "event", "fault", "index", "seconds", "steps")
 
     def __init__(self, index: int, event: Event) -> None:
         self.index = index
         self.event = event
-        self.check = checks.check_of(event) if event.is_shell else None
+        is_shell = event.tool in events.SHELL_TOOLS
+        self.steps = shell.parse(event.target) if is_shell else ()
+        self.check = (event.check or checks.check_of(event)) if is_shell else None
         self.fault = faults.fault_of(event, self.check) if event.text else None
         if self.fault and self.check and not self.check.summary:
             self.check = None  # It could not run, which is not the same as failing.
         # From this call to the next: its own time, and what Claude took to react.
-        self.seconds = min(max(event.time - event.started, 0.0), _LONGEST_REACTION)
+        self.seconds = event.time - event.started
 
     @property
     def failed(self) -> bool:
@@ -35,8 +37,7 @@ class Call:
             return True
         if self.event.status != events.ERROR or faults.GUARD_MARK in self.event.text:
             return False
-        steps = shell.parse(self.event.target) if self.event.is_shell else ()
-        return not (steps and shell.is_question(steps[-1]))
+        return not (self.steps and shell.is_question(self.steps[-1]))
 
     @property
     def got_through(self) -> bool:
@@ -52,8 +53,8 @@ class Call:
         """What was run, in a form that is the same from session to session."""
         if not self.event.is_shell:
             return f"Skill {self.event.target}" if self.event.tool == "Skill" else self.event.tool
-        step = self.fault.step if self.fault else shell.main_step(shell.parse(self.event.target))
-        return shell.program_key(step.words) if step else self.event.tool
+        step = self.fault.step if self.fault else shell.main_step(self.steps)
+        return step.program if step else self.event.tool
 
 
 class Timeline:
@@ -70,14 +71,11 @@ class Timeline:
                 call = Call(index, event)
                 self.threads.setdefault(event.agent, []).append(call)
                 if previous := waiting.get(event.agent):
-                    gap = min(event.started - previous.event.started, _LONGEST_REACTION)
-                    previous.seconds = max(gap, 0.0)
+                    previous.seconds = event.started - previous.event.started
                 waiting[event.agent] = call
             elif event.kind not in (events.THINKING, events.REPLY):
                 waiting.pop(event.agent, None)
-
-    def calls(self) -> list[Call]:
-        return [call for thread in self.threads.values() for call in thread]
+        self.calls = [call for thread in self.threads.values() for call in thread]
 
     def episode(
         self, kind: str, severity: str, indices: Sequence[int], context: str, subject: str = ""
@@ -102,5 +100,5 @@ class Timeline:
         episode = self.episode(kind, severity, indices, context, subject=calls[0].program)
         episode.program = episode.subject
         episode.calls = len(calls)
-        episode.seconds = sum(call.seconds for call in calls)
+        episode.seconds = sum(min(max(call.seconds, 0.0), _LONGEST_REACTION) for call in calls)
         return episode

@@ -99,7 +99,7 @@ def _is_stuck(earlier: Call, later: Call) -> bool:
 def repeated_denials(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
     """A rule or a missing permission refused a call, and Claude tried it again."""
     denied: dict[str, list[Call]] = {}
-    for call in filter(is_denied, timeline.calls()):
+    for call in filter(is_denied, timeline.calls):
         denied.setdefault(call.program, []).append(call)
     for program, calls in denied.items():
         if len({call.event.message_id for call in calls}) > 1:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
 from typing import Any
 
 from claude_signals import clock, files, paths, projects
@@ -22,11 +21,9 @@ _MOST_CITED = 10
 _HEADER = "# Signals keeps this file current until you edit it. Checksum: "
 
 
-def refresh(
-    store: Store, config: Config, project: str, sessions: list[Session], changed: Collection[str]
-) -> None:
+def refresh(store: Store, config: Config, project: str, sessions: list[Session]) -> None:
     """A scan's step for one project: velocity, the latest retros, and lessons from them."""
-    history = executions(store, project, sessions, set(changed))
+    history = executions(sessions)
     velocity.publish(history, config, project)
     if not config["visibility.auto_retro"]:
         return
@@ -45,7 +42,7 @@ def find(
         own = config.for_project(one)
         if not own["visibility.auto_retro"]:
             continue
-        for execution in executions(store, one, store.sessions(one)):
+        for execution in executions(store.sessions(one)):
             run, session = execution
             names = (run.id, run.id.partition("-")[2], session.id)
             if run.ended >= since and any(name.startswith(given) for name in names):

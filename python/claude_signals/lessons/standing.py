@@ -58,7 +58,7 @@ class Standing:
         if remedy := episode.remedy:
             self._sessions_by_change.setdefault(remedy.key, set()).add(episode.session_id)
             steps = shell.parse(remedy.worked)
-            self._worked[remedy.key] = shell.signature(steps[-1].words) if steps else ""
+            self._worked[remedy.key] = steps[-1].signature if steps else ""
 
     def see_session(self, session: Session) -> None:
         """Being obeyed changes nothing: only the failing form's success counts against it."""

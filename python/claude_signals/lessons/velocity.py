@@ -80,7 +80,7 @@ def publish(history: list[Execution], config: Config, project: str) -> None:
 
 
 def of_project(store: Store, config: Config, project: str, since: float = 0.0) -> dict[str, Any]:
-    history = executions(store, project, store.sessions(project))
+    history = executions(store.sessions(project))
     return {"project": project, **compute(history, config.for_project(project), since)}
 
 

@@ -128,7 +128,7 @@ def _programs(pattern: Pattern) -> set[str]:
     """The failing commands and their remedy, by program and subcommand."""
     programs = {episode.program for episode in pattern.episodes}
     if pattern.remedy and (step := shell.main_step(shell.parse(pattern.remedy.worked))):
-        programs.add(shell.program_key(step.words))
+        programs.add(step.program)
     return programs
 
 

@@ -30,7 +30,6 @@ class Intake:
     files_read: int = 0
     bytes_read: int = 0
     bad_lines: int = 0
-    sessions: dict[str, list[str]] = field(default_factory=dict)  # Analysed, by project.
     problems: list[str] = field(default_factory=list)
 
 
@@ -105,7 +104,6 @@ def _save(store: Store, result: Result, intake: Intake) -> None:
         store.save_part(result.session_id, part)
     if result.findings:
         store.save_session(result.session_id, result.project, result.ended, result.findings)
-        intake.sessions.setdefault(result.project, []).append(result.session_id)
     for source in result.read:
         store.note_file(source.key, source.stamp, result.session_id)
         intake.files_read += 1

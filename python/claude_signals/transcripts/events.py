@@ -42,7 +42,7 @@ class Event:
     """A plain class, because importing dataclasses would double a hook's start-up."""
 
     __slots__ = (
-        "agent", "call_uuid", "cwd", "input", "kind", "message_id", "started", "status",
+        "agent", "call_uuid", "check", "cwd", "input", "kind", "message_id", "started", "status",
         "target", "text", "time", "tokens", "tool", "uuid",
     )  # fmt: skip
 
@@ -77,6 +77,7 @@ class Event:
         self.message_id = message_id  # Parallel calls share it.
         self.cwd = cwd  # Where the call was made.
         self.input = input  # The whole tool input. Never stored.
+        self.check: Any = None  # What the whole output said, if it was a check. Never stored.
 
     def to_row(self) -> tuple[Any, ...]:
         """The stored form, in the constructor's order: `Event(*row)` restores it."""

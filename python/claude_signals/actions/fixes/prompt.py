@@ -71,7 +71,7 @@ def _evidence(pattern: Pattern, place: Place) -> Iterator[str]:
 
 def _scripts_behind(command: str, root: str) -> Iterator[str]:
     step = shell.main_step(shell.parse(command))
-    words = shell.unwrap(step.words) if step else []
+    words = step.unwrapped if step else []
     for word in words[:2]:
         path = os.path.normpath(os.path.join(root, _RECIPE_FILES.get(word, word)))
         if paths.is_within(path, root) and os.path.isfile(path):
