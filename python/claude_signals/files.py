@@ -37,8 +37,11 @@ def write_atomic(path: str, content: str | bytes, mode: int = 0o600) -> None:
         with open(open_private(temporary, os.O_WRONLY | os.O_TRUNC, mode), "wb") as file:
             file.write(data)
         os.replace(temporary, path)
-    except BaseException:
-        remove(temporary)
+    except BaseException as error:
+        if os.path.exists(temporary):
+            remove(temporary)
+        if isinstance(error, OSError):
+            error.filename, error.filename2 = path, None  # A full disk names no file.
         raise
 
 
@@ -57,6 +60,16 @@ def remove(path: str) -> bool:
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
+
+
+def remove_tree(path: str) -> None:
+    """A folder with all that is in it, or a file. A link is never followed."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        import shutil
+
+        shutil.rmtree(path)
+    else:
+        remove(path)
 
 
 def claim(path: str) -> bool:
@@ -129,6 +142,6 @@ def read_json_lines(path: str) -> list[dict[str, Any]]:
     for line in filter(None, lines):
         try:
             values.append(json.loads(line))
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
     return [value for value in values if isinstance(value, dict)]

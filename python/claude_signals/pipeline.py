@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from claude_signals import announcements, errors, locks, paths
 from claude_signals import config as configuration
-from claude_signals.actions import fixes
+from claude_signals.actions import exclusion, fixes
 from claude_signals.config import Config
 from claude_signals.lessons import capture, publish, retros
 from claude_signals.patterns import catalog, verdicts
@@ -50,15 +50,13 @@ def scan_while_locked(
 def repair_database() -> str:
     """Check every page. Returns what to tell the person, if it had to be restored."""
     with locks.locked(paths.scan_lock()):
-        is_sound = not os.path.exists(database.path()) or database.is_sound()
-        return "" if is_sound else _restore_database()
+        return "" if database.is_sound() else _restore_database()
 
 
 def _restore_database() -> str:
-    message = database.set_aside_and_restore()
+    recent = decisions_in(database.recent_decisions_path())
+    message = database.set_aside_and_restore(lambda connection: Store(connection).restore(recent))
     errors.log_error("store", errors.SignalsError(message))
-    with open_store() as store:
-        store.restore(decisions_in(database.recent_decisions_path()))
     return message
 
 
@@ -66,6 +64,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
     is_full = places is None
     with open_store() as store:
         configuration.publish(config)
+        exclusion.publish(store)
         ingest_journals(store, None if places is None else _session_ids(places))
         staleness.mark_what_is_stale(store, config, thoroughly=is_full)
         intake = ingest(store, config, default_places() if places is None else places, progress)

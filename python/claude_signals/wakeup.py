@@ -7,6 +7,8 @@ import os
 from claude_signals import files, invocation, paths
 from claude_signals.text import short_hash
 
+_MOST_INHERITED = 256
+
 
 def request_scan(transcript: str = "", project: str = "") -> None:
     """Queue a scan of one transcript, or of everything, and make sure that a worker runs."""
@@ -38,6 +40,11 @@ def start_detached(*arguments: str) -> int:
         for descriptor in (0, 1, 2):
             os.dup2(nothing, descriptor)
         program = invocation.executable()
+        os.closerange(3, _MOST_INHERITED)
         os.execv(program, [program, *arguments])
+    except OSError as error:
+        from claude_signals.errors import log_error
+
+        log_error("start of the worker", error)
     finally:
         os._exit(1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from claude_signals import config, errors, files, locks, paths, pipeline
+from claude_signals.store import database
 
 _TAKEN = ".taken"
 
@@ -38,11 +39,14 @@ def _serve() -> None:
     for path in _requests():
         os.replace(path, path + _TAKEN)  # A request that is made again meanwhile is a new file.
     taken = _requests(_TAKEN)  # With those of a worker that was killed.
+    if not taken:
+        return  # They were purged while this worker waited.
     transcripts = [files.read_json(path).get("transcript", "") for path in taken]
     try:
         places = transcripts if all(transcripts) else None
         for problem in pipeline.scan_while_locked(config.load(), places).problems:
-            errors.log_error("scan", errors.SignalsError(problem))
+            if problem not in database.untold_repairs().values():  # Those are logged already.
+                errors.log_error("scan", errors.SignalsError(problem))
     except Exception as error:
         errors.log_error("worker", error)
     for path in taken:

@@ -31,19 +31,18 @@ def purge(yes: bool, dry_run: bool, as_json: bool) -> None:
     items = footprint.listing()
     if as_json:
         print_json(items)
+    elif items:
+        say("\n  ".join(["Signals made:", *items]))
     else:
-        say(
-            "\n".join(["Signals made:", *(f"  {item}" for item in items)])
-            if items
-            else "Nothing to remove."
-        )
+        say("Nothing to remove.")
     if dry_run or not items or (as_json and not yes):
         return
     if not yes and not _confirmed():
         raise SignalsError("Nothing was removed. Answer yes, or add --yes.")
     footprint.remove_all()
     if not as_json:
-        say("Removed. To remove the plugin too: claude plugin uninstall signals@signals")
+        say("Removed. While the plugin is installed, the next session starts afresh.")
+        say("To remove it too: claude plugin uninstall signals@signals")
 
 
 def _confirmed() -> bool:

@@ -11,7 +11,8 @@ from typing import Any
 import click
 
 from claude_signals import __version__, errors
-from claude_signals.text import printable
+from claude_signals.redaction import redact
+from claude_signals.text import one_line, printable
 
 # Each command is the attribute of that name in its module, which is imported only when it runs.
 MODULES = {
@@ -67,8 +68,23 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
         return printable(f"{where}{error.strerror}. Put that right and run this again.")
+    if trouble := _database_trouble(error):
+        return printable(trouble)
     errors.log_error("cli", error)
-    return printable(f"unexpected {type(error).__name__}: {error} (see {errors.error_log()})")
+    said = one_line(redact(str(error)[:2000]))
+    return f"unexpected {type(error).__name__}: {said} (see {errors.error_log()})"
+
+
+def _database_trouble(error: Exception) -> str:
+    from claude_signals import invocation
+    from claude_signals.store import database
+
+    if database.is_corruption(error):
+        repair = invocation.command("scan --repair")
+        return f"{database.path()} is damaged. `{repair}` restores it from its backup."
+    if cause := database.outside_cause(error):
+        return f"{database.path()}: {cause}. Nothing is lost: put that right and run this again."
+    return ""
 
 
 def main() -> None:

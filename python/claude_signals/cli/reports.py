@@ -15,6 +15,7 @@ import click
 
 from claude_signals import clock, invocation, pipeline, projects
 from claude_signals import config as configuration
+from claude_signals.announcements import withdraw
 from claude_signals.cli.output import warn
 from claude_signals.config import Config
 from claude_signals.errors import SignalsError
@@ -50,14 +51,21 @@ class Window:
 
 
 def window_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds --days, --all and --project, and passes them on as `window`."""
+    """Makes a report: adds --days, --all and --project, and passes them on as `window`."""
 
     @click.option("--days", type=click.IntRange(min=1), help="Cover the last N days (default 7).")
     @click.option("--all", "everything", is_flag=True, help="Cover all history.")
     @click.option("--project", metavar="PATH", help="Cover only this project.")
     @functools.wraps(command)
     def with_window(days: int | None, everything: bool, project: str | None, **rest: Any) -> None:
-        command(window=Window(days, everything, project and project_at(project)), **rest)
+        place = project and project_at(project)
+        try:
+            command(window=Window(days, everything, place), **rest)
+        except Exception as error:
+            # A scan with nothing new reads few pages, so a report may be first to meet damage.
+            if not (database.is_corruption(error) and pipeline.repair_database()):
+                raise
+            command(window=Window(days, everything, place), **rest)
 
     return with_window
 
@@ -81,7 +89,8 @@ def load_config(project: str = "") -> Config:
 def scan_now(config: Config, places: Sequence[str] | None = None) -> Intake:
     with _progress_bar() as progress:
         intake = pipeline.scan(config, places, progress)
-    for problem in intake.problems:
+    repairs = [news for key, news in database.untold_repairs().items() if withdraw(key)]
+    for problem in dict.fromkeys((*repairs, *intake.problems)):
         warn(problem)
     return intake
 
@@ -91,13 +100,8 @@ def scanned() -> Iterator[tuple[Store, Config]]:
     """The store, brought up to date."""
     config = load_config()
     scan_now(config)
-    try:
-        with open_store() as store:
-            yield store, config
-    except Exception as error:
-        if database.is_corruption(error) and (message := pipeline.repair_database()):
-            raise SignalsError(f"{message} Run this again.") from None
-        raise
+    with open_store() as store:
+        yield store, config
 
 
 @contextmanager

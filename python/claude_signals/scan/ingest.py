@@ -14,7 +14,7 @@ from claude_signals.scan.reading import Result, SessionReader, Task
 from claude_signals.scan.sources import Source
 from claude_signals.store import codec, facts
 from claude_signals.store.store import SESSION, Store
-from claude_signals.text import printable
+from claude_signals.text import printable, short_hash
 from claude_signals.transcripts import hooklog, lines
 from claude_signals.transcripts.events import Header
 
@@ -68,7 +68,9 @@ def unread_bytes(store: Store) -> int:
 
 def _changed(store: Store, found: list[Source]) -> list[Source]:
     stamps = store.file_stamps([source.key for source in found])
-    return [source for source in found if stamps.get(source.key) != source.stamp]
+    changed = [source for source in found if stamps.get(source.key) != source.stamp]
+    left_out = store.file_stamps([short_hash(source.key) for source in changed])
+    return [source for source in changed if left_out.get(short_hash(source.key)) != source.stamp]
 
 
 def _read_or_report(reader: SessionReader, task: Task) -> Result:
@@ -105,7 +107,10 @@ def _save(store: Store, result: Result, intake: Intake) -> None:
     if result.findings:
         store.save_session(result.session_id, result.project, result.ended, result.findings)
     for source in result.read:
-        store.note_file(source.key, source.stamp, result.session_id)
+        if result.is_left_out:  # Not even its name is kept.
+            store.note_file(short_hash(source.key), source.stamp)
+        else:
+            store.note_file(source.key, source.stamp, result.session_id)
         intake.files_read += 1
         intake.bytes_read += source.size
     store.clear(SESSION, result.session_id)

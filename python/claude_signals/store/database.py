@@ -6,13 +6,34 @@ import os
 import shutil
 import sqlite3
 import time
+from collections.abc import Callable
+from contextlib import closing
 
-from claude_signals import files, locks, paths
+import orjson
+
+from claude_signals import announcements, files, locks, paths
 from claude_signals.errors import SignalsError
 from claude_signals.store.schema import MIGRATIONS
 
 _BACKUP_AGE = 20 * 3600
-_SIDE_FILES = ("", "-wal", "-shm")
+_CHEAP_TO_COPY = 2 * 1024 * 1024
+_SIDE_FILES = ("-wal", "-shm", "")
+_REPAIR_NEWS = "database-"
+_OUTSIDE_CAUSES = {
+    "disk is full": "the disk is full",
+    "disk I/O error": "cannot be written; the disk is full, over a limit or failing",
+    "unable to open": "cannot be opened; the disk is full or read-only, or access is denied",
+    "readonly": "it is read-only",
+    "is locked": "another program keeps it locked",
+}
+# SQLite keeps no checksums: damage inside a long value shows only when that is parsed.
+_JSON_COLUMNS = {
+    "facts": "content",
+    "sessions": "findings",
+    "patterns": "content",
+    "decisions": "data",
+    "cache": "content",
+}
 
 
 def path() -> str:
@@ -29,9 +50,21 @@ def recent_decisions_path() -> str:
 
 
 def connect() -> sqlite3.Connection:
-    if not os.path.exists(path()):
-        files.claim(path())  # SQLite would make it readable by everyone.
-    connection = sqlite3.connect(path(), timeout=120, isolation_level=None)
+    if _is_lost():
+        raise sqlite3.DatabaseError("the database is missing or empty")
+    return _open(path())
+
+
+def _is_lost() -> bool:
+    """Starting afresh would end with an empty database saved over the backup."""
+    has_a_past = os.path.exists(backup_path()) or os.path.exists(recent_decisions_path())
+    return has_a_past and not (os.path.exists(path()) and os.path.getsize(path()))
+
+
+def _open(database: str) -> sqlite3.Connection:
+    if not os.path.exists(database):
+        files.claim(database)  # SQLite would make it readable by everyone.
+    connection = sqlite3.connect(database, timeout=120, isolation_level=None)
     try:
         if _version(connection) != len(MIGRATIONS):
             _migrate(connection)
@@ -63,57 +96,107 @@ def _migrate(connection: sqlite3.Connection) -> None:
 
 def is_corruption(error: BaseException) -> bool:
     """SQLite raises the base class itself for a damaged file, and subclasses for the rest."""
-    return type(error) is sqlite3.DatabaseError
+    if isinstance(error, sqlite3.OperationalError):
+        return str(error).startswith(("Could not decode", "unsupported file format"))
+    return type(error) in (sqlite3.DatabaseError, orjson.JSONDecodeError)
+
+
+def outside_cause(error: BaseException) -> str:
+    """Why the machine kept SQLite from working, if that is what happened."""
+    said = str(error) if isinstance(error, sqlite3.OperationalError) else ""
+    return next((cause for words, cause in _OUTSIDE_CAUSES.items() if words in said), "")
+
+
+def is_sound() -> bool:
+    return not _is_lost() and (not os.path.exists(path()) or _is_sound(path()))
+
+
+def _is_sound(database: str) -> bool:
+    try:
+        with closing(sqlite3.connect(database)) as connection:
+            _check(connection)
+    except sqlite3.DatabaseError as error:
+        if not is_corruption(error):
+            raise
+        return False
+    return True
+
+
+def _check(connection: sqlite3.Connection) -> None:
+    """A newer format is not ours to judge."""
+    if not 0 < connection.execute("PRAGMA user_version").fetchone()[0] <= len(MIGRATIONS):
+        return
+    if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise sqlite3.DatabaseError("a page is damaged")
+    for table, column in _JSON_COLUMNS.items():
+        query = f"SELECT 1 FROM {table} WHERE NOT json_valid(CAST({column} AS TEXT))"
+        if connection.execute(query).fetchone():
+            raise sqlite3.DatabaseError(f"a row of {table} is damaged")
 
 
 def back_up(connection: sqlite3.Connection, even_if_recent: bool = False) -> None:
-    """At most once a day, and never a damaged database over a sound backup."""
+    """Daily, or at every change while that is cheap. Never a damaged database over a sound one."""
     target = backup_path()
-    is_recent = os.path.exists(target) and time.time() - os.path.getmtime(target) < _BACKUP_AGE
-    if is_recent and not even_if_recent:
-        return
+    if os.path.exists(target):
+        is_due = even_if_recent or abs(time.time() - os.path.getmtime(target)) > _BACKUP_AGE
+        if not is_due and os.path.getsize(target) > _CHEAP_TO_COPY:
+            return
+        if is_due or os.path.getsize(path()) <= 2 * _CHEAP_TO_COPY:
+            _check(connection)
+        if not is_due and not connection.total_changes:
+            return
     temporary = f"{target}.tmp"
-    files.remove(temporary)
+    _remove(temporary)
     files.claim(temporary)
     recent_before = files.stamp(recent_decisions_path())
     try:
-        connection.execute("VACUUM INTO ?", (temporary,))  # It reads, and so checks, every row.
+        connection.execute("VACUUM INTO ?", (temporary,))
         os.replace(temporary, target)
     finally:
-        files.remove(temporary)
+        _remove(temporary)
     if files.stamp(recent_decisions_path()) == recent_before:
         files.remove(recent_decisions_path())
 
 
-def set_aside_and_restore() -> str:
-    """Returns what to tell the person."""
-    aside = f"{path()}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
+def _remove(database: str) -> None:
+    for suffix in ("-journal", *_SIDE_FILES):
+        files.remove(database + suffix)
+
+
+def set_aside_and_restore(replay: Callable[[sqlite3.Connection], None]) -> str:
+    """Returns what to tell the person. `replay` adds the decisions made since the backup.
+
+    The new database is whole before it is put in place, so this may be killed at any point.
+    """
+    restored = f"{path()}.tmp"
+    _remove(restored)
+    has_backup = os.path.exists(backup_path()) and _is_sound(backup_path())
+    if has_backup:
+        shutil.copy(backup_path(), restored)
+    with closing(_open(restored)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
+        replay(connection)
+    name = f"signals.db.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
+    fate = f"corrupt. It was set aside as {name} and" if files.stamp(path()) else "missing. It was"
     for suffix in _SIDE_FILES:
         if os.path.exists(path() + suffix):
-            os.replace(path() + suffix, aside + suffix)
-    source = "the transcripts"
-    if _is_sound(backup_path()):
-        shutil.copy(backup_path(), f"{path()}.tmp")
-        os.replace(f"{path()}.tmp", path())
-        connection = sqlite3.connect(path())
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.close()
-        source = "its backup and the transcripts"
-    kept = paths.abbreviate(aside)
-    return f"The database was corrupt. It was set aside as {kept} and restored from {source}."
+            os.replace(path() + suffix, paths.data_dir(name + suffix))
+    os.replace(restored, path())
+    source = "its backup and the transcripts" if has_backup else "the transcripts"
+    message = f"The Signals database was {fate} restored from {source}."
+    announcements.post(f"{_REPAIR_NEWS}{time.time_ns()}", message)
+    return message
 
 
-def _is_sound(database: str) -> bool:
-    if not os.path.exists(database):
-        return False
-    connection = sqlite3.connect(database)
-    try:
-        return bool(connection.execute("PRAGMA quick_check").fetchone()[0] == "ok")
-    except sqlite3.DatabaseError:
-        return False
-    finally:
-        connection.close()
+def untold_repairs() -> dict[str, str]:
+    """Announcements by key. Whichever comes first tells the person: a session or a command."""
+    folder = paths.data_dir("announcements", "waiting")
+    keys = (name for name in files.names_in(folder) if name.startswith(_REPAIR_NEWS))
+    return {key: files.read_json(os.path.join(folder, key)).get("message", "") for key in keys}
 
 
-def is_sound() -> bool:
-    return _is_sound(path())
+def remove_stray_copies() -> None:
+    """Those that were set aside as corrupt, or left by a restore that was killed."""
+    for name in files.names_in(paths.data_dir()):
+        if name.startswith("signals.db."):
+            files.remove(paths.data_dir(name))
