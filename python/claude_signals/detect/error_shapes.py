@@ -22,6 +22,7 @@ MISSING_TOOL = "missing_tool"
 NEEDS_TERMINAL = "needs_terminal"
 WRONG_DIRECTORY = "wrong_directory"
 NETWORK = "network"
+SERVICE = "service"
 PERMISSION = "permission"
 TIMEOUT = "timeout"
 NOT_A_FILE = "not_a_file"
@@ -38,6 +39,7 @@ MEANINGS = {
     NEEDS_TERMINAL: "it needs a terminal",
     WRONG_DIRECTORY: "it runs in the wrong directory",
     NETWORK: "the connection fails",
+    SERVICE: "the service refuses the request",
     PERMISSION: "it is not permitted",
     TIMEOUT: "it runs out of time",
     NOT_A_FILE: "that path is a directory",
@@ -94,6 +96,7 @@ _SHAPES = (
     (MISSING_MODULE, ("no module named", "cannot find module", "cannot find package"),
      r"(?:no module named|cannot find module|cannot find package) ['\"]?(?P<subject>[\w@][\w/.-]*)",
      "no module {subject}"),
+    (NEEDS_TERMINAL, ("sudo: ",), r"^sudo: .*(?:terminal|tty|password)", "sudo: needs a terminal"),
     (NEEDS_TERMINAL, ("terminal", "tty", "password is required", "could not read username"),
      r"terminal is required|not a (?:tty|terminal)|no tty|/dev/tty|password is required"
      r"|could not read username|requires? an? (?:interactive )?(?:tty|terminal)", ""),
@@ -114,6 +117,8 @@ _SHAPES = (
      r"|tls handshake timeout|failed to verify certificate|certificate verify failed"
      r"|i/o timeout|network is unreachable|(?:failed|unable) to connect|error connecting to"
      r"|\be(?:connreset|connrefused|timedout)\b|remote end hung up)", "{phrase}"),
+    (SERVICE, ("graphql: ", "http 4", "http 5"),
+     r"GraphQL: |^HTTP [45]\d\d: |\(HTTP [45]\d\d\)", ""),
     (PERMISSION, ("permission denied", "not permitted", "externally-managed", "read-only file"),
      r"permission denied|operation not permitted|externally-managed-|read-only file system", ""),
     (TIMEOUT, ("command timed out",), r"^command timed out", "timed out"),

@@ -41,6 +41,7 @@ _NO_CAUSE = (
 # From a command that asks a question, these are its answer.
 _ANSWERS = (shapes.MISSING_PATH, shapes.WRONG_DIRECTORY, shapes.PERMISSION, shapes.OTHER)
 _BEFORE_THE_RUNNER = (shapes.MISSING_PROGRAM, shapes.MISSING_MODULE, shapes.GLOB, shapes.SYNTAX)
+_FROM_A_CLIENT = ("Post ", "Get ", "ssh: ", "GraphQL: ", "HTTP ")
 _OUTSIDE_TOOLS = ("mcp__", "WebFetch", "WebSearch")
 
 
@@ -70,15 +71,24 @@ def fault_of(event: events.Event, check: Check | None = None) -> Fault | None:
         return None
     steps = shell.parse(event.target)
     lines = _lines(event.text)
+    if not failed and all(map(shell.only_shows, steps)):
+        lines = [line for line in lines if _may_be_a_message(line)]
     fault = _known_fault(lines, steps, failed, runner_spoke)
     if fault is None and not runner_spoke:
-        fault = _other_fault(lines, steps, failed)
+        fault = _other_fault(lines, steps, failed) or _bare_fault(event.text, lines, steps)
     return _completed(fault, steps, event.text) if fault and steps else None
 
 
 def _lines(output: str) -> list[str]:
     lines = (line[:_LONGEST_LINE].rstrip() for line in output.split("\n"))
     return [line for line in dict.fromkeys(lines) if line and not line.startswith("Exit code ")]
+
+
+def _may_be_a_message(line: str) -> bool:
+    """As opposed to source code, a diff or a search hit, which make up most displayed text."""
+    speaker, colon, _ = line[:60].partition(": ")
+    is_signed = bool(colon) and "." not in speaker and line[0] not in " \t+#*0123456789"
+    return is_signed or line.startswith((*_FROM_A_CLIENT, "error connecting"))
 
 
 def _is_short(lines: list[str]) -> bool:
@@ -116,21 +126,24 @@ def _is_tied(line: str, shape: Shape, steps: tuple[Step, ...], is_believed: bool
         return runs_something or _step_naming(shape, steps) is not None
     if line.startswith("fatal: "):
         return any(step.program.startswith("git") for step in steps)
-    is_error = bool(re.match(_ERROR_START, line) or line.lower().startswith(shape.fingerprint[:7]))
-    if is_error and shape.fingerprint and _step_naming(shape, steps):
+    is_error = bool(re.match(_ERROR_START, line))
+    if shape.kind in (shapes.NETWORK, shapes.SERVICE):
+        is_remote = runs_something or any(step.program.startswith("gh ") for step in steps)
+        return is_remote and (is_believed or is_error or line.startswith(_FROM_A_CLIENT))
+    opens_with_phrase = shape.fingerprint and line.lower().startswith(shape.fingerprint[:7])
+    if (is_error or opens_with_phrase) and _step_naming(shape, steps):
         return True
-    if shape.kind == shapes.NETWORK and line.startswith(("Post ", "Get ", "ssh: ", "error ")):
-        return runs_something
-    return runs_something and (is_believed or bool(re.match(_ERROR_START, line)))
+    return runs_something and (is_believed or is_error)
 
 
 def _speaker(line: str, steps: tuple[Step, ...]) -> Step | None:
     """The step whose program signed the line, as in `sed: illegal option`."""
     name = shell.program_name(line.partition(": ")[0])
     for step in steps:
-        for words in (step.words, step.unwrapped):
-            if words and shell.program_name(words[0]) == name:
-                return step
+        if name in map(shell.program_name, (step.words[0], *step.unwrapped[:1])):
+            return step
+        if step.words[0] == "ssh" and name in " ".join(step.words).split():
+            return step
     return None
 
 
@@ -166,12 +179,21 @@ def _other_fault(lines: list[str], steps: tuple[Step, ...], failed: bool) -> Fau
         causes = [line for line in lines if re.match(_ERROR_START, line.strip())]
         is_answer = not failed or not steps or shell.is_question(steps[-1])
         causes += [line for line in lines if not is_answer and re.search(_TROUBLE, line)]
-        causes += lines if failed and len(lines) <= 2 and len(steps) == 1 else []
     for line in causes:
         is_own = _is_tied(line, Shape(shapes.OTHER), steps, is_believed=failed)
         if is_own and not re.search(_NO_CAUSE, line.strip()):
             return Fault(Shape(shapes.OTHER), line.strip())
     return None
+
+
+def _bare_fault(output: str, lines: list[str], steps: tuple[Step, ...]) -> Fault | None:
+    """One program failed and said a line or two. With no exit code, those may be a person's."""
+    working = [step for step in steps if not shell.only_shows(step)]
+    if not output.startswith("Exit code ") or len(working) != 1 or not 0 < len(lines) <= 2:
+        return None
+    if shell.is_question(steps[-1]) or re.search(_NO_CAUSE, "\n".join(lines), re.MULTILINE):
+        return None
+    return Fault(Shape(shapes.OTHER), lines[0].strip())
 
 
 def _completed(fault: Fault, steps: tuple[Step, ...], output: str) -> Fault:

@@ -6,23 +6,25 @@ import re
 
 _OWN_WORDS = 300  # A longer prompt is mostly pasted.
 _NOT = r"(?:does ?n[o']?t|did ?n[o']?t|is ?n[o']?t|wo ?n[o']?t|not)"
-_CORRECTION = "|".join((
-    r"^(?:no|nope|nah)\s?[,.!-]+\s*(?:that|this|it|i |you|not|don't|do not|use |wrong|never|we )",
-    r"^(?:wait|stop|hold on|oh no|wrong|ugh)\b(?: a sec\w*)?\s?[,.!:-]",
-    r"^(?:don't|do not|never|stop) (?!worry|forget|mind|know|hesitate)[^.,]{3,80}[,.;] ?use ",
-    r"\b(?:that|this|it)(?:'s| is| was) (?:\w+ )?(?:wrong|incorrect|not (?:right|correct)|broken)",
-    r"\bnot what i\b|\bi (?:already |just )?(?:told you|said|asked (?:you|for)|meant)\b",
-    r"\bi (?:didn't|did not|never) (?:ask|want|say|tell)|\bi was talking about\b",
-    rf"\b{_NOT} (?:seem to )?work(?:ing)?\b(?! (?:on|with|for|in) (?:the|a|an)\b)",
-    r"\bstill (?:fail\w*|broken|wrong|not|doesn't|isn't|can't|get\w*|see\w*|the same|no )",
-    r"\byou (?:just )?(?:broke|forgot|missed|ignored|misunderstood|didn't|did not|shouldn't)\b",
-    r"\bwhy (?:did|would|won't|didn't) you\b|\bi(?:'ve| have)? reverted\b",
-    r"\b(?:undo|revert) (?:that|this|it|your)\b|\bsame (?:error|problem|issue) again\b",
-    r"\b(?:everything|it's|now) (?:is )?(?:bugged|broken|worse)\b|\bmade (?:it|things) worse\b",
-    r"\bno funciona\b|\bnão funciona\b|\bne (?:marche|fonctionne) (?:toujours )?pas\b",
-    r"\bfunktioniert (?:immer noch )?nicht\b|\bdas ist falsch\b|\bno es lo que\b|не работает",
-    r"^(?:不对|不是这样|错了|違う|違います|そうじゃな|아니야|틀렸)|还是不行|動かない|動きません",
+_OPENING = "|".join((
+    r"(?:no|nope|nah)\s?[,.!-]+\s*(?:th(?:at|is)|it|i |you|not|do ?n|use |wrong|never|always|we )",
+    r"(?:wait|stop|hold on|oh no|wrong|ugh)\b(?: a sec\w*)?\s?[,.!:-]",
+    r"(?:don't|do not|never|stop) (?!worry|forget|mind|know|hesitate)[^.,]{3,80}[,.;] ?use ",
+    r"不对|不是这样|错了|違う|違います|そうじゃな|아니야|틀렸|.{0,40}(?:还是不行|動かない|動きません)",
 ))  # fmt: skip
+_CORRECTION = r"\b(?:" + "|".join((
+    r"(?:that|this|it)(?:'s| is| was) (?:\w+ )?(?:wrong|incorrect|not (?:right|correct)|broken)",
+    r"not what i|i (?:already |just )?(?:told you|said|asked (?:you|for)|meant)",
+    r"i (?:didn't|did not|never) (?:ask|want|say|tell)|i was talking about",
+    rf"{_NOT} (?:seem to )?work(?:ing)?(?! (?:on|with|for|in) (?:the|a|an)\b)",
+    r"still (?:fail\w*|broken|wrong|not|doesn't|isn't|can't|get\w*|see\w*|the same|no)",
+    r"you (?:just )?(?:broke|forgot|missed|ignored|misunderstood|didn't|did not|shouldn't)",
+    r"why (?:did|would|won't|didn't) you|i(?:'ve| have)? reverted",
+    r"(?:undo|revert) (?:that|this|it|your)|same (?:error|problem|issue) again",
+    r"(?:everything|it's|now) (?:is )?(?:bugged|broken|worse)|made (?:it|things) worse",
+    r"no funciona|não funciona|ne (?:marche|fonctionne) (?:toujours )?pas|no es lo que",
+    r"funktioniert (?:immer noch )?nicht|das ist falsch|не работает",
+)) + r")\b"  # fmt: skip
 _CONDITIONAL = r"\b(?:if|unless|when|whether|in case|would|might)\b[^.!?\n]{0,50}$"
 _GO_AHEAD = (
     r"(?:sorry|oops|my bad|continue|go on|go ahead|carry on|proceed|resume|retry|try again"
@@ -50,7 +52,7 @@ def is_correction(text: str) -> bool:
     lines = _plain(text).split("\n")
     own = [lines[0][:_OWN_WORDS], *(line.strip() for line in lines[1:][-1:] if len(line) < 60)]
     for line in own:
-        match = re.search(_CORRECTION, line)
+        match = re.match(_OPENING, line) or re.search(_CORRECTION, line)
         if match and not re.search(_CONDITIONAL, line[: match.start()]):
             return True
     return False

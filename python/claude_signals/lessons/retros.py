@@ -15,7 +15,7 @@ from claude_signals.text import short_hash
 
 Retro = dict[str, Any]
 
-_WRITTEN_BY_SCAN = 20  # The latest runs. Older ones get their file when they are asked for.
+_WRITTEN_BY_SCAN = 10  # The latest runs. Older ones get their file when they are asked for.
 _RECURS_AT = 2  # Sessions.
 _MOST_CITED = 10
 _HEADER = "# Signals keeps this file current until you edit it. Checksum: "

@@ -5,11 +5,17 @@ from __future__ import annotations
 from claude_signals import __version__, files, snapshot
 from claude_signals.config import Config
 from claude_signals.detect import session
+from claude_signals.detect.findings import CheckRun, Episode, Remedy, Run, Session
 from claude_signals.patterns import causes
+from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import PROJECT, Store
 from claude_signals.text import short_hash
 
 _DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
+# Stored findings with other fields could not be loaded, so they are never left as they are.
+_SHAPE_OF_FINDINGS = repr(
+    [list(shape.__annotations__) for shape in (Session, Episode, Remedy, CheckRun, Run, Pattern)]
+)
 
 
 def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None:
@@ -42,7 +48,7 @@ def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> 
 
 def _detection_stamp(config: Config) -> str:
     values = [item for item in config.values.items() if item[0].startswith(_DETECTION_SETTINGS)]
-    return short_hash(str(session.VERSION), repr(values))
+    return short_hash(str(session.VERSION), _SHAPE_OF_FINDINGS, repr(values))
 
 
 def _surroundings(project: str, has_errors: bool) -> str:

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any
 
-import orjson
+try:
+    import orjson
+except ImportError:  # It is not installed on a Python for which it has no wheel.
+    orjson = None  # type: ignore[assignment]
 
-loads = orjson.loads
+loads: Callable[[bytes | str], Any] = orjson.loads if orjson else json.loads
 
 
 def dumps(value: Any) -> bytes:
-    try:
-        return orjson.dumps(value)
-    except TypeError:  # A lone surrogate, or an integer beyond 64 bits.
-        return json.dumps(value, default=vars, ensure_ascii=False).encode("utf-8", "replace")
+    if orjson:
+        try:
+            return orjson.dumps(value)
+        except TypeError:  # A lone surrogate, or an integer beyond 64 bits.
+            pass
+    text = json.dumps(value, default=vars, ensure_ascii=False, separators=(",", ":"))
+    return text.encode("utf-8", "replace")

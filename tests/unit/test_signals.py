@@ -1,0 +1,165 @@
+"""Each signal fires on a plain case of its name, and not on what only looks like one."""
+
+import pytest
+
+from claude_signals.detect import wording
+from support.analysis import analysed, transcript
+
+FAILING = "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed in 0.1s"
+
+
+def signals(made, **settings):
+    return [signal.type for signal in analysed(made, **settings).signals]
+
+
+def asked(*prompts):
+    made = transcript()
+    for prompt in prompts:
+        made.prompt(prompt).reply("Done.")
+    return made
+
+
+def cascade(**fields):
+    made = transcript(**fields)
+    for command in ("./build.sh", "docker ps", "terraform plan"):
+        made.bash(command, f"{command} went wrong", 1)
+    return made
+
+
+def test_rephrase_storm():
+    storm = ("make the header blue", "make the page header blue", "please make the header blue")
+    assert signals(asked(*storm)) == ["rephrase_storm"]
+    assert signals(asked(*storm), rephrase_threshold=4) == []
+    assert signals(asked(*["commit and push"] * 4)) == []
+
+
+def test_cascade():
+    assert signals(cascade().bash("ls")) == ["tool_failure_cascade"]
+    assert signals(cascade().bash("ls"), tool_failure_cascade_min=4) == []
+
+
+def test_probes_siblings_and_refusals_make_no_cascade():
+    made = transcript().bash("make", "broken", 2)
+    made.tool("Bash", {"command": "make a"}, "Sibling tool call errored", True)
+    made.bash("ls x", "ls: x: No such file or directory", 1).bash("which y", "", 1)
+    assert signals(made.rejected("rm -r x").reply("Stopping.")) == []
+
+
+def test_retry_loop_needs_an_unchanged_failure():
+    stuck, progress = transcript(), transcript()
+    for number in range(3):
+        stuck.edit("a.py").bash("pytest -q | tail", FAILING)
+        progress.edit("a.py").bash("pytest -q | tail", FAILING.replace("test_b", f"test_{number}"))
+    assert signals(stuck) == ["retry_loop"]
+    assert signals(progress) == []
+    assert signals(transcript().bash("git status").bash("git status").bash("git status")) == []
+
+
+def test_context_churn():
+    twice = transcript().compaction().compaction()
+    assert signals(twice) == []
+    assert signals(twice.compaction()) == ["context_churn"]
+
+
+def test_permission_friction():
+    assert signals(transcript().rejected("rm -r out").bash("rm -r out")) == ["permission_friction"]
+    assert signals(transcript().rejected("npm i", "use pnpm")) == ["permission_friction"]
+    assert signals(transcript().rejected("make").prompt("sorry, continue").bash("make")) == []
+    denied = transcript()
+    for _ in range(2):
+        denied.tool("Bash", {"command": "curl x.test"}, "This command requires approval", True)
+    assert signals(denied) == ["permission_friction"]
+
+
+def test_abandon_signal_and_outcomes():
+    def failed():
+        return transcript().bash("./migrate.sh", "it broke", 1)
+
+    outcomes = {
+        "abandoned": failed().reply("That failed."),
+        "completed": failed().bash("./migrate.sh --force").reply("Done."),
+        "errored": transcript().bash("ls").api_error(),
+    }
+    for outcome, made in outcomes.items():
+        assert analysed(made).facets["outcome"] == outcome
+    assert signals(outcomes["abandoned"]) == ["abandon_signal"]
+    assert signals(failed().wait(600).reply("Here is why.")) == []
+
+
+def test_long_stall():
+    thought = {"type": "thinking", "thinking": "Hm."}
+    assert signals(transcript().wait(90).bash("ls")) == ["long_stall"]
+    assert signals(transcript().wait(90).assistant(thought).bash("ls")) == []
+    assert signals(transcript().reply("Yes.").wait(900).prompt("Go on then").bash("ls")) == []
+
+
+def test_api_error_costs_the_time_until_work_went_on():
+    made = transcript().api_error().wait(600).prompt("continue").reply("Going on.")
+    (signal,) = analysed(made).signals
+    assert (signal.type, round(signal.seconds, -2)) == ("api_error", 600)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No, that's the wrong file",
+        "it still fails",
+        "That doesn’t work",
+        "I told you to keep the header",
+        "you broke the login page",
+        "Das funktioniert nicht",
+        "不对，应该用另一个接口",
+    ],
+)
+def test_corrections(text):
+    assert signals(transcript().reply("Done.").prompt(text)) == ["user_correction"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no just push it",
+        "If that doesn't work, try the other port",
+        "Here is the log:\nstep 3 does not work\n" + "summarise it " * 5,
+        "<system-reminder>That is wrong.</system-reminder>",
+        "[signals] It still fails, so go on.",
+    ],
+)
+def test_not_corrections(text):
+    assert signals(transcript().reply("Done.").prompt(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("No, always use pnpm here.", "Always use pnpm here."),
+        ("Don't use npm. Use pnpm.", "Don't use npm. Use pnpm."),
+        ("Never mind, carry on", ""),
+        ("Don't run the tests for now", ""),
+        ("Should we always use pnpm?", ""),
+    ],
+)
+def test_lasting_rules(text, rule):
+    assert wording.lasting_rule(text) == rule
+
+
+def test_a_headless_run_has_no_signals_about_the_person():
+    made = cascade(entrypoint="sdk-cli").prompt("No, that's wrong")
+    assert signals(made) == ["tool_failure_cascade"]
+
+
+def test_a_failed_check_is_closed_by_a_pass_and_flaky_without_an_edit():
+    def run(between):
+        made = between(transcript().bash("pytest -q", FAILING, 1))
+        return analysed(made.bash("pytest -q", "1 passed in 0.1s")).checks[0]
+
+    mended, flaky = run(lambda made: made.edit("src/a.py")), run(lambda made: made.bash("ls"))
+    assert (bool(mended.closed_at), mended.mended_in, mended.flaky) == (True, ["src/a.py"], False)
+    assert flaky.flaky
+    assert not run(lambda made: made.bash("pip install -e .")).flaky
+
+
+def test_a_check_that_could_not_start_is_no_failed_check():
+    assert (
+        analysed(transcript().bash("pytest", "bash: pytest: command not found", 127)).checks == []
+    )
