@@ -9,9 +9,10 @@ from typing import Any
 from claude_signals import clock, paths
 from claude_signals.actions import evidence, fixes, tickets
 from claude_signals.actions.digest import sentences
+from claude_signals.config import Config
 from claude_signals.detect.findings import Episode
 from claude_signals.errors import SignalsError
-from claude_signals.lessons import ids, library
+from claude_signals.lessons import failed_checks, ids, library
 from claude_signals.lessons.lesson import Lesson
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern
@@ -71,8 +72,10 @@ class Dossier:
         yield from (f"  {clock.minute(time)}  {event}" for time, event in self.history)
 
 
-def of(store: Store, given: str) -> Dossier:
+def of(store: Store, config: Config, given: str) -> Dossier:
     shelf = library.read(store)
+    if given.startswith(failed_checks.PREFIXES) and given not in shelf.lessons:
+        return Dossier(None, failed_checks.find(store, config, given), "", [], [], True)
     is_about_lesson = given.startswith(ids.PREFIX) or given in shelf.lessons
     pattern: Pattern | None = None
     lesson: Lesson | None
@@ -99,7 +102,8 @@ def of(store: Store, given: str) -> Dossier:
 def _pattern_lines(pattern: Pattern) -> Iterator[str]:
     yield f"{pattern.id}  [{pattern.severity.upper()}] {pattern.description}"
     details = {
-        "Seen": f"{sentences.share(pattern)}, trend: {pattern.trend}",
+        "Seen": sentences.share(pattern, paths.abbreviate(pattern.project)),
+        "Trend": pattern.trend,
         "Also in": ", ".join(map(paths.abbreviate, pattern.also_in)),
         "Cost": sentences.cost(pattern),
         "Error": pattern.error if pattern.is_error else "",
@@ -114,7 +118,8 @@ def _pattern_lines(pattern: Pattern) -> Iterator[str]:
 
 def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
     state = lesson.status + (f": {lesson.retired_because}" if lesson.retired_because else "")
-    yield f"{lesson.id}  [{state}{', guard' if lesson.guard else ''}] {lesson.learning}"
+    state += ", guard" if lesson.guard else ""
+    yield f"{lesson.id}  [{state}] {lesson.learning or lesson.summary}"
     details = {
         "Type": f"{lesson.type}, from {one_line(lesson.source or 'a file')}",
         "Scope": lesson.scope,

@@ -50,6 +50,8 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
         print_json(entries)
     elif entries:
         print_table(("Id", "Status", "Type", "Project", "Lesson"), map(_row, entries))
+    elif kind or status:
+        say("No lessons match.")
     else:
         say(f"No lessons yet. To record one: {invocation.command('learn TEXT')}")
 
@@ -74,9 +76,9 @@ def edit(lesson_id: str) -> None:
         shelf = library.read(store)
         path = library.path_of(shelf, lesson_id)
         click.edit(filename=path)
-        problems = [problem for problem in library.read(store).problems if path in problem]
-    if problems:
-        raise SignalsError(f"{problems[0]} The lesson is skipped until that is mended.")
+        problem = library.read(store).broken.get(path)
+    if problem:
+        raise SignalsError(f"{problem} The lesson is skipped until that is mended.")
     say(f"Saved {paths.abbreviate(path)}.")
 
 
@@ -120,7 +122,8 @@ def codify(write: bool, place: str) -> None:
     path = os.path.join(projects.checkout_of(os.path.abspath(place)) or project, "CLAUDE.md")
     with scanned() as (store, _):
         shelf = library.read(store, project)
-        active = [one for one in library.visible(store, shelf, project) if one.status == ACTIVE]
+        own = [one for one in library.visible(store, shelf, project) if one.learning]
+        active = [one for one in own if one.status == ACTIVE and one.scope != GLOBAL]
         known = {*shelf.lessons, *(one.subject for one in store.decisions("lesson_written"))}
     before = codifying.read(path)
     after = codifying.with_lessons(path, before, active, known)
@@ -138,7 +141,7 @@ def codify(write: bool, place: str) -> None:
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @click.option("--tag", "tags", multiple=True, help="A topic that makes it more relevant.")
 @click.option("--file", "files", multiple=True, help="Tell it when this file is first touched.")
-@click.option("--phase", type=click.Choice(PHASES), help="Tell only subagents in this phase.")
+@click.option("--phase", type=click.Choice(PHASES), help="Subagents in other phases are not told.")
 @click.option("--global", "everywhere", is_flag=True, help="Tell it in every project.")
 @click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
 @json_option

@@ -44,8 +44,8 @@ def show(given: str, as_json: bool) -> None:
     """Show a pattern's or a lesson's evidence in context, and its history."""
     from claude_signals.actions import dossier
 
-    with scanned() as (store, _):
-        found = dossier.of(store, given)
+    with scanned() as (store, config):
+        found = dossier.of(store, config, given)
     if as_json:
         print_json(found.public())
     else:

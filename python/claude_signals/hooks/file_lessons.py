@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from claude_signals import projects
 from claude_signals.hooks.call import HookCall
@@ -28,7 +29,8 @@ def handle(call: HookCall) -> dict[str, Any]:
     ]
     if not entries or not delivery.is_on(call, "file-lessons"):
         return {}
-    new = [one for one in entries[:_MOST_LESSONS] if delivery.first_time(call, one["text"])]
+    untold = (entry for entry in entries if delivery.first_time(call, entry["text"]))
+    new = list(islice(untold, _MOST_LESSONS))
     for entry in new:
         delivery.record(call, entry, "file")
     lines = [f"Signals, about {code_span(relative)}:", *(f"- {one['text']}" for one in new)]

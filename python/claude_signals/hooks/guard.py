@@ -10,30 +10,44 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_PASS_THROUGH = ("time", "timeout", "gtimeout", "env", "nice", "nohup")
+
 
 def handle(call: HookCall) -> dict[str, Any]:
     command = str((call.payload.get("tool_input") or {}).get("command") or "")
-    for guard in delivery.published(call, "guards"):
-        if not (all(word in command for word in guard["words"]) and _matches(guard, command)):
-            continue
-        sentinel = paths.session_dir(call.session_id, "guard-" + paths.safe_name(guard["id"]))
-        if delivery.is_on(call, "guard") and files.claim(sentinel):
-            delivery.record(call, guard, "guard")
-            return _refusal(guard["text"])
-    return {}
+    matching = [guard for guard in delivery.published(call, "guards") if _matches(guard, command)]
+    if not matching or not delivery.is_on(call, "guard"):
+        return {}
+    # All at once, so that the second try passes however many guards the command meets.
+    unused = [guard for guard in matching if files.claim(_sentinel(call, guard))]
+    for guard in unused:
+        delivery.record(call, guard, "guard")
+    return _refusal(" ".join(_words(call, guard) for guard in unused)) if unused else {}
+
+
+def _sentinel(call: HookCall, guard: dict[str, Any]) -> str:
+    return paths.session_dir(call.session_id, "guard-" + paths.safe_name(guard["id"]))
+
+
+def _words(call: HookCall, guard: dict[str, Any]) -> str:
+    words = delivery.fresh_words(call, guard)
+    return words if words.endswith((".", "!", "?")) else f"{words}."
 
 
 def _matches(guard: dict[str, Any], command: str) -> bool:
+    if not all(word in command for word in guard["words"]):
+        return False
     from claude_signals.detect import shell
 
-    steps = shell.parse(command)
     program, *others = guard["words"]
-    for position, step in enumerate(steps):
+    so_far: set[str] = set()
+    for step in shell.parse(command):
+        so_far.update(step.written)
         words = [word for word in step.written if not shell.is_assignment(word)]
-        if words[:1] == [program] and set(others) <= set(words):
-            so_far = {word for one in steps[: position + 1] for word in one.written}
-            if not so_far.intersection(guard["unless"]):
-                return True
+        is_wrapped = any(word in _PASS_THROUGH for word in words[:1])
+        runs_it = program in words[: 3 if is_wrapped else 1] and set(others) <= set(words)
+        if runs_it and so_far.isdisjoint(guard["unless"]):
+            return True
     return False
 
 

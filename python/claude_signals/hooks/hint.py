@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 def handle(call: HookCall) -> dict[str, Any]:
     event = tools.call_from_payload(call.payload)
-    if event.status == events.OK and not cues.may_hold_trouble(event.target, event.text):
+    looks_wrong = event.status == events.OK and cues.may_hold_trouble(event.target, event.text)
+    if event.status != events.ERROR and not looks_wrong:
         return {}
     from claude_signals.lessons import hints
 

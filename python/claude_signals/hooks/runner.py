@@ -6,6 +6,7 @@ import json
 import os
 import sys
 
+from claude_signals import paths
 from claude_signals.hooks.call import HookCall
 
 
@@ -13,9 +14,9 @@ def main() -> None:
     name = sys.argv[1]
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
-        module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
         call = HookCall(payload)
-        if reply := module.handle(call):
+        module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
+        if not _is_excluded(call) and (reply := module.handle(call)):
             sys.stdout.write(json.dumps(reply))
             sys.stdout.flush()
             call.note_what_was_told(reply)
@@ -24,3 +25,14 @@ def main() -> None:
 
         log_error(f"hook {name}", error)
     os._exit(0)  # Tearing the interpreter down would add a tenth to the hook's time.
+
+
+def _is_excluded(call: HookCall) -> bool:
+    # Few people exclude anything, and the rest should not pay for importing `snapshot`.
+    if not os.path.exists(paths.data_dir("snapshots", "global", "excluded.json")):
+        return False
+    from claude_signals import snapshot
+
+    folders = snapshot.read("excluded").get("folders", [])
+    places = (call.project, os.path.realpath(call.cwd))
+    return any(paths.is_within(place, folder) for place in places for folder in folders)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from claude_signals import announcements, wakeup
 from claude_signals.hooks.call import HookCall
 from claude_signals.lessons import briefing, delivery
@@ -24,9 +26,13 @@ def handle(call: HookCall) -> dict[str, Any]:
         wakeup.request_scan(project=call.project)
     if source in ("compact", "clear"):
         delivery.start_new_context(call)
+    elif source in ("resume", "fork"):
+        delivery.inherit_context(call)
     note = handoff.briefing(call)
     lessons = ""
-    if call.settings["memory.enabled"]:
+    # A fork holds its parent's briefing, and has no transcript yet that could show what it said.
+    was_briefed = source == "fork" and not os.path.exists(call.transcript)
+    if call.settings["memory.enabled"] and not was_briefed:
         lessons = briefing.briefing(call, "briefing", room=briefing.HOST_LIMIT - len(note))
     news = [] if call.headless else announcements.take(call.project)
     return call.reply("\n\n".join(filter(None, (lessons, note))), "\n".join(news))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from claude_signals import projects
 from claude_signals.lessons import delivery
 
 TYPE_CHECKING = False
@@ -14,9 +15,10 @@ if TYPE_CHECKING:
 HEADING = "## Signals"
 HOST_LIMIT = 9900  # Claude Code shows only a preview of more than 10,000 characters.
 _INTRODUCTION = "Lessons from earlier sessions in this project:"
-_SHORT = 1400  # About 400 tokens. Only what a person wrote may make a briefing longer.
+_SHORT = 1300  # Under 400 tokens. Only what a person wrote may make a briefing longer.
 _CHARACTERS_PER_TOKEN = 3.5
 _RECENT_BYTES = 64 * 1024
+_AGENTS_WITHOUT_INSTRUCTIONS = ("Explore", "Plan")
 
 
 def briefing(call: HookCall, channel: str, room: int = HOST_LIMIT) -> str:
@@ -24,18 +26,28 @@ def briefing(call: HookCall, channel: str, room: int = HOST_LIMIT) -> str:
     limit = min(room, call.settings["memory.token_budget"] * _CHARACTERS_PER_TOKEN)
     lines = [HEADING, _INTRODUCTION]
     used = len(HEADING) + len(_INTRODUCTION) + 1
+    used_by_learned = 0
+    instructions = _instructions(call) if entries else ""
     for entry in _most_relevant_first(call, entries):
         line = f"- {entry['text']}"
         # Other scripts take about a token for each character, as their bytes suggest.
         size = len(line.encode()) + 1
-        fits = used + size <= (limit if entry["is_personal"] else min(limit, _SHORT))
-        if not fits:
+        learned = 0 if entry["is_personal"] else size
+        if used + size > limit or used_by_learned + learned > _SHORT:
             continue
         used += size  # Also if it was said before, so that a resume brings no second helping.
+        used_by_learned += learned
         if delivery.first_time(call, entry["text"]):
-            lines.append(line)
             delivery.record(call, entry, channel)
+            if f"{line} <!--" not in instructions:  # Once it is codified, Claude reads it there.
+                lines.append(line)
     return "\n".join(lines) if lines[2:] else ""
+
+
+def _instructions(call: HookCall) -> str:
+    if call.payload.get("agent_type") in _AGENTS_WITHOUT_INSTRUCTIONS:
+        return ""
+    return _end_of(os.path.join(projects.checkout_of(call.cwd) or call.project, "CLAUDE.md"))
 
 
 def _most_relevant_first(call: HookCall, entries: list[Entry]) -> list[Entry]:
@@ -50,7 +62,8 @@ def _most_relevant_first(call: HookCall, entries: list[Entry]) -> list[Entry]:
     def relevance(entry: Entry) -> float:
         has_topic = any(tag.lower() in topics for tag in entry["tags"])
         has_file = any(path in recent or path.startswith(folder + "/") for path in entry["files"])
-        return float(entry["weight"] + 2 * has_topic + 3 * has_file + 2 * bool(entry["phase"]))
+        has_phase = entry["phase"] == phase
+        return float(entry["weight"] + 2 * has_topic + 3 * has_file + 2 * has_phase)
 
     # A session goes through every phase. A subagent has one.
     fitting = [one for one in entries if not call.agent or one["phase"] in ("", phase)]
@@ -73,9 +86,4 @@ def _branch(call: HookCall) -> str:
 
 
 def _end_of(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT_BYTES))
-            return file.read().decode("utf-8", "replace")
-    except (OSError, ValueError):
-        return ""
+    return delivery.end_of(path, _RECENT_BYTES).decode("utf-8", "replace")

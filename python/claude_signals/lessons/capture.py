@@ -41,8 +41,11 @@ def capture(
     muted = store.switched_on("mute")
     for lesson in {one.id: one for one in reversed(proposed)}.values():
         lesson.project, lesson.scope = project, scope
-        if _add_or_update(store, shelf, lesson) and lesson.pattern not in muted:
+        is_moot = lesson.status == RETIRED or lesson.pattern in muted
+        if _add_or_update(store, shelf, library.redacted(lesson)) and not is_moot:
             _announce(lesson)
+        elif is_moot and announcements.was_posted(lesson.id):
+            announcements.withdraw(lesson.id)
 
 
 def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
@@ -91,8 +94,10 @@ def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
         return current.status == ACTIVE
     changes: dict[str, Any] = {}
     for owner, followers in library.KEPT_CURRENT.items():
-        if getattr(current, owner) == written.get(owner) != getattr(proposed, owner):
-            changes.update({name: getattr(proposed, name) for name in (owner, *followers)})
+        if getattr(current, owner) == written.get(owner):
+            for name in (owner, *followers):
+                if getattr(current, name) == written.get(name) != getattr(proposed, name):
+                    changes[name] = getattr(proposed, name)
     if changes:
         library.amend(store, shelf.paths[current.id], current, **changes)
         library.note_written(store, current, changes)

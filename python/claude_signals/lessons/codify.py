@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from claude_signals import files
 from claude_signals.errors import SignalsError
-from claude_signals.lessons.lesson import Lesson
+from claude_signals.lessons.lesson import LONGEST_LESSON, Lesson
 from claude_signals.patterns.causes import BLOCK_END, BLOCK_START
 from claude_signals.text import one_line
 
@@ -56,7 +56,7 @@ def _theirs(block: str, known: set[str]) -> list[str]:
 
 def _portable(lesson: Lesson) -> str:
     """Without this machine's paths, and unable to end the block."""
-    text = one_line(lesson.learning, 1000).replace("<!--", "<! --")
+    text = one_line(lesson.learning, LONGEST_LESSON).replace("<!--", "<! --")
     if lesson.project:
         text = text.replace(lesson.project + "/", "").replace(lesson.project, ".")
     return text.replace(os.path.expanduser("~") + "/", "~/")

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import json
+import os
+from functools import lru_cache
+
 from claude_signals import files, paths, snapshot
 from claude_signals.text import short_hash
 
@@ -12,6 +16,9 @@ if TYPE_CHECKING:
     from claude_signals.hooks.call import HookCall
 
     Entry = dict[str, Any]
+
+_INHERITED = "inherited"
+_INHERITED_BYTES = 4 * 1024 * 1024
 
 
 def published(call: HookCall, part: str) -> list[Entry]:
@@ -30,7 +37,34 @@ def _context(call: HookCall) -> str:
 
 def first_time(call: HookCall, text: str) -> bool:
     """True once for each text in a context, even when hooks for parallel calls race."""
-    return files.claim(f"{_context(call)}/{short_hash(text)}")
+    return files.claim(f"{_context(call)}/{short_hash(text)}") and not _was_inherited(call, text)
+
+
+def inherit_context(call: HookCall) -> None:
+    """For a fork, or a session resumed after its state was swept: only its transcript knows."""
+    if not os.path.isdir(_context(call)):
+        files.claim(f"{_context(call)}/{_INHERITED}")
+
+
+def _was_inherited(call: HookCall, text: str) -> bool:
+    if not os.path.exists(f"{_context(call)}/{_INHERITED}"):
+        return False
+    as_written = json.dumps(text, ensure_ascii=False)[1:-1].encode("utf-8", "replace")
+    return as_written in _since_compaction(call.transcript)
+
+
+@lru_cache(maxsize=1)
+def _since_compaction(transcript: str) -> bytes:
+    return end_of(transcript, _INHERITED_BYTES).rpartition(b'"subtype":"compact_boundary"')[2]
+
+
+def end_of(path: str, size: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+            return file.read()
+    except (OSError, ValueError):
+        return b""
 
 
 def start_new_context(call: HookCall) -> None:
@@ -43,8 +77,14 @@ def record(call: HookCall, entry: Entry, channel: str) -> None:
     call.record("delivery", entry["id"], pattern=entry["pattern"], channel=channel)
 
 
+def fresh_words(call: HookCall, entry: Entry) -> str:
+    """The lesson, or where this context already holds it, its remedy in other words."""
+    return str(entry["text" if first_time(call, entry["text"]) else "reminder"])
+
+
 def names_path(named: str, relative_path: str) -> bool:
     """A lesson may name a file, a folder or a glob."""
+    named = named.removeprefix("./")
     if "*" in named:
         from fnmatch import fnmatch
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
-from claude_signals import clock, projects
+from claude_signals import clock, invocation, projects
 from claude_signals.config import Config
 from claude_signals.detect.findings import Session
+from claude_signals.errors import SignalsError
 from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
 from claude_signals.lessons.proposals import tags_of
 from claude_signals.store.store import Store
-from claude_signals.text import short_hash
+from claude_signals.text import one_line, short_hash
 
-PREFIX = "chk-"
+_PREFIX = "chk-"
+PREFIXES = (_PREFIX, "run-")  # Of a check in a session, and of an imported CI run.
 
 
 def listed(store: Store, config: Config, project: str | None, since: float) -> list[dict[str, Any]]:
@@ -35,6 +38,14 @@ def listed(store: Store, config: Config, project: str | None, since: float) -> l
     return sorted(entries, key=lambda entry: clock.parse(entry["timestamp"]))
 
 
+def find(store: Store, config: Config, check_id: str) -> Lesson:
+    for entry in listed(store, config, None, 0.0):
+        if entry["id"] == check_id:
+            return Lesson(**{field.name: entry[field.name] for field in fields(Lesson)})
+    listing = invocation.command("lessons --type ci_failure")
+    raise SignalsError(f"No check has the id {one_line(check_id, 40)!r}. `{listing}` lists them.")
+
+
 def _of_session(
     store: Store, session: Session, last_passed: dict[tuple[str, str], float]
 ) -> Iterator[dict[str, Any]]:
@@ -42,7 +53,7 @@ def _of_session(
     outputs = {event.uuid: event.text for event in store.events(session.id)} if failed else {}
     for run in failed.values():
         evidence = Lesson(
-            PREFIX + short_hash(session.id, run.uuid),
+            _PREFIX + short_hash(session.id, run.uuid),
             "ci_failure",
             summary=run.summary or f"{run.key} failed",
             learning="",

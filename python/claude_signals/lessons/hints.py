@@ -31,23 +31,33 @@ def after_result(call: HookCall, event: events.Event) -> str:
 
 def _remedy(call: HookCall, fault: faults.Fault) -> str:
     for project in (call.project, ""):
-        if entry := snapshot.read("hints", project).get(fault.fingerprint):
-            text = f"Signals knows this error. {entry['text']}"
+        entry = snapshot.read("hints", project).get(fault.fingerprint)
+        if entry and delivery.first_time(call, f"hint {entry['id']}"):
+            text = f"Signals knows this error. {delivery.fresh_words(call, entry)}"
             if delivery.first_time(call, text):
                 delivery.record(call, entry, "hint")
-                delivery.first_time(call, entry["text"])
                 return text
     return ""
 
 
 def _failed_check(call: HookCall, check: checks.Check, is_hidden: bool) -> str:
-    text = f"Signals: {code_span(shell.brief(check.key.split(), 80))} failed"
-    names = [code_span(name) for name in check.failures if is_plain_name(name)][:_MOST_NAMES]
-    if names:
-        text += f" ({', '.join(names)}{', …' if len(check.failures) > len(names) else ''})"
-    elif check.failures:
-        text += f" ({plural(len(check.failures), 'failure')})"
-    if not delivery.first_time(call, " ".join((check.key, *sorted(check.failures)))):
+    """The same tests failing under another command line are the same failure."""
+    failure = [check.runner, *sorted(check.failures)] if check.failures else [check.key]
+    if not delivery.first_time(call, " ".join((*failure, *sorted(check.files)))):
         return ""
+    failed = f"Signals: {code_span(shell.brief(check.key.split(), 80))} failed{_names(check)}"
     hidden = ", although the command exited with 0" if is_hidden else ""
-    return f"{text}{hidden}. Fix it before going on, unless you expected it to fail."
+    number = 1
+    while not delivery.first_time(call, f"{failed} {number}"):
+        number += 1
+    if number > 1:
+        return f"{failed} in a new way ({number} so far){hidden}. Fix this one too before going on."
+    return f"{failed}{hidden}. Fix it before going on, unless you expected it to fail."
+
+
+def _names(check: checks.Check) -> str:
+    """A name is tool output, so one that could be a sentence gives way to its file."""
+    for names in (check.failures, check.files):
+        if plain := [code_span(name) for name in names if is_plain_name(name)][:_MOST_NAMES]:
+            return f" ({', '.join(plain)}{', …' if len(names) > len(plain) else ''})"
+    return f" ({plural(len(check.failures), 'failure')})" if check.failures else ""

@@ -12,6 +12,7 @@ TYPES = ("recurring_error", "ci_failure", "pr_review_comment", "production_error
 CANDIDATE, ACTIVE, RETIRED = STATUSES = ("candidate", "active", "retired")
 PHASES = ("plan", "implement", "review")
 GLOBAL = "global"
+LONGEST_LESSON = 2000
 
 
 @dataclass

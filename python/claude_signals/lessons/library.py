@@ -15,9 +15,10 @@ from claude_signals.store.store import Store
 from claude_signals.text import one_line, printable
 
 # The fields that a scan keeps current until a person edits them, and those that go with each.
+# A field is left alone when it was edited itself, or when the one that it goes with was.
 KEPT_CURRENT = {
     "status": ("retired_because",),
-    "learning": ("summary", "remedy"),
+    "learning": ("summary", "remedy", "details", "source"),
     "affected_files": (),
 }
 _HEADING = "# Edit freely. Claude is told `learning` while `status` is active.\n"
@@ -29,7 +30,11 @@ class Shelf:
 
     lessons: dict[str, Lesson] = field(default_factory=dict)
     paths: dict[str, str] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
+    broken: dict[str, str] = field(default_factory=dict)  # By path, what is wrong.
+
+    @property
+    def problems(self) -> list[str]:
+        return list(self.broken.values())
 
 
 def folder_of(project: str) -> str:
@@ -50,11 +55,13 @@ def read(store: Store, project: str | None = None) -> Shelf:
     else:
         owners = {folder_of(project): project}
     shelf = Shelf()
+    for path in files_in(paths.data_dir("lessons")) if project is None else ():
+        shelf.broken[path] = f"{path}: a lesson belongs in a project's folder, or in global/."
     for folder, owner in owners.items():
         for path in files_in(folder):
             parsed = _parsed(store, path, owner)
             if "problem" in parsed:
-                shelf.problems.append(parsed["problem"])
+                shelf.broken[path] = parsed["problem"]
             else:
                 lesson = Lesson(**parsed["lesson"])
                 shelf.lessons[lesson.id], shelf.paths[lesson.id] = lesson, path
@@ -88,15 +95,21 @@ def _parsed(store: Store, path: str, project: str) -> dict[str, Any]:
     if parsed.get("stamp") == stamp:
         return parsed
     try:
-        name = os.path.splitext(os.path.basename(path))[0]
-        lesson = Lesson.from_yaml(yamlfiles.load(path), path, name)
+        lesson = Lesson.from_yaml(yamlfiles.load(path), path, _name_of(path))
+        if lesson.id.startswith(PREFIX) and lesson.id != _name_of(path):
+            twin = os.path.join(os.path.dirname(path), f"{lesson.id}.yaml")
+            lesson.id = _name_of(path) if os.path.exists(twin) else lesson.id  # A copied file.
         lesson.project = lesson.project or project
         lesson.scope = lesson.scope or (f"project:{project}" if project else GLOBAL)
-        parsed = {"stamp": stamp, "lesson": vars(_redacted(lesson))}
+        parsed = {"stamp": stamp, "lesson": vars(redacted(lesson))}
     except SignalsError as error:
         parsed = {"stamp": stamp, "problem": redact(str(error))}
     _remember(store, path, project, parsed)
     return parsed
+
+
+def _name_of(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
 
 
 def _remember(store: Store, path: str, project: str, parsed: dict[str, Any]) -> None:
@@ -104,16 +117,20 @@ def _remember(store: Store, path: str, project: str, parsed: dict[str, Any]) -> 
     store.cache("lesson", path, GLOBAL if is_global else project, parsed)
 
 
-def _redacted(lesson: Lesson) -> Lesson:
+def redacted(lesson: Lesson) -> Lesson:
+    """Changes the lesson in place."""
     for name in ("summary", "learning", "details", "source"):
         setattr(lesson, name, redact(printable(getattr(lesson, name))))
+    if lesson.remedy:
+        lesson.remedy = {part: redact(printable(text)) for part, text in lesson.remedy.items()}
     return lesson
 
 
 def add(store: Store, lesson: Lesson, even_if_forgotten: bool = False) -> bool:
     """Write a new lesson. False if it was written before: a deleted file stays deleted."""
     path = os.path.join(folder_of(lesson.project), f"{lesson.id}.yaml")
-    if as_last_written(store, lesson.id) and not even_if_forgotten:
+    was_written = as_last_written(store, lesson.id) or os.path.exists(aside(path))
+    if was_written and not even_if_forgotten:
         return False
     if not os.path.exists(path):
         _write(store, path, lesson)
@@ -121,9 +138,15 @@ def add(store: Store, lesson: Lesson, even_if_forgotten: bool = False) -> bool:
     return True
 
 
+def aside(path: str) -> str:
+    """Where the file lies once it is forgotten."""
+    return os.path.join(os.path.dirname(path), "forgotten", os.path.basename(path))
+
+
 def note_written(store: Store, lesson: Lesson, fields: dict[str, Any]) -> None:
-    owners = {name: fields[name] for name in KEPT_CURRENT if name in fields}
-    store.decide("lesson_written", lesson.id, lesson.project, **owners)
+    kept = (name for owner, others in KEPT_CURRENT.items() for name in (owner, *others))
+    written = {name: fields[name] for name in kept if name in fields}
+    store.decide("lesson_written", lesson.id, lesson.project, **written)
 
 
 def as_last_written(store: Store, lesson_id: str) -> dict[str, Any]:
@@ -133,7 +156,7 @@ def as_last_written(store: Store, lesson_id: str) -> dict[str, Any]:
 
 
 def _write(store: Store, path: str, lesson: Lesson) -> None:
-    files.write_atomic(path, _HEADING + yamlfiles.dumps(_redacted(lesson).to_yaml()))
+    files.write_atomic(path, _HEADING + yamlfiles.dumps(redacted(lesson).to_yaml()))
     _remember(store, path, lesson.project, {"stamp": files.stamp(path), "lesson": vars(lesson)})
 
 
@@ -147,8 +170,7 @@ def amend(store: Store, path: str, lesson: Lesson, **changes: object) -> None:
 
 def path_of(shelf: Shelf, given: str) -> str:
     """Also of a file that cannot be read, so that it can be mended."""
-    broken = (problem.partition(".yaml")[0] + ".yaml" for problem in shelf.problems)
-    named = (path for path in broken if os.path.basename(path) == f"{given}.yaml")
+    named = (path for path in shelf.broken if _name_of(path) == given)
     return next(named, "") or shelf.paths[find(shelf, given).id]
 
 
@@ -164,6 +186,6 @@ def find(shelf: Shelf, given: str) -> Lesson:
     ]
     if len(matches) != 1:
         problem = "Several lessons match" if matches else "No lesson has the id"
-        listing = invocation.command("lessons --all")
+        listing = invocation.command("lessons")
         raise SignalsError(f"{problem} {one_line(given, 40)!r}. `{listing}` lists them.")
     return matches[0]

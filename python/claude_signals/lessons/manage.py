@@ -5,17 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from claude_signals import announcements, files, invocation, projects
+from claude_signals import announcements, files, invocation, paths, projects
 from claude_signals.config import Config
 from claude_signals.errors import SignalsError
 from claude_signals.lessons import capture, library, publish
-from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
+from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.patterns import catalog
 from claude_signals.redaction import redact
 from claude_signals.store.store import Store
 from claude_signals.text import printable
-
-LONGEST_LESSON = 2000
 
 
 def learn(
@@ -38,19 +36,34 @@ def learn(
         projects.scope_of(project, config["scope_rules.pai_paths"]) if project else GLOBAL
     )
     lesson.relevance_tags, lesson.phase = list(tags), phase
-    lesson.affected_files = [*affected_files] or _files_named_in(text, project)
+    named = [_within(project, path) for path in affected_files]
+    lesson.affected_files = named or _files_named_in(text, project)
     shelf = library.read(store, project)
     if known := shelf.lessons.get(lesson.id):
-        library.amend(store, shelf.paths[known.id], known, status=ACTIVE)
+        given = {"relevance_tags": list(tags), "affected_files": named, "phase": phase}
+        changes = {name: value for name, value in given.items() if value}
+        library.amend(store, shelf.paths[known.id], known, status=ACTIVE, **changes)
         return known
+    if problem := shelf.broken.get(os.path.join(library.folder_of(project), f"{lesson.id}.yaml")):
+        raise SignalsError(f"{problem} That file holds this lesson: mend or delete it.")
     library.add(store, lesson, even_if_forgotten=True)
     return lesson
 
 
+def _within(project: str, path: str) -> str:
+    """From the top of the project, however it was typed, so that it holds in any worktree."""
+    if not project or not os.path.exists(path):
+        return path
+    absolute = os.path.realpath(path)
+    checkout = projects.checkout_of(absolute) or project
+    is_inside = paths.is_within(absolute, checkout) and projects.project_of(checkout) == project
+    return os.path.relpath(absolute, checkout) if is_inside else absolute
+
+
 def _files_named_in(text: str, project: str) -> list[str]:
     words = (word.strip("`'\"(),;:@").rstrip(".") for word in text.split())
-    paths = (word for word in words if ("." in word or "/" in word) and word[0] not in "/~")
-    return [path for path in dict.fromkeys(paths) if os.path.isfile(os.path.join(project, path))]
+    names = (word for word in words if ("." in word or "/" in word) and word[0] not in "/~")
+    return [path for path in dict.fromkeys(names) if os.path.isfile(os.path.join(project, path))]
 
 
 def forget(store: Store, given: str) -> Lesson:
@@ -59,8 +72,8 @@ def forget(store: Store, given: str) -> Lesson:
     lesson = library.find(shelf, given)
     path = shelf.paths[lesson.id]
     store.decide("forget", lesson.id, lesson.project, path=path)
-    files.make_dir(os.path.dirname(_aside(path)))
-    os.replace(path, _aside(path))
+    files.make_dir(os.path.dirname(library.aside(path)))
+    os.replace(path, library.aside(path))
     announcements.withdraw(lesson.id)
     return lesson
 
@@ -68,14 +81,10 @@ def forget(store: Store, given: str) -> Lesson:
 def remember(store: Store, lesson_id: str) -> None:
     forgotten = store.decisions("forget", lesson_id)[-1:]
     path = forgotten[0].data.get("path", "") if forgotten else ""
-    if not path or not os.path.exists(_aside(path)):
+    if not path or not os.path.exists(library.aside(path)):
         raise SignalsError(f"{lesson_id} is not among the forgotten lessons. Give its whole id.")
-    os.replace(_aside(path), path)
+    os.replace(library.aside(path), path)
     store.decide("forget", lesson_id, forgotten[0].project, undone=True)
-
-
-def _aside(path: str) -> str:
-    return os.path.join(os.path.dirname(path), "forgotten", os.path.basename(path))
 
 
 def guard(store: Store, given: str, on: bool, command: str = "") -> Lesson:

@@ -12,13 +12,14 @@ from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.findings import Session
 from claude_signals.lessons import library
-from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
+from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.patterns.grouping import most_common
 from claude_signals.patterns.pattern import Pattern
+from claude_signals.redaction import redact
 from claude_signals.store.store import Store
-from claude_signals.text import one_line
+from claude_signals.text import code_span, one_line
 
-_LONGEST_TEXT = 600
+_WORDS_QUOTED = 8
 _WEIGHTS = {"manual": 3.0, "recurring_error": 1.5}
 _SESSIONS_TO_LOSE_A_POINT = 50
 
@@ -56,20 +57,30 @@ def _write(
     briefing, hints, by_file, guards = [], {}, [], []
     for lesson in sorted(lessons, key=lambda one: one.timestamp, reverse=True):
         pattern = patterns.get(lesson.pattern or "")
-        text = one_line(lesson.learning, _LONGEST_TEXT)
+        text = one_line(redact(lesson.learning), LONGEST_LESSON)
         entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text}
         briefing.append({**entry, **_relevance(lesson, pattern, sessions)})
         if pattern:
-            hints[pattern.subject] = entry
+            hints[pattern.subject] = {**entry, "reminder": _reminder(lesson, text)}
         if lesson.affected_files:
             by_file.append({**entry, "files": lesson.affected_files})
         if lesson.guard and (refused := guard_of(lesson, pattern)):
-            guards.append({**entry, **refused})
+            guards.append({**entry, **refused, "reminder": _reminder(lesson, text)})
     snapshot.publish("hints", project, hints)
     for part, entries in (("briefing", briefing), ("files", by_file), ("guards", guards)):
         snapshot.publish(part, project, {"lessons": entries} if entries else {})
     stamp = snapshot.lessons_stamp(project)
     snapshot.publish("lessons", project, {"stamp": stamp} if stamp else {})
+
+
+def _reminder(lesson: Lesson, text: str) -> str:
+    """For a context that already holds the text. Our own remedy yields to a person's wording."""
+    change, worked = ((lesson.remedy or {}).get(part, "") for part in ("change", "worked"))
+    if change and worked and worked in text and change.lower() in text.lower():
+        example = "" if worked in change else f", as in {code_span(worked)}"
+        return f"What works is to {change}{example}."
+    opening = text.split()[: min(len(text.split()) // 2 + 1, _WORDS_QUOTED)]
+    return f'Follow the lesson above that begins "{" ".join(opening)} …".'
 
 
 def _relevance(
@@ -96,7 +107,9 @@ def guard_of(lesson: Lesson, pattern: Pattern | None) -> dict[str, list[str]] | 
     if not steps or (pattern and pattern.kind == shapes.MISSING_TOOL):
         return None
     step = steps[0] if pattern and pattern.subject.startswith("cd:") else steps[-1]
-    written = [word for word in step.written if "…" not in word]
+    written = [word for word in step.written if "…" not in word and not shell.is_assignment(word)]
+    if not written:
+        return None
     episodes = pattern.episodes if pattern else []
     blamed = most_common(one.word for one in episodes if one.word in written)
     words = list(dict.fromkeys((written[0], blamed))) if blamed else written

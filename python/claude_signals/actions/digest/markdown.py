@@ -29,8 +29,11 @@ def save(digest: Digest, config: Config) -> str | None:
 
 def render(digest: Digest, in_full: int = 5) -> str:
     """The first `in_full` patterns get a section each, and the next few a line."""
+    opening = f"# Signals Digest - {clock.day(digest.made_at)}\n\n{sentences.headline(digest)}"
+    if not digest.latest_activity:
+        return opening + "\n"
     sections = (
-        [f"# Signals Digest - {clock.day(digest.made_at)}", "", sentences.headline(digest)],
+        [opening],
         _patterns(digest, in_full),
         _overview(digest),
         _fixes(digest),
@@ -54,16 +57,19 @@ def _patterns(digest: Digest, in_full: int) -> Iterator[str]:
     if rest := digest.patterns[in_full:]:
         yield "\n### Also recurring"
         for pattern in rest[:_MOST_LISTED]:
-            yield f"- `{pattern.id}` {pattern.description} ({sentences.share(pattern)})"
+            share = sentences.share(pattern, digest.place_of(pattern))
+            yield f"- `{pattern.id}` {pattern.description} ({share})"
         if rest[_MOST_LISTED:]:
-            listing = code_span(invocation.command("patterns --all"))
+            listing = code_span(invocation.command("patterns --all"), 1000)
             yield f"- and {len(rest) - _MOST_LISTED} more: {listing}"
 
 
 def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
-    yield "Frequency", f"{sentences.share(pattern)}, trend: {pattern.trend}"
+    share = sentences.share(pattern, digest.place_of(pattern))
+    yield "Frequency", f"{share}, trend: {pattern.trend}"
     if pattern.also_in:
-        yield "Also in", ", ".join(code_span(paths.abbreviate(one)) for one in pattern.also_in[:3])
+        named = ", ".join(code_span(paths.abbreviate(one)) for one in pattern.also_in[:3])
+        yield "Also in", plural(len(pattern.also_in), "other project") if digest.project else named
     if pattern.calls or pattern.seconds:
         yield "Cost", sentences.cost(pattern)
     if pattern.error:

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from claude_signals import invocation
+from claude_signals import invocation, paths, projects
 from claude_signals.actions import analysis, fixes, tickets
 from claude_signals.actions.digest import figures
 from claude_signals.actions.digest.figures import Day, Delight
@@ -47,6 +47,12 @@ class Digest:
 
     def lesson_of(self, pattern: Pattern) -> Lesson | None:
         return next((lesson for lesson in self.lessons if lesson.pattern == pattern.id), None)
+
+    def place_of(self, pattern: Pattern) -> str:
+        """The project's name, or its path where two have the same name."""
+        name = projects.name_of(pattern.project)
+        namesakes = {one.project for one in self.patterns if projects.name_of(one.project) == name}
+        return paths.abbreviate(pattern.project) if len(namesakes) > 1 else name
 
     def attempts_at(self, pattern: Pattern) -> list[fixes.Attempt]:
         return [attempt for attempt in self.attempts if attempt.pattern == pattern.id]
@@ -94,7 +100,8 @@ def build(
         (one.subject, one.data["session_id"]) for one in store.decisions("delivery", None, project)
     }
     recoveries = store.decisions("recovery", project=project)
-    notes = [f"{problem} That lesson is skipped." for problem in shelf.problems]
+    broken = shelf.problems if project is None else library.read(store, project).problems
+    notes = [f"{problem} That lesson is skipped." for problem in broken]
     return Digest(
         config=config,
         made_at=now,

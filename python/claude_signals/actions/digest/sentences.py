@@ -31,9 +31,9 @@ def headline(digest: Digest) -> str:
     return f"{words}. The errors among them have wasted {calls} and {time} so far."
 
 
-def share(pattern: Pattern) -> str:
-    place = code_span(projects.name_of(pattern.project), 60)
-    return f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')} in {place}"
+def share(pattern: Pattern, place: str) -> str:
+    sessions = plural(pattern.total_sessions, "session")
+    return f"{pattern.frequency} of {sessions} in {code_span(place, 120)}"
 
 
 def cost(pattern: Pattern) -> str:
