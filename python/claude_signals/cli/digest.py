@@ -23,6 +23,7 @@ from claude_signals.store.store import Store
 @json_option
 def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
     """Show the mistakes that keep recurring, what they cost, and what worked instead."""
+    window.project = None if demo else window.project
     page = page and os.path.abspath(os.path.expanduser(page))
     with _demo_home() if demo else nullcontext(), scanned() as (store, config):
         made = for_a_person(store, analysis.without_asking(config) if demo else config, window)

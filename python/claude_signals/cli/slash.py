@@ -12,9 +12,10 @@ from claude_signals import invocation, wakeup
 from claude_signals.cli.main import describe
 from claude_signals.cli.output import say
 from claude_signals.cli.reports import Window, changing, project_at, scanned
+from claude_signals.errors import SignalsError
 from claude_signals.scan import ingest
 from claude_signals.store.store import open_store
-from claude_signals.text import one_line
+from claude_signals.text import one_line, plural
 
 _MOST_BYTES = 7500
 _TOO_MUCH_TO_WAIT_FOR = 2 * 1024**3
@@ -22,16 +23,26 @@ _TOO_MUCH_TO_WAIT_FOR = 2 * 1024**3
 
 @click.command(hidden=True)
 @click.argument("name")
-def slash(name: str) -> None:
+@click.option("--until", default="", help="The line that shows that all of stdin has arrived.")
+def slash(name: str, until: str) -> None:
     """Run /signals:NAME. What the person typed after it comes on stdin."""
     try:
-        answer = _still_reading() or _COMMANDS[name](sys.stdin.read().strip())
+        answer = _still_reading() or _COMMANDS[name](_typed(until))
     except Exception as error:
         answer = f"signals: {describe(error)}"
     if len(answer.encode()) > _MOST_BYTES:
         kept = answer.encode()[:_MOST_BYTES].decode(errors="ignore").rpartition("\n")[0]
-        answer = f"{kept}\n\n(Cut short. `{invocation.command(name)}` prints it all.)"
+        whole = invocation.command("lessons" if name in ("learn", "forget") else name)
+        answer = f"{kept}\n\n(Cut short. `{whole}` prints it all.)"
     say(answer)
+
+
+def _typed(last_line: str) -> str:
+    """Claude Code ends the command at a code fence, and puts a backslash before a `!`."""
+    typed = sys.stdin.read().strip()
+    if not typed.endswith(last_line):
+        raise SignalsError("Three backticks cut the text short. Type it again without them.")
+    return re.sub(r"(?<!\S)\\!", "!", typed.removesuffix(last_line)).strip()
 
 
 def _still_reading() -> str:
@@ -55,18 +66,23 @@ def _window(typed: str) -> Window:
     )
 
 
+def _id_in(typed: str) -> str:
+    return typed.split()[0].strip("`'\"(),.")
+
+
 def _digest(typed: str) -> str:
     from claude_signals.actions import digest
     from claude_signals.cli.digest import for_a_person
+    from claude_signals.patterns import catalog
 
     window = _window(typed)
     with scanned() as (store, config):
-        if "--project" not in typed and not store.latest_activity(window.project):
-            window.project = None  # An empty digest would tell a new user nothing.
         made = for_a_person(store, config, window)
+        others = [one for one in catalog.load(store) if window.project not in (None, one.project)]
     if made.latest_activity:
         digest.save(made, config)
-    return digest.render(made, in_full=3)
+    elsewhere = f"Other projects have {plural(len(others), 'pattern')}: /signals:digest everywhere"
+    return (f"{elsewhere}\n\n" if others else "") + digest.render(made, in_full=3)
 
 
 def _status(typed: str) -> str:
@@ -90,16 +106,12 @@ def _forget(typed: str) -> str:
 
     with changing() as (store, _):
         if typed:
-            lesson = manage.forget(store, typed.split()[0].strip("`'\"(),."))
+            lesson = manage.forget(store, _id_in(typed))
             undo = invocation.command(f"lessons forget --undo {lesson.id}")
             return f"Forgot {lesson.id}: {one_line(lesson.learning)}\nTo undo: {undo}"
         lessons = library.visible(store, library.read(store), project_at())
     lines = [f"{lesson.id} [{lesson.status}] {one_line(lesson.learning)}" for lesson in lessons]
-    return (
-        "\n".join(["Name one: /signals:forget ID", *lines])
-        if lines
-        else "There are no lessons here."
-    )
+    return "\n".join(["Name one: /signals:forget ID", *lines] if lines else ["No lessons here."])
 
 
 def _fix(typed: str) -> str:
@@ -107,7 +119,7 @@ def _fix(typed: str) -> str:
 
     with scanned() as (store, config):
         if typed:
-            return offers.start_in_background(store, config, typed.split()[0].strip("`'\"(),."))
+            return offers.start_in_background(store, config, _id_in(typed))
         return offers.listing(store, project_at())
 
 

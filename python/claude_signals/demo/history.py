@@ -53,9 +53,8 @@ def _write(folder: str, claude_dir: str) -> None:
     for number, days_ago in enumerate((26, 23, 21, 19, 16, 14, 12, 9, 7, 6, 5, 3, 2, 2, 1, 1, 0)):
         _shop_session(Transcript(shop, now - days_ago * _DAY - number), number).save(claude_dir)
     for number, days_ago in enumerate((27, 25, 24, 22, 21, 20, 18, 17, 15, 14, 13)):
-        _ledger_session(Transcript(ledger, now - days_ago * _DAY), number, number != 4).save(
-            claude_dir
-        )
+        session = Transcript(ledger, now - days_ago * _DAY)
+        _ledger_session(session, number, errs=number != 4).save(claude_dir)
     pipeline.scan(config.load())
     with open_store() as store:
         lessons = [one for one in library.read(store, ledger).lessons.values() if one.pattern]
@@ -82,8 +81,8 @@ def _shop_session(session: Transcript, number: int) -> Transcript:
         session.bash("pnpm vitest run | tail -5", "      Tests  1 failed | 41 passed (42)")
         session.wait(40).edit(f"src/Page{number}.tsx")
     session.bash("pnpm vitest run | tail -5", "      Tests  42 passed (42)")
-    if number in (9, 14):
-        session.api_error("API Error: 529 Overloaded").wait(1500).prompt("continue")
+    if number in (9, 13):
+        session.api_error("API Error: 529 Overloaded").wait(240).prompt("continue")
     return session.reply("Done, and the tests pass.")
 
 
