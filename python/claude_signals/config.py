@@ -50,7 +50,7 @@ class Config:
             elif not SETTINGS[key].kind.accepts(value):
                 self.problems.append(f"{path}: {_invalid(key, value)}")
             else:
-                self.values[key] = json.loads(json.dumps(value))  # Plain types, not ruamel's.
+                self.values[key] = _plain(value)
                 self.origins[key] = path
 
 
@@ -58,8 +58,25 @@ def load() -> Config:
     config = Config()
     for path in filter(os.path.exists, paths.config_files()):
         config.apply(path)
+    if config.problems:
+        _keep_privacy_settings(config)
     redaction.use_personal_patterns(config["redaction.patterns"])
     return config
+
+
+def _keep_privacy_settings(config: Config) -> None:
+    """Hooks and the worker carry on. A typo must not make them store what was to be kept out."""
+    published = snapshot.read("settings").get("values", {})
+    for key in ("redaction.patterns", "scope_rules.ignore_paths"):
+        if key in published and key not in config.origins:
+            config.values[key] = published[key]
+
+
+def _plain(value: object) -> object:
+    """Built-in types instead of ruamel's, with text for keys."""
+    if isinstance(value, dict):
+        value = {str(name): item for name, item in value.items()}
+    return json.loads(json.dumps(value))
 
 
 def publish(config: Config, project: str = "") -> None:
@@ -77,9 +94,8 @@ def publish_everywhere(config: Config) -> None:
     """Also to each project with a file of its own, whose settings rest on the person's."""
     publish(config)
     for name in files.names_in(paths.data_dir("snapshots")):
-        if project := files.read_json(paths.data_dir("snapshots", name, "settings.json")).get(
-            "project"
-        ):
+        published = files.read_json(paths.data_dir("snapshots", name, "settings.json"))
+        if project := published.get("project"):
             publish(config, project)
 
 
@@ -114,17 +130,28 @@ def set_value(key: str, text: str) -> None:
         raise SignalsError(_invalid(key, value))
     path = paths.config_files()[-1]
     content = yamlfiles.load(path) if os.path.exists(path) else {}
-    _put(content, key, value)
-    yamlfiles.save(path, content)
+    if key in content:  # Spelled with dots.
+        content[key] = value
+    else:
+        _put(content, key, value)
+    # YAML has nowhere to hang the comments of a file that holds nothing else.
+    is_first = os.path.exists(path) and not yamlfiles.load(path)
+    lines = files.read_text(path).splitlines() if is_first else []
+    comments = "".join(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
+    files.write_atomic(path, comments + yamlfiles.dumps(content))
 
 
 def _read(path: str) -> dict[str, Any]:
     if not path.endswith(".json"):
         return yamlfiles.load(path)
     try:
+        if os.path.getsize(path) > yamlfiles.MAX_BYTES:
+            raise SignalsError(f"{path}: larger than the limit of 1 MiB for a config file.")
         content = json.loads(files.read_text(path).strip() or "{}")
     except json.JSONDecodeError as error:
         raise SignalsError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
+    except ValueError:
+        raise SignalsError(f"{path}: a number has too many digits.") from None
     except RecursionError:
         raise SignalsError(f"{path}: nesting is too deep.") from None
     except OSError as error:
@@ -146,9 +173,19 @@ def _flatten(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 def unknown_key(key: str) -> str:
     import difflib
 
-    close = difflib.get_close_matches(key, [*SETTINGS, *_SECTIONS], n=1, cutoff=0.75)
+    close = difflib.get_close_matches(key[:99], [*SETTINGS, *_SECTIONS], n=1, cutoff=0.75)
     return f"{one_line(key)}: no such setting." + (f" Did you mean {close[0]}?" if close else "")
 
 
 def _invalid(key: str, value: object) -> str:
-    return f"{key}: expected {SETTINGS[key].kind.expected}, found {one_line(repr(value), 60)}."
+    found = one_line(redaction.redact(_sketch(value)), 60)
+    return f"{key}: expected {SETTINGS[key].kind.expected}, found {found}."
+
+
+def _sketch(value: object, depth: int = 2) -> str:
+    """As JSON spells it, without going down a value that is nested absurdly."""
+    if isinstance(value, dict):
+        return "a section"
+    if isinstance(value, list):
+        return f"[{', '.join(_sketch(item, depth - 1) for item in value[:9]) if depth else '…'}]"
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -4,17 +4,32 @@ from __future__ import annotations
 
 import io
 import os
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from claude_signals import files
 from claude_signals.errors import SignalsError
+from claude_signals.redaction import redact
+from claude_signals.text import one_line
 
 if TYPE_CHECKING:
     from ruamel.yaml import YAML
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 40
-MAX_VALUES = 100_000
+
+
+@dataclass
+class _Extent:
+    """Of one value in a document, with all that it holds."""
+
+    anchor: str | None = None
+    size: int = 1
+    height: int = 0
+
+    def add(self, child: _Extent) -> None:
+        self.size += child.size
+        self.height = max(self.height, child.height + 1)
 
 
 def _codec() -> YAML:
@@ -39,11 +54,11 @@ def load(path: str) -> dict[str, Any]:
         content = _codec().load(text)
     except OSError as error:
         raise SignalsError(f"{path}: cannot be read: {error.strerror}.") from None
-    except (YAMLError, ValueError, TypeError) as error:
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         where = f"{path}:{mark.line + 1}" if mark else path
-        raise SignalsError(f"{where}: not valid YAML: {problem}.") from None
+        raise SignalsError(f"{where}: not valid YAML: {one_line(redact(problem))}.") from None
     if content is None:
         return {}
     if not isinstance(content, dict):
@@ -55,20 +70,25 @@ def _refuse_excess(path: str, text: str) -> None:
     """Measure the document with its aliases expanded, without building it."""
     from ruamel.yaml import events
 
-    total = 0
-    opened: list[tuple[str | None, int]] = []
-    anchor_sizes: dict[str | None, int] = {}
+    opened = [_Extent()]
+    anchors: dict[str | None, _Extent] = {}
     for event in _codec().parse(text):
         if isinstance(event, events.CollectionStartEvent):
-            opened.append((event.anchor, total))
+            anchors[event.anchor] = _Extent(size=MAX_BYTES)  # Inside itself it would never end.
+            opened.append(_Extent(anchor=event.anchor))
         elif isinstance(event, events.CollectionEndEvent):
-            anchor, total_before = opened.pop()
-            anchor_sizes[anchor] = total - total_before
-        total += anchor_sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
-        if len(opened) > MAX_DEPTH:
+            closed = opened.pop()
+            anchors[closed.anchor] = closed
+            opened[-1].add(closed)
+        elif isinstance(event, events.ScalarEvent):
+            anchors[event.anchor] = _Extent(size=len(event.value) + 1)
+            opened[-1].add(anchors[event.anchor])
+        elif isinstance(event, events.AliasEvent):
+            opened[-1].add(anchors.get(event.anchor, _Extent()))
+        if len(opened) + opened[-1].height > MAX_DEPTH:
             raise SignalsError(f"{path}: nesting is deeper than the limit of {MAX_DEPTH} levels.")
-        if total > MAX_VALUES:
-            raise SignalsError(f"{path}: with its aliases it has over {MAX_VALUES:,} values.")
+        if opened[-1].size > MAX_BYTES:
+            raise SignalsError(f"{path}: its aliases expand it beyond the limit of 1 MiB.")
 
 
 def dumps(content: object) -> str:
