@@ -8,8 +8,11 @@ signals_cache=${XDG_CACHE_HOME:-$HOME/.cache}/claude-signals
 # Sets $signals_python. The answer is remembered, because probing costs a Python start and
 # a version manager's shim costs several.
 signals_find_python() {
-  signals_python=${SIGNALS_PYTHON:-}
-  [ -x "$signals_python" ] && return 0
+  if [ -n "${SIGNALS_PYTHON:-}" ]; then
+    signals_python=$SIGNALS_PYTHON
+    case $signals_python in */*) ;; *) signals_python=$(command -v "$signals_python") ;; esac
+    [ -x "$signals_python" ] && return 0
+  fi
   if [ -r "$signals_cache/python" ]; then
     IFS= read -r signals_python <"$signals_cache/python"
     [ -x "$signals_python" ] && return 0

@@ -6,6 +6,9 @@ if __name__ == "__main__":
     # Python runs isolated, so that nothing in the person's project can shadow an import.
     sys.path.insert(0, __file__.rpartition("/")[0])
     entry = sys.argv.pop(1)
+    if sys.hexversion < 0x03090000:  # SIGNALS_PYTHON is taken on trust.
+        too_old = f"signals: Python 3.9 or newer is needed, and {sys.executable} is older."
+        sys.exit(0 if entry == "hook" else too_old)
     if entry == "hook":
         from claude_signals.hooks.runner import main
     elif entry == "environment":

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing
-
-import orjson
 
 from claude_signals import announcements, files, locks, paths
 from claude_signals.errors import SignalsError
@@ -98,7 +97,9 @@ def is_corruption(error: BaseException) -> bool:
     """SQLite raises the base class itself for a damaged file, and subclasses for the rest."""
     if isinstance(error, sqlite3.OperationalError):
         return str(error).startswith(("Could not decode", "unsupported file format"))
-    return type(error) in (sqlite3.DatabaseError, orjson.JSONDecodeError)
+    if isinstance(error, (json.JSONDecodeError, UnicodeDecodeError)):
+        return not is_sound()
+    return type(error) is sqlite3.DatabaseError
 
 
 def outside_cause(error: BaseException) -> str:
@@ -129,9 +130,12 @@ def _check(connection: sqlite3.Connection) -> None:
     if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise sqlite3.DatabaseError("a page is damaged")
     for table, column in _JSON_COLUMNS.items():
-        query = f"SELECT 1 FROM {table} WHERE NOT json_valid(CAST({column} AS TEXT))"
-        if connection.execute(query).fetchone():
-            raise sqlite3.DatabaseError(f"a row of {table} is damaged")
+        doubtful = f"FROM {table} WHERE NOT json_valid(CAST({column} AS TEXT))"
+        for (content,) in connection.execute(f"SELECT CAST({column} AS BLOB) {doubtful}"):
+            try:
+                json.loads(content)  # It also knows NaN.
+            except (ValueError, TypeError):
+                raise sqlite3.DatabaseError(f"a row of {table} is damaged") from None
 
 
 def back_up(connection: sqlite3.Connection, even_if_recent: bool = False) -> None:
