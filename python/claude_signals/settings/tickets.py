@@ -9,7 +9,7 @@ def _shared(key: str, tracker: str) -> list[Setting]:
     return [
         Setting(f"{key}.min_severity", "medium", SEVERITY, mildest, per_project=True),
         Setting(f"{key}.min_frequency", 2, whole(1), fewest, per_project=True),
-        Setting(f"{key}.title_prefix", "[signals]", TEXT, f"How titles begin in {tracker}."),
+        Setting(f"{key}.title_prefix", "[signals]", TEXT, f"How titles begin in {tracker}"),
     ]
 
 
@@ -18,7 +18,7 @@ SETTINGS = [
         "actions.beads.enabled",
         True,
         SWITCH,
-        "In the daily run, file tickets in the projects that use Beads.",
+        "In the daily run, file tickets in the projects that use Beads",
         per_project=True,
     ),
     *_shared("actions.beads", "Beads"),
@@ -26,8 +26,8 @@ SETTINGS = [
         "actions.github.enabled",
         False,
         SWITCH,
-        "In the daily run, file GitHub issues in the repositories that you can push to.",
+        "In the daily run, file GitHub issues in the repositories that you can push to",
     ),
-    Setting("actions.github.projects", [], TEXTS, "If not empty, only under these folders."),
+    Setting("actions.github.projects", [], TEXTS, "If not empty, only under these folders"),
     *_shared("actions.github", "GitHub"),
 ]
