@@ -152,11 +152,10 @@ def test_rough_transcripts_give_the_same_record(home, roughen):
     assert records(home) == clean
 
 
-def test_a_long_result_is_read_without_its_second_copy(home):
-    padding = {"stdout": "x" * 5000}
+def test_a_check_that_moved_to_the_background_has_no_verdict(home):
     session = home.session().prompt("Test it")
-    session.tool("Bash", {"command": "pytest"}, "2 passed in 1s", toolUseResult=padding)
-    moved = {**padding, "backgroundTaskId": "b1"}
+    session.bash("pytest", "2 passed in 1s")
+    moved = {"backgroundTaskId": "b1"}
     session.tool("Bash", {"command": "pytest -x"}, "Still going", toolUseResult=moved)
     home.save(session)
     assert [check["command"] for check in records(home)[session.session_id]["checks"]] == ["pytest"]

@@ -17,8 +17,6 @@ MAX_LINE_BYTES = 64 * 1024 * 1024
 _BUFFER_BYTES = 256 * 1024
 # Bulky bookkeeping that is not worth decoding. Inside a JSON string the quotes would be escaped.
 _PROGRESS = b'"type":"progress"'
-_DETAILS = b',"toolUseResult":{'
-_WORTH_CUTTING = 4000
 _SKIPPED_STARTS = (b'{"type":"file-history-snapshot"', b'{"type":"api-request')
 
 
@@ -39,29 +37,14 @@ def records(
         is_bookkeeping = line.startswith(_SKIPPED_STARTS) or line.find(_PROGRESS, 0, 400) > 0
         if is_bookkeeping and line.endswith(b"}\n"):
             continue
-        record: object
         try:
-            record = _without_details(line, decode) if len(line) > _WORTH_CUTTING else None
-            record = record or decode(line)
+            record = decode(line)
         except (ValueError, RecursionError):
             record = _decode_leniently(line, header)
         if isinstance(record, dict):
             yield record
         elif line.strip(b" \t\r\n\xef\xbb\xbf"):
             header.bad_lines += 1
-
-
-def _without_details(line: bytes, decode: Decoder) -> dict[str, Any] | None:
-    """A result that went well is written twice, the second time with whole files. Skip that."""
-    cut = line.find(_DETAILS)
-    if cut < 0 or not line.endswith(b"}\n") or line.find(b"backgroundTaskId", -2000) > 0:
-        return None
-    try:
-        record: dict[str, Any] = decode(line[:cut] + b"}")
-        went_well = not any(block.get("is_error") for block in record["message"]["content"])
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return None
-    return record if went_well and "uuid" in record and "timestamp" in record else None
 
 
 def _decode_leniently(line: bytes, header: Header) -> object:
