@@ -11,6 +11,7 @@ from claude_signals import paths
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import load_config, project_at
 from claude_signals.errors import SignalsError
+from claude_signals.lessons.publish import publish_flags
 from claude_signals.settings import SETTINGS
 
 
@@ -51,6 +52,7 @@ def set_value(key: str, value: str) -> None:
     configuration.set_value(key, value)
     changed = configuration.load()
     configuration.publish_everywhere(changed)
+    publish_flags()
     for problem in changed.problems:
         warn(problem)
     say(f"{key} is now {json.dumps(changed[key])}.")

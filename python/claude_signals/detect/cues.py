@@ -19,12 +19,12 @@ def may_hold_error(output: str) -> bool:
 
 def may_hold_trouble(command: str, output: str) -> bool:
     """For a command that exited with 0: could an error or a failed check hide in its output?"""
-    if may_hold_error(output[:1000]) or may_hold_error(output[-1000:]):
+    edges = f"{output[:1000]}\n{output[-1000:]}"
+    if may_hold_error(edges) or "fail" in edges.lower():  # A wrapper may swallow the exit code.
         return True
     for operator in ("&&", "||", "|", ";"):
         command = command.replace(operator, "\n")
     steps = [line.split()[:2] for line in command.split("\n") if line.strip()]
-    # A single step's exit code is its own.
     return bool(output) and len(steps) > 1 and not all(map(_only_looks, steps))
 
 
