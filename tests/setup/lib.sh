@@ -1,16 +1,22 @@
 # shellcheck shell=bash
 # Helpers for the scripts beside this one. Each installs one component into $SIGNALS_TEST_TOOLS,
-# and does nothing when it is already there.
+# and does nothing when it is already there. They run side by side, so each installer has a lock.
 
 : "${SIGNALS_TEST_TOOLS:?run this through tests/run}"
 
 debian_packages() {
   dpkg -s "$@" >/dev/null 2>&1 && return 0
-  local as_root=()
+  local as_root=() updated=$SIGNALS_TEST_TOOLS/apt-updated
   [[ $(id -u) == 0 ]] || as_root=(sudo -n)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+  (
+    flock 9
+    if [[ -z $(find "$updated" -mmin -10 2>/dev/null) ]]; then
+      "${as_root[@]}" apt-get update -qq 9>&-
+      touch "$updated"
+    fi
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+      install -qq -y --no-install-recommends "$@" >/dev/null 9>&-
+  ) 9>"$SIGNALS_TEST_TOOLS/apt.lock"
 }
 
 # Usage: conda_packages FOLDER SPEC...
@@ -19,6 +25,7 @@ conda_packages() {
   shift
   [[ -e $prefix/ready ]] && return 0
   rm -rf "$prefix"
-  micromamba create -q -y -r "$SIGNALS_TEST_TOOLS/mamba" -p "$prefix" -c conda-forge "$@"
+  flock "$SIGNALS_TEST_TOOLS/mamba.lock" micromamba create -q -y -r "$SIGNALS_TEST_TOOLS/mamba" \
+    -p "$prefix" --override-channels -c conda-forge "$@"
   touch "$prefix/ready"
 }
