@@ -21,7 +21,8 @@ def request_scan(transcript: str = "", project: str = "") -> None:
 def is_awaited(project: str) -> bool:
     """A transcript of this project is queued, or is being read."""
     prefix = f"{short_hash(project)}-"
-    return any(name.startswith(prefix) for name in files.names_in(paths.data_dir("queue")))
+    names = files.names_in(paths.data_dir("queue"))
+    return any(name.startswith(prefix) and not name.endswith(".tmp") for name in names)
 
 
 def start_detached(*arguments: str) -> int:

@@ -10,7 +10,14 @@ from claude_signals.settings import SETTINGS
 from support.history import save_history, stumble
 from support.home import Home
 
-YAML = "# Réglages 設定 🙂\n\ntagger:\n  retry_loop_min: 5\nactions:\n  beads:\n    title_prefix: 信号🙂\n"
+YAML = """# Réglages 設定 🙂
+
+tagger:
+  retry_loop_min: 5
+actions:
+  beads:
+    title_prefix: 信号🙂
+"""
 JSON = '\n{"tagger": {"retry_loop_min": 5},\n"actions": {"beads": {"title_prefix": "信号🙂"}}}\n'
 ENCODINGS = {
     "plain": lambda text: text.encode(),
