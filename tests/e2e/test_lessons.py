@@ -118,7 +118,7 @@ def test_learn_takes_words_or_stdin_and_refuses_nothing_or_too_much(home):
 def test_edits_and_comments_survive_while_the_rest_is_kept_current(home):
     lesson = learned(home)
     rewrite(lesson, "status: active", "# Ask the build team.\nstatus: active  # for now")
-    path = rewrite(lesson, "summary: '`pytest", "summary: 'Mine: `pytest")
+    path = rewrite(lesson, 'summary: "', 'summary: "Mine: ')
     for days_ago in (4, 3, 2):
         stumbles(home, days_ago, working="poetry run pytest -q")
     lesson = the_lesson(home)
@@ -129,7 +129,7 @@ def test_edits_and_comments_survive_while_the_rest_is_kept_current(home):
 
 def test_a_persons_text_and_status_are_theirs_and_count_from_the_next_session(home):
     lesson = learned(home)
-    path = rewrite(lesson, "learning: '", "learning: 'Ours only. ")
+    path = rewrite(lesson, 'learning: "', 'learning: "Ours only. ')
     start(home, "publishes")
     assert "Ours only." in briefing(home)
     rewrite(lesson, "status: active", "status: retired")

@@ -1,7 +1,7 @@
 """Write plain data as block YAML.
 
-A scan writes a file for every recent run, and ruamel.yaml takes a hundred times as long for each.
-These files have no comments to preserve, and JSON's scalars are YAML's.
+A first scan writes hundreds of lessons and retros, and ruamel.yaml takes a hundred times as long
+for each. A new file has no comments to preserve, and JSON's scalars are YAML's.
 """
 
 from __future__ import annotations

@@ -8,6 +8,7 @@ from typing import Any
 
 from claude_signals import files, invocation, paths, snapshot, yamlfiles
 from claude_signals.errors import SignalsError
+from claude_signals.lessons import block_yaml
 from claude_signals.lessons.ids import PREFIX
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
 from claude_signals.redaction import redact
@@ -156,7 +157,7 @@ def as_last_written(store: Store, lesson_id: str) -> dict[str, Any]:
 
 
 def _write(store: Store, path: str, lesson: Lesson) -> None:
-    files.write_atomic(path, _HEADING + yamlfiles.dumps(redacted(lesson).to_yaml()))
+    files.write_atomic(path, _HEADING + block_yaml.dumps(redacted(lesson).to_yaml()))
     _remember(store, path, lesson.project, {"stamp": files.stamp(path), "lesson": vars(lesson)})
 
 

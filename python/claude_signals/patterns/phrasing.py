@@ -77,6 +77,9 @@ def _error_description(pattern: Pattern) -> str:
         tool, _, name = command.partition(" ")
         thing = _THINGS.get(tool)
         return f"There is no {thing or 'tool'} {code_span(name if thing else tool, 70)}"
+    first = pattern.episodes[0]
+    if pattern.kind == shapes.BAD_ARGUMENTS and first.word.startswith("-"):
+        command = f"{first.program} {first.word}"  # The rest of the command is beside the point.
     if pattern.kind == shapes.OTHER:
         return f"{code_span(command, 90)} keeps failing with the same error"
     return f"{code_span(command, 90)} fails: {shapes.MEANINGS[pattern.kind]}"

@@ -64,7 +64,8 @@ class Digest:
         if lesson and is_ignored and not lesson.guard and publish.guard_of(lesson, pattern):
             why = "refuses the command, since telling Claude has not been enough"
             return invocation.command(f"lessons guard {lesson.id}"), why
-        if pattern.auto_fixable and pattern.status != "fixed":
+        is_under_way = any(attempt.is_open for attempt in self.attempts_at(pattern))
+        if pattern.auto_fixable and pattern.status != "fixed" and not is_under_way:
             return invocation.command(f"fix {pattern.id}"), "prepares a fix on a branch"
         return invocation.command(f"show {pattern.id}"), "shows the evidence"
 
