@@ -41,7 +41,7 @@ DAMAGE = {
 def freeze_the_backup(home):
     """A large one is renewed only once a day."""
     with closing(sqlite3.connect(home.data / "backups/signals.db")) as connection:
-        connection.executescript("CREATE TABLE ballast AS SELECT zeroblob(3000000)")
+        connection.executescript("CREATE TABLE ballast AS SELECT zeroblob(9000000)")
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

@@ -15,7 +15,7 @@ from claude_signals.errors import SignalsError
 from claude_signals.store.schema import MIGRATIONS
 
 _BACKUP_AGE = 20 * 3600
-_CHEAP_TO_COPY = 2 * 1024 * 1024
+_CHEAP_TO_COPY = 8 * 1024 * 1024
 _SIDE_FILES = ("-wal", "-shm", "")
 _REPAIR_NEWS = "database-"
 _OUTSIDE_CAUSES = {
