@@ -97,7 +97,10 @@ def test_twenty_sessions_end_at_once(home):
     assert not home.swallowed_errors()
     crowded = results(home)
     start_afresh(home)
-    assert results(home) == crowded
+    clean = results(home)
+    for lesson in (*clean["lessons"], *crowded["lessons"]):
+        del lesson["timestamp"]  # When it was learned depends on which sessions ended first.
+    assert clean == crowded
 
 
 def test_a_worker_that_waited_through_a_purge_brings_nothing_back(home):

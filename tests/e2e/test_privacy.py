@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from claude_signals.store.store import open_store
 from support.history import files_holding, files_under, results, save_history, stumble
 from support.secrets import SECRETS
 
@@ -41,6 +42,16 @@ def test_no_secret_reaches_the_disk_or_the_screen(home):
     leaks = {text: files_holding(home, secret) for text, secret in everything}
     assert {text: places for text, places in leaks.items() if places} == {}
     assert [text for text, secret in everything if secret in shown] == []
+
+
+def test_a_new_pattern_reaches_facts_whose_transcript_is_gone(home):
+    path = home.save(stumble(home, words="Use ACME-5551234"))
+    home.run("scan")
+    path.unlink()
+    home.configure("redaction:\n  patterns: ['ACME-\\d+']\n")
+    home.run("scan")
+    with open_store() as store:
+        assert store.events(path.stem)[0].text == "Use [REDACTED]"
 
 
 def test_a_typo_in_the_config_does_not_turn_off_the_persons_patterns(home):

@@ -34,6 +34,7 @@ def traced_connect(*arguments, **options):
     return connection
 
 
+sys.dont_write_bytecode = True  # That would count as writes, and only in the first run.
 sqlite3.connect = traced_connect
 parallel.worker_count = lambda: 2  # Also on a machine with one core.
 sys.addaudithook(lambda event, _: event in ("os.rename", "os.remove") and count_write())
