@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import socket
 import statistics
 import subprocess
 import sys
@@ -22,7 +23,11 @@ SIGNALS = str(ROOT / "bin/signals")
 def scratch_home() -> Iterator[Path]:
     """Until it ends, this process and its children see only a scratch home and its `project`."""
     saved = dict(os.environ)
-    with tempfile.TemporaryDirectory(prefix="signals-benchmark-") as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="signals-benchmark-") as folder,
+        socket.socket() as unused,
+    ):
+        unused.bind(("127.0.0.1", 0))  # Ours and never listening, so no Ollama is ever reached.
         home = Path(folder).resolve()
         (home / "project").mkdir()
         os.environ.clear()
@@ -32,7 +37,7 @@ def scratch_home() -> Iterator[Path]:
             CLAUDE_PROJECT_DIR=str(home / "project"),
             PATH="/usr/bin:/bin",
             LANG="C.UTF-8",
-            OLLAMA_HOST="127.0.0.1:1",
+            OLLAMA_HOST=f"127.0.0.1:{unused.getsockname()[1]}",
             SIGNALS_ENVIRONMENT=sys.prefix,
             SIGNALS_PYTHON=PYTHON,
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from datetime import date, datetime, timedelta, timezone
-from functools import lru_cache
 
 _YEAR_3000 = 32_503_680_000
 
@@ -13,10 +12,7 @@ def parse(value: object) -> float:
     """An ISO 8601 text, or an epoch in seconds or milliseconds. 0 when it is neither."""
     if isinstance(value, str):
         try:
-            if len(value) == 24 and value[23] == "Z":  # As in every record of a transcript.
-                seconds = _start_of_minute(value[:16]) + float(value[17:23])
-            else:
-                seconds = datetime.fromisoformat(value.replace("Z", "+00:00")).timestamp()
+            seconds = datetime.fromisoformat(value.replace("Z", "+00:00")).timestamp()
         except (ValueError, OverflowError, OSError):
             return 0.0
     elif isinstance(value, (int, float)):
@@ -24,11 +20,6 @@ def parse(value: object) -> float:
     else:
         return 0.0
     return float(seconds) if 0 < seconds < _YEAR_3000 else 0.0
-
-
-@lru_cache(maxsize=256)
-def _start_of_minute(utc: str) -> float:
-    return datetime.fromisoformat(f"{utc}+00:00").timestamp()
 
 
 def iso(seconds: float) -> str:

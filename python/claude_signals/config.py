@@ -47,11 +47,16 @@ class Config:
                 self.warnings.append(f"{path}: {unknown_key(key)}")
             elif from_project and not SETTINGS[key].per_project:
                 self.warnings.append(f"{path}: {key}: a project cannot set this; it is ignored.")
+            elif from_project and value is True and self._is_switched_off(key):
+                self.warnings.append(f"{path}: {key}: you switched this off, so it stays off.")
             elif not SETTINGS[key].kind.accepts(value):
                 self.problems.append(f"{path}: {_invalid(key, value)}")
             else:
                 self.values[key] = _plain(value)
                 self.origins[key] = path
+
+    def _is_switched_off(self, key: str) -> bool:
+        return key in self.origins and self.values[key] is False
 
 
 def load() -> Config:

@@ -31,7 +31,7 @@ def write_atomic(path: str, content: str | bytes, mode: int = 0o600) -> None:
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     if _holds(path, data):
         return
-    path = os.path.realpath(path)
+    path = os.path.realpath(path) if os.path.islink(path) else path
     temporary = f"{path}.{os.getpid()}.tmp"
     try:
         with open(open_private(temporary, os.O_WRONLY | os.O_TRUNC, mode), "wb") as file:

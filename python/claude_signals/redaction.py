@@ -7,6 +7,7 @@ one. Every repetition is bounded or starts at a literal, so time stays linear.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,9 +97,19 @@ def use_personal_patterns(patterns: Sequence[str]) -> None:
     """Also mask the person's `redaction.patterns`, in this process from now on."""
     global _personal_patterns
     _personal_patterns = patterns
+    _redact_short.cache_clear()
 
 
 def redact(text: str) -> str:
+    return _redact_short(text) if len(text) < 200 else _redact(text)
+
+
+@lru_cache(maxsize=512)  # A session names the same files and runs the same commands again.
+def _redact_short(text: str) -> str:
+    return _redact(text)
+
+
+def _redact(text: str) -> str:
     for pattern in _personal_patterns:
         text = MASK.join(re.sub(pattern, _mask_whole, part) for part in text.split(MASK))
     if len(text) < 8:

@@ -37,7 +37,7 @@ def _codec() -> YAML:
 
     codec = YAML(pure=True)
     codec.preserve_quotes = True
-    codec.width = 100
+    codec.width = MAX_BYTES  # Folding would rewrap lines that nobody changed.
     codec.indent(mapping=2, sequence=4, offset=2)
     return codec
 

@@ -161,3 +161,11 @@ def test_the_main_job_in_an_unusual_home(tmp_path, kind):
     assert not list(home.data.glob("lessons/*/*"))
     home.exec(command, "purge", "--yes")
     assert not home.data.exists() and (path / ".claude").exists() == (kind != "config elsewhere")
+
+
+def test_a_project_cannot_switch_on_what_the_person_switched_off(home):
+    home.configure("compound: {enabled: false}")
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/signals.yaml").write_text("compound: {enabled: true, threshold: 9}")
+    compound = home.json("config")["compound"]
+    assert (compound["enabled"], compound["threshold"]) == (False, 9)

@@ -62,7 +62,7 @@ def test_a_line_over_64_mib(home):
 
 
 def test_nesting_at_the_depths_where_decoders_differ(home):
-    """orjson writes 255 levels and reads 1,024; json gives up at a depth of its own."""
+    """msgspec and json each give up at a depth of their own."""
     paths = {}
     for depth in (300, 990, 1020, 1100, 9000, 1_000_000):
         session = home.session().prompt("DEEP").tool("mcp__x", {"a": "DEEP"}, "DEEP", error=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -13,6 +14,11 @@ from claude_signals.locks import Busy, locked
 from support import ROOT
 
 DAY = 86400
+
+# Ours, and never listening: no test can reach a server that it did not start.
+_closed_port = socket.socket()
+_closed_port.bind(("127.0.0.1", 0))
+CLOSED_ADDRESS = f"127.0.0.1:{_closed_port.getsockname()[1]}"
 
 
 def wait_until(condition, seconds=60):
@@ -46,8 +52,7 @@ class Home:
             "TZ": "UTC",
             "SIGNALS_ENVIRONMENT": sys.prefix,
             "SIGNALS_PYTHON": os.path.realpath(sys.executable),
-            # Nothing listens on port 1, so no test can reach a server that it did not start.
-            "OLLAMA_HOST": "127.0.0.1:1",
+            "OLLAMA_HOST": CLOSED_ADDRESS,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_AUTHOR_NAME": "Test",
             "GIT_AUTHOR_EMAIL": "test@example.invalid",

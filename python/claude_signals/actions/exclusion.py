@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 
 from claude_signals import announcements, files, journal, locks, paths, projects, snapshot
-from claude_signals.actions import footprint
 from claude_signals.errors import SignalsError
 from claude_signals.store import database, facts
 from claude_signals.store.store import Store
@@ -89,6 +88,8 @@ def _erase_files(inside: list[str], session_ids: list[str], digest_folder: str) 
         doomed += glob.glob(f"{data}/*/{projects.key_of(project)}*")
         announcements.discard(project)
     names = [projects.name_of(project) for project in inside] if session_ids else []
+    from claude_signals.actions import footprint  # Every scan imports this module, but not that.
+
     for path in footprint.dated_files(digest_folder):
         is_digest = path.endswith(".md")
         if path.endswith(".tmp") or (is_digest and _mentions(files.read_text(path), names)):

@@ -41,7 +41,7 @@ def scan(places: tuple[str, ...], repair: bool, as_json: bool) -> None:
         warn(message)
     intake = scan_now(load_config(), places or None)
     with open_store() as store:
-        totals = {"sessions": sum(store.projects().values()), "patterns": len(store.patterns())}
+        totals = {"sessions": sum(store.projects().values()), "patterns": len(store.pattern_ids())}
     counts = {"files": intake.files, "files_read": intake.files_read, "bad_lines": intake.bad_lines}
     if as_json:
         print_json({**counts, **totals, "problems": intake.problems})

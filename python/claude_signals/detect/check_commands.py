@@ -41,6 +41,7 @@ _NEVER_WRAPPERS = frozenset((
     "tee", "touch", "tree", "type", "wc", "where", "whereis", "which", "findstr", "select-string",
     "get-command", "write-host", "sleep", "sort", "export", "source", "test", "[", "[[",
 ))  # fmt: skip
+_NEVER_CHECKS = _NEVER_WRAPPERS - {"git"} | {"git diff", "git log", "git show", "git status"}
 _NO_RUN = frozenset((
     "--version", "-V", "-version", "--help", "-h", "--init", "--collect-only", "--co", "--list",
     "-list", "--listTests", "--showConfig", "--print-config", "--dry-run", "--watch",
@@ -77,6 +78,8 @@ class Run:
 @lru_cache(maxsize=512)
 def runs_of(command: str) -> tuple[tuple[shell.Step, Run | None], ...]:
     """Every step, with the check that it runs. Empty when none runs one."""
+    if _NEVER_CHECKS.issuperset([step.program for step in shell.parse(command)]):
+        return ()
     steps = [(step, _run_of(words)) for step, words in _steps(command)]
     return tuple(steps) if any(run for _, run in steps) else ()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Optional
 
 RECURRING_ERROR = "recurring_error"
 SEVERITIES = ("low", "medium", "high")
@@ -41,12 +41,7 @@ class Episode:
     program: str = ""  # Its program and subcommand.
     signature: str = ""
     word: str = ""  # The word of the command that the error names.
-    remedy: Remedy | None = None
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Episode:
-        remedy = fields["remedy"]
-        return cls(**{**fields, "remedy": Remedy(**remedy) if remedy else None})
+    remedy: Optional[Remedy] = None
 
     def joined_with(self, later: Episode) -> Episode:
         return replace(
@@ -62,7 +57,7 @@ class Episode:
 @dataclass
 class CheckRun:
     command: str
-    passed: bool | None
+    passed: Optional[bool]
     uuid: str
     time: float
     key: str
@@ -122,16 +117,6 @@ class Session:
     bad_lines: int = 0
     oversized_lines: int = 0
     recurring: list[str] = field(default_factory=list)  # Fingerprints that its project repeats.
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Session:
-        session = cls(**fields)
-        session.signals = [Episode.from_json(one) for one in fields["signals"]]
-        session.errors = [Episode.from_json(one) for one in fields["errors"]]
-        session.rules = [Episode.from_json(one) for one in fields["rules"]]
-        session.runs = [Run(**one) for one in fields["runs"]]
-        session.checks = [CheckRun(**one) for one in fields["checks"]]
-        return session
 
     def drop_copies(self, copied: set[str]) -> None:
         """Leave out the evidence that a fork copied from another session."""

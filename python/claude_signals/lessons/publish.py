@@ -35,7 +35,7 @@ def publish(
 def publish_global(store: Store) -> None:
     """Global lessons may lie in any project's folder: making one global only edits its scope."""
     if lessons := _deliverable(store, library.read_global(store)):
-        patterns = map(Pattern.from_json, store.patterns())
+        patterns = store.patterns(Pattern)
         _write("", lessons, {pattern.id: pattern for pattern in patterns}, ())
     else:
         _write("", [], {}, ())

@@ -57,7 +57,7 @@ def _note_recurrences(
 def _keep_old_ids(store: Store, project: str, patterns: list[Pattern]) -> None:
     """When a new detector words a fingerprint differently, the evidence shows which is which."""
     by_subject = {(pattern.signal, pattern.subject): pattern for pattern in patterns}
-    old_ones = store.patterns(project)
+    old_ones = store.patterns(dict, project)
     settled = set()
     for old in old_ones:
         if same := by_subject.get((old["signal"], old["subject"])):
@@ -83,13 +83,13 @@ def load(
     store: Store, project: str | None = None, since: float = 0.0, with_muted: bool = False
 ) -> list[Pattern]:
     """The patterns that occurred since then, most worth fixing first."""
-    stored = store.patterns()
+    stored = store.patterns(Pattern)
     places: dict[str, list[str]] = {}
-    for fields in stored:
-        if fields["kind"]:
-            places.setdefault(fields["subject"], []).append(fields["project"])
+    for pattern in stored:
+        if pattern.is_error:
+            places.setdefault(pattern.subject, []).append(pattern.project)
     muted = store.switched_on("mute")
-    patterns = [Pattern.from_json(one) for one in stored if project in (None, one["project"])]
+    patterns = [pattern for pattern in stored if project in (None, pattern.project)]
     for pattern in patterns:
         pattern.muted = pattern.id in muted
         others = places.get(pattern.subject, []) if pattern.is_error else []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
 
 from claude_signals import clock
 from claude_signals.detect.findings import RECURRING_ERROR, SEVERITIES, Episode, Remedy
@@ -41,21 +41,13 @@ class Pattern:
     kind: str = ""
     command: str = ""  # The usual failing command.
     error: str = ""  # The usual message: tool output, so it is quoted as data and never injected.
-    remedy: Remedy | None = None
+    remedy: Optional[Remedy] = None
     remedy_sessions: int = 0  # In how many sessions that remedy worked.
     causes: list[Cause] = field(default_factory=list)
     auto_fixable: bool = False
-    verdict: dict[str, Any] | None = None
+    verdict: Optional[dict[str, Any]] = None
     also_in: list[str] = field(default_factory=list)  # Other projects. Not stored.
     muted: bool = False  # Not stored.
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Pattern:
-        pattern = cls(**fields)
-        pattern.episodes = [Episode.from_json(one) for one in fields["episodes"]]
-        pattern.remedy = Remedy(**fields["remedy"]) if fields["remedy"] else None
-        pattern.causes = [Cause(**one) for one in fields["causes"]]
-        return pattern
 
     @property
     def is_error(self) -> bool:

@@ -11,6 +11,7 @@ from claude_signals.config import Config
 from claude_signals.detect.facets import is_ignored
 from claude_signals.detect.facts import distill, redact_again
 from claude_signals.detect.session import analyse
+from claude_signals.scan import records
 from claude_signals.scan.sources import Source
 from claude_signals.store import codec, facts
 from claude_signals.store.facts import Part, Thread
@@ -45,6 +46,7 @@ class SessionReader:
     def __init__(self, config: Config, excluded: set[str]) -> None:
         self._config = config
         self._excluded = excluded
+        self._own_folders = os.path.realpath(paths.state_dir()), paths.state_dir()
         self._projects: dict[str, str] = {}
         self._settings: dict[str, Config] = {}
 
@@ -90,8 +92,7 @@ class SessionReader:
         return self._projects[cwd]
 
     def leaves_out(self, project: str, cwd: str) -> bool:
-        own = os.path.realpath(paths.state_dir()), paths.state_dir()
-        if any(paths.is_within(cwd, folder) for folder in (*own, *self._excluded)):
+        if any(paths.is_within(cwd, folder) for folder in (*self._own_folders, *self._excluded)):
             return True
         if any(paths.is_within(project, folder) for folder in self._excluded):
             return True
@@ -105,8 +106,8 @@ class SessionReader:
 def _read(source: Source, name: str, result: Result) -> Thread:
     reader = Reader()
     with lines.open_lines(source.path) as file:
-        records = lines.records(file, reader.header, codec.loads)
-        distilled = [distill(event) for event in reader.read_to_end(records)]
+        decoded = lines.records(file, reader.header, records.decode)
+        distilled = list(map(distill, reader.read_to_end(decoded)))
     if name != facts.MAIN:
         for event in distilled:
             event.agent = name.removeprefix(facts.SUBAGENT_PREFIX)

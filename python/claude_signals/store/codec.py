@@ -1,24 +1,32 @@
-"""JSON for the database. orjson is fast but strict, so json takes over where it refuses."""
+"""JSON for the database, through msgspec, which also builds dataclasses straight from it."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
-try:
-    import orjson
-except ImportError:  # It is not installed on a Python for which it has no wheel.
-    orjson = None  # type: ignore[assignment]
+import msgspec
 
-loads: Callable[[bytes | str], Any] = orjson.loads if orjson else json.loads
+Shape = TypeVar("Shape")
+
+Unreadable = msgspec.DecodeError
+loads = msgspec.json.decode
+
+
+def load_as(shape: type[Shape], content: bytes) -> Shape:
+    loaded: Shape = _decoder(shape).decode(content)  # type: ignore[arg-type]
+    return loaded
+
+
+@cache
+def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)
 
 
 def dumps(value: Any) -> bytes:
-    if orjson:
-        try:
-            return orjson.dumps(value)
-        except TypeError:  # A lone surrogate, or an integer beyond 64 bits.
-            pass
-    text = json.dumps(value, default=vars, ensure_ascii=False, separators=(",", ":"))
-    return text.encode("utf-8", "replace")
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # A lone surrogate.
+        text = json.dumps(value, default=vars, ensure_ascii=False, separators=(",", ":"))
+        return text.encode("utf-8", "replace")

@@ -12,6 +12,7 @@ from contextlib import closing
 
 from claude_signals import announcements, files, locks, paths
 from claude_signals.errors import SignalsError
+from claude_signals.store import codec
 from claude_signals.store.schema import MIGRATIONS
 
 _BACKUP_AGE = 20 * 3600
@@ -97,7 +98,7 @@ def is_corruption(error: BaseException) -> bool:
     """SQLite raises the base class itself for a damaged file, and subclasses for the rest."""
     if isinstance(error, sqlite3.OperationalError):
         return str(error).startswith(("Could not decode", "unsupported file format"))
-    if isinstance(error, (json.JSONDecodeError, UnicodeDecodeError)):
+    if isinstance(error, (codec.Unreadable, json.JSONDecodeError, UnicodeDecodeError)):
         return not is_sound()
     return type(error) is sqlite3.DatabaseError
 

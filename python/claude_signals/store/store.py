@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from claude_signals import clock, files
 from claude_signals.detect.findings import Session
 from claude_signals.store import codec, database, facts
+from claude_signals.store.codec import Shape
 from claude_signals.store.facts import Part
 from claude_signals.transcripts.events import Event
 
@@ -99,7 +100,7 @@ class Store:
 
     def sessions_with_copies(self, project: str) -> list[Session]:
         rows = self._select("SELECT findings FROM sessions", "ended, id", project=project)
-        return [Session.from_json(codec.loads(findings)) for (findings,) in rows]
+        return [codec.load_as(Session, findings) for (findings,) in rows]
 
     def project_of(self, session_id: str) -> str:
         row = self._select("SELECT project FROM sessions", id=session_id).fetchone()
@@ -153,10 +154,13 @@ class Store:
             self.mark(PROJECT, project)
             self.mark(DAY, day)
 
-    def patterns(self, project: str | None = None) -> list[dict[str, Any]]:
-        """As stored. `patterns.catalog` makes Pattern objects of them."""
+    def patterns(self, shape: type[Shape], project: str | None = None) -> list[Shape]:
+        """`shape` is the Pattern class, which lies a layer above, or `dict` for any version."""
         rows = self._select("SELECT content FROM patterns", project=project)
-        return [codec.loads(content) for (content,) in rows]
+        return [codec.load_as(shape, content) for (content,) in rows]
+
+    def pattern_ids(self, project: str | None = None) -> list[str]:
+        return [key for (key,) in self._select("SELECT id FROM patterns", project=project)]
 
     def save_patterns(self, project: str, by_id: dict[str, Any]) -> None:
         self._run("DELETE FROM patterns WHERE project = ?", (project,))
@@ -224,7 +228,7 @@ class Store:
 
 
 def _session(findings: bytes, in_project: bytes) -> Session:
-    session = Session.from_json(codec.loads(findings))
+    session = codec.load_as(Session, findings)
     standing = codec.loads(in_project)
     session.recurring = standing.get("recurring", [])
     if "copied" in standing:

@@ -39,7 +39,7 @@ def records(
             continue
         try:
             record = decode(line)
-        except (ValueError, RecursionError):
+        except Exception:  # Each decoder has its own way to refuse.
             record = _decode_leniently(line, header)
         if isinstance(record, dict):
             yield record

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_TARGET_KEYS = (
+TARGET_KEYS = (
     "command", "file_path", "notebook_path", "skill", "url", "pattern", "subagent_type", "query",
 )  # fmt: skip
 _REFUSALS = ("The user doesn't want to ", "User rejected ")
@@ -36,7 +36,7 @@ _BACKGROUND_STARTS = ("Command running in background", "Command was manually bac
 
 
 def target_of(tool_input: dict[str, Any]) -> str:
-    for key in _TARGET_KEYS:
+    for key in TARGET_KEYS:
         value = tool_input.get(key)
         if value and isinstance(value, str):
             return value

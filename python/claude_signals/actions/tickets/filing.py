@@ -146,7 +146,7 @@ class _Filing:
         return str(self.tracker.config[f"{self.tracker.section}.title_prefix"]).strip()
 
     def file(self, patterns: list[Pattern]) -> Iterator[str]:
-        ours = {fields["id"] for fields in self.store.patterns(self.tracker.project)}
+        ours = set(self.store.pattern_ids(self.tracker.project))
         tickets = {
             pattern_id: ticket
             for pattern_id, its_tickets in known(self.store).items()

@@ -87,7 +87,7 @@ def _decoded(line: str) -> dict[str, object] | None:
     for loads in (codec.loads, json.loads):  # The second takes NaN and lone surrogates.
         try:
             return dict(loads(line))
-        except (ValueError, RecursionError):
+        except (codec.Unreadable, ValueError, RecursionError):
             continue
     return None
 
