@@ -104,7 +104,9 @@ def _programs(config: Config) -> Iterator[Finding]:
         yield Finding(
             OK if path else NOTE, program, path or f"not on PATH; only {purpose} would use it"
         )
-    if analysis.reachable(config):
+    if not config["analyzer.enabled"]:
+        yield Finding(OK, "ollama", "not used, since analyzer.enabled is false")
+    elif analysis.reachable(config):
         yield Finding(OK, "ollama", f"a server answers; the model is {config['analyzer.model']}")
     else:
         yield Finding(NOTE, "ollama", "no server answers; digests do without a model's remarks")
