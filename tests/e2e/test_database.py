@@ -72,6 +72,18 @@ def test_a_report_catches_up_with_what_came_after_the_backup(home, damage):
     assert results(home) == before
 
 
+@pytest.mark.parametrize("damage", ["garbage", "deleted", "a page of sessions", "a value"])
+@pytest.mark.parametrize("command", ["slash digest", "slash status", "status"])
+def test_slash_commands_and_status_restore_it_and_answer(home, command, damage):
+    save_history(home)
+    home.run("scan")
+    freeze_the_backup(home)
+    DAMAGE[damage](home.data / "signals.db")
+    done = home.run(*command.split())
+    assert "restored from its backup" in done.stdout + done.stderr
+    assert "3 sessions" in done.stdout
+
+
 @pytest.mark.parametrize("told_by", ["session", "command"])
 def test_the_person_is_told_once_when_the_worker_restored_it(home, told_by):
     save_history(home)

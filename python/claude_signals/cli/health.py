@@ -8,13 +8,14 @@ import sys
 import click
 
 from claude_signals.cli.output import json_option, print_json, say
-from claude_signals.cli.reports import project_at, scanned
+from claude_signals.cli.reports import project_at, restoring, scanned
 
 
 @click.command()
 @click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
 @click.option("--session", metavar="ID", help="Also show exactly what that session was told.")
 @json_option
+@restoring
 def status(place: str, session: str | None, as_json: bool) -> None:
     """Show what Signals knows and is doing, for this project and in all."""
     from claude_signals.actions import overview

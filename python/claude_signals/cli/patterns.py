@@ -6,7 +6,7 @@ import click
 
 from claude_signals import invocation, projects
 from claude_signals.cli.output import json_option, print_json, print_table, say
-from claude_signals.cli.reports import Window, changing, scanned, window_options
+from claude_signals.cli.reports import Window, changing, restoring, scanned, window_options
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 
@@ -40,6 +40,7 @@ def _row(pattern: Pattern) -> tuple[str, ...]:
 @click.command()
 @click.argument("given", metavar="ID")
 @json_option
+@restoring
 def show(given: str, as_json: bool) -> None:
     """Show a pattern's or a lesson's evidence in context, and its history."""
     from claude_signals.actions import dossier

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -24,6 +24,7 @@ from claude_signals.store import database
 from claude_signals.store.store import Store, open_store
 
 _WORTH_A_BAR = 100 * 1024 * 1024
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -59,15 +60,27 @@ def window_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_window(days: int | None, everything: bool, project: str | None, **rest: Any) -> None:
         place = project and project_at(project)
-        try:
-            command(window=Window(days, everything, place), **rest)
-        except Exception as error:
-            # A scan with nothing new reads few pages, so a report may be first to meet damage.
-            if not (database.is_corruption(error) and pipeline.repair_database()):
-                raise
-            command(window=Window(days, everything, place), **rest)
+        restoring(command)(window=Window(days, everything, place), **rest)
 
     return with_window
+
+
+def restoring(action: Callable[..., _Result]) -> Callable[..., _Result]:
+    """If it meets a damaged database, that is restored and it runs again.
+
+    A scan with nothing new reads few pages, so what follows one may be first to meet damage.
+    """
+
+    @functools.wraps(action)
+    def with_second_try(*arguments: Any, **options: Any) -> _Result:
+        try:
+            return action(*arguments, **options)
+        except Exception as error:
+            if not (database.is_corruption(error) and pipeline.repair_database()):
+                raise
+        return action(*arguments, **options)
+
+    return with_second_try
 
 
 def project_at(path: str = ".") -> str:

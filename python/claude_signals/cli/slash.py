@@ -11,7 +11,7 @@ import click
 from claude_signals import invocation, wakeup
 from claude_signals.cli.main import describe
 from claude_signals.cli.output import say
-from claude_signals.cli.reports import Window, changing, project_at, scanned
+from claude_signals.cli.reports import Window, changing, project_at, restoring, scanned
 from claude_signals.errors import SignalsError
 from claude_signals.scan import ingest
 from claude_signals.store.store import open_store
@@ -27,7 +27,7 @@ _TOO_MUCH_TO_WAIT_FOR = 2 * 1024**3
 def slash(name: str, until: str) -> None:
     """Run /signals:NAME. What the person typed after it comes on stdin."""
     try:
-        answer = _still_reading() or _COMMANDS[name](_typed(until))
+        answer = _answer(name, _typed(until))
     except Exception as error:
         answer = f"signals: {describe(error)}"
     if len(answer.encode()) > _MOST_BYTES:
@@ -35,6 +35,11 @@ def slash(name: str, until: str) -> None:
         whole = invocation.command("lessons" if name in ("learn", "forget") else name)
         answer = f"{kept}\n\n(Cut short. `{whole}` prints it all.)"
     say(answer)
+
+
+@restoring
+def _answer(name: str, typed: str) -> str:
+    return _still_reading() or _COMMANDS[name](typed)
 
 
 def _typed(last_line: str) -> str:
