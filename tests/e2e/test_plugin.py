@@ -1,18 +1,13 @@
 """The plugin inside the real Claude Code."""
 
 import json
-import os
-import pty
-import select
 import shutil
-import subprocess
 import uuid
 
 import pytest
 
 from support import ROOT
 from support.claude import bash
-from support.home import wait_until
 from support.lessons import LESSON, WORKING, learned
 
 pytestmark = pytest.mark.real
@@ -51,30 +46,9 @@ def last_result(request):
     return json.dumps(messages[last + 1 :], ensure_ascii=False)
 
 
-def shown_to_the_person(home):
+def shown_to_the_person(claude):
     """Start an interactive session, and return what SessionStart showed in it."""
-    session = str(uuid.uuid4())
-    ours, theirs = pty.openpty()
-    command = [home.bin / "claude", "hello", "--plugin-dir", ROOT, "--session-id", session]
-    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
-    process = subprocess.Popen(
-        command, cwd=home.project, env=home.env, start_new_session=True, **streams
-    )
-
-    def finished_transcript():
-        while select.select([ours], [], [], 0)[0]:
-            os.read(ours, 65536)
-        text = "".join(path.read_text() for path in home.claude.glob(f"projects/*/{session}.jsonl"))
-        return text if '"turn_duration"' in text else ""
-
-    try:
-        lines = wait_until(finished_transcript, 120).split("\n")[:-1]
-    finally:
-        process.terminate()
-        process.wait()
-        os.close(ours)
-        os.close(theirs)
-        home.wait_for_worker()
+    lines = claude.interactive_turn("hello").split("\n")[:-1]
     attachments = [json.loads(line).get("attachment", {}) for line in lines]
     return "\n".join(
         one["content"] for one in attachments if one.get("type") == "hook_system_message"
@@ -186,7 +160,7 @@ def test_a_resumed_or_forked_session_is_told_nothing_twice(home, claude):
 
 def test_the_first_scan_and_a_new_lesson_are_each_shown_to_the_person_once(home, claude):
     lesson = learned(home)
-    shown = shown_to_the_person(home)
+    shown = shown_to_the_person(claude)
     assert shown.count("Signals read 2 sessions") == shown.count(f"forget {lesson['id']}") == 1
     assert "Signals read" not in claude.requests()[0]["text"]
-    assert not shown_to_the_person(home)
+    assert not shown_to_the_person(claude)

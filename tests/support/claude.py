@@ -1,10 +1,16 @@
 """The real Claude Code as `claude` on a scratch home's PATH, talking to the scripted API."""
 
 import json
+import os
+import pty
+import select
 import shlex
+import subprocess
 import sys
+import uuid
 
 from support import ROOT
+from support.home import wait_until
 
 _APPROVED_KEY_ENDING = "0" * 20
 
@@ -37,6 +43,40 @@ class ClaudeCode:
         before = len(self.requests())
         self.run("-p", prompt, "--plugin-dir", ROOT, *arguments, **options)
         return self.requests()[before:]
+
+    def interact(self, prompt, *arguments, until):
+        """Run it with the plugin on a terminal of its own. Returns what `until` gave at last."""
+        ours, theirs = pty.openpty()
+        command = [self.home.bin / "claude", prompt, "--plugin-dir", ROOT, *arguments]
+        streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+        process = subprocess.Popen(
+            command, cwd=self.home.project, env=self.home.env, start_new_session=True, **streams
+        )
+
+        def finished():
+            while select.select([ours], [], [], 0)[0]:
+                os.read(ours, 65536)
+            return until()
+
+        try:
+            return wait_until(finished, 120)
+        finally:
+            process.terminate()
+            process.wait()
+            os.close(ours)
+            os.close(theirs)
+            self.home.wait_for_worker()
+
+    def interactive_turn(self, prompt, *arguments):
+        """One turn of a new interactive session. Returns its transcript."""
+        session = str(uuid.uuid4())
+
+        def finished_transcript():
+            found = self.home.claude.glob(f"projects/*/{session}.jsonl")
+            text = "".join(path.read_text() for path in found)
+            return text if '"turn_duration"' in text else ""
+
+        return self.interact(prompt, "--session-id", session, *arguments, until=finished_transcript)
 
     def requests(self):
         """What reached the model: `step` names the script's step, `text` is all the messages."""
