@@ -5,10 +5,12 @@ import pty
 import re
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
+from claude_signals.recovery.ledger import Ledger
 from support import ROOT
 from support.lessons import ERROR, LESSON, WORKING, briefing, hint, learned, slash, stumbles
 
@@ -68,6 +70,40 @@ def test_the_digest_has_every_section_and_is_saved(home):
     ):
         assert expected in printed
     assert home.json("digest")["overview"]["sessions"] == 3
+
+
+def test_one_projects_digest_never_replaces_the_days_digest_of_all(home):
+    for cwd in (home.project, home.path / "shop"):
+        stumbles(home, 1, cwd=cwd)
+    saved = Path(home.json("digest", "--project", home.path / "shop")["path"])
+    slash(home, "digest")
+    assert "1 session in `project`" in saved.read_text()
+    home.run("digest")
+    everything = saved.read_text()
+    assert "2 sessions" in everything
+    slash(home, "digest")
+    assert "Saved" not in home.run("digest", "--project", ".").stdout
+    assert saved.read_text() == everything
+
+
+def test_recoveries_are_in_every_form_of_the_digest(home):
+    session = stumbles(home, 1)
+    for seconds, succeeded in ((60, True), (30, False), (120, True)):
+        Ledger(session.session_id).record(
+            str(home.project), "resume", "server_error", "monitor", seconds, succeeded
+        )
+    page = home.path / "report.html"
+    for text in (home.run("digest", "--html", page).stdout, page.read_text()):
+        assert "2 of 3 attempts got a session moving, after 3 min in all." in text
+        assert "resume after server error, by the monitor. The session stood still for 2" in text
+        assert text.count("It did not take effect.") == 1
+    first, *_ = home.json("digest")["recoveries"]
+    assert (first["project"], first["stalled_seconds"]) == (str(home.project), 60)
+
+
+def test_status_counts_this_projects_verdicts(home):
+    home.run("resolve", learned(home)["pattern"])
+    assert "Verdicts     1 too early" in home.run("status").stdout
 
 
 def test_the_first_digest_covers_everything_and_an_empty_window_names_the_latest_day(home):

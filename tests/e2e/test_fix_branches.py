@@ -69,6 +69,7 @@ REWORK = "git switch -q $FIX; echo Own >CLAUDE.md; git commit -qam Own; git swit
 )
 def test_a_merge_of_any_kind_starts_the_verdict_when_it_happened(home, store, made, script):
     assert scanned_patterns()[0].verdict is None
+    assert "(0%), with 1 still to review" in fixes.acceptance(store).describe()
     merged_at = int(time.time()) + 7200
     sh(home, script, made, GIT_COMMITTER_DATE=f"{merged_at} +0000")
 

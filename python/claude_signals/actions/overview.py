@@ -24,6 +24,7 @@ def gather(store: Store, config: Config, project: str, session_id: str) -> dict[
     """Without a `session_id`, `told` is about the project's latest session that had hooks."""
     by_project = store.projects()
     patterns = catalog.load(store)
+    here = [pattern for pattern in patterns if pattern.project == project]
     lessons = library.visible(store, library.read(store), project)
     recent = store.sessions(
         since=clock.start_of_window(config["analyzer.lookback_days"], time.time())
@@ -42,8 +43,9 @@ def gather(store: Store, config: Config, project: str, session_id: str) -> dict[
         "project": {
             "path": project,
             "sessions": by_project.get(project, 0),
-            "patterns": sum(pattern.project == project for pattern in patterns),
+            "patterns": len(here),
             "lessons": dict(Counter(lesson.status for lesson in lessons)),
+            "verdicts": dict(Counter(one.status for one in here if one.verdict)),
             "velocity": velocity.summary(store, config, project),
         },
         "fixes": [attempt.describe() for attempt in fixes.attempts(store)[-_MOST_FIXES:]],
@@ -80,8 +82,9 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "History", f"{sessions}{latest}; {plural(status['patterns'], 'pattern')}"
     counts = f"{plural(project['sessions'], 'session')}, {plural(project['patterns'], 'pattern')}"
     yield "This project", f"{paths.abbreviate(project['path'])}: {counts}"
-    lessons = ", ".join(f"{count} {state}" for state, count in project["lessons"].items())
-    yield "Lessons", lessons or "none for this project"
+    yield "Lessons", _tally(project["lessons"]) or "none for this project"
+    if project["verdicts"]:
+        yield "Verdicts", _tally(project["verdicts"])
     for name, lines in (("Velocity", project["velocity"]), ("Fixes", status["fixes"])):
         yield from ((name if position == 0 else "", line) for position, line in enumerate(lines))
     timer = f"at midnight, by {status['schedule']}" if status["schedule"] else "not scheduled"
@@ -102,3 +105,7 @@ def _rows(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
         count = plural(status["swallowed_errors"], "error")
         yield "Trouble", f"{count} in the background: {invocation.command('doctor')}"
     yield "Data", paths.abbreviate(status["data"])
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in counts.items())

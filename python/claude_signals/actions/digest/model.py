@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from claude_signals import invocation, paths, projects
+from claude_signals import clock, invocation, paths, projects
 from claude_signals.actions import analysis, fixes, tickets
 from claude_signals.actions.digest import figures
 from claude_signals.actions.digest.figures import Day, Delight
@@ -79,7 +79,11 @@ class Digest:
             "lessons": [vars(lesson) for lesson in self.lessons],
             "backtest": self.coverage,
             "fixes": [attempt.public() for attempt in self.attempts],
-            "recoveries": [decision.data for decision in self.recoveries],
+            "acceptance": {**self.acceptance._asdict(), "rate": self.acceptance.rate},
+            "recoveries": [
+                {**one.data, "time": clock.iso(one.time), "project": one.project}
+                for one in self.recoveries
+            ],
             "analysis": asdict(self.analysis),
             "notes": self.notes,
         }

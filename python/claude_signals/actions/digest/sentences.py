@@ -9,7 +9,10 @@ from claude_signals.actions.digest.model import Digest
 from claude_signals.config import Config
 from claude_signals.detect.findings import Episode
 from claude_signals.patterns.pattern import Pattern
+from claude_signals.store.store import Decision
 from claude_signals.text import code_span, duration, plural
+
+_MOST_RECOVERIES = 10
 
 
 def headline(digest: Digest) -> str:
@@ -48,6 +51,27 @@ def remedy(pattern: Pattern) -> str:
     change, worked = pattern.remedy.change, pattern.remedy.worked
     example = "" if worked in change else f", as in {code_span(worked)}"
     return f"{change}{example} (worked in {sessions})"
+
+
+def recoveries(digest: Digest) -> list[str]:
+    """The total, the latest attempts, and advice for a person who has none of it turned on."""
+    stalls = [one.data["stalled_seconds"] for one in digest.recoveries if one.data["succeeded"]]
+    lines = [_recovery(one) for one in digest.recoveries[-_MOST_RECOVERIES:]]
+    if len(lines) > 1:
+        total = f"{len(stalls)} of {len(digest.recoveries)} attempts got a session moving"
+        lines.insert(
+            0, f"{total}, after {duration(sum(stalls))} in all." if stalls else f"{total}."
+        )
+    return list(filter(None, [*lines, auto_resume_advice(digest.friction, digest.config)]))
+
+
+def _recovery(attempt: Decision) -> str:
+    data = attempt.data
+    what = f"{data['action']} after {data['cause'].replace('_', ' ')}, by the {data['by']}"
+    where = code_span(projects.name_of(attempt.project))
+    still = f"The session stood still for {duration(data['stalled_seconds'])}."
+    outcome = still if data["succeeded"] else "It did not take effect."
+    return f"{clock.minute(attempt.time)} in {where}: {what}. {outcome}"
 
 
 def auto_resume_advice(friction: Sequence[Episode], config: Config) -> str:

@@ -110,6 +110,7 @@ class Attempt:
 class Acceptance(NamedTuple):
     branches: int
     merged: int
+    waiting: int
     seconds_to_merge: float | None  # The median.
 
     @property
@@ -120,7 +121,8 @@ class Acceptance(NamedTuple):
         if not self.branches:
             return "No fix branch has been made."
         made = plural(self.branches, "fix branch", "fix branches")
-        line = f"Acceptance rate: {self.merged} of {made} merged ({self.rate:.0%})."
+        undecided = f", with {self.waiting} still to review" if self.waiting else ""
+        line = f"Acceptance rate: {self.merged} of {made} merged ({self.rate:.0%}){undecided}."
         if self.seconds_to_merge is None:
             return line
         return f"{line} Median time to merge: {duration(self.seconds_to_merge)}."
@@ -177,4 +179,5 @@ def acceptance(store: Store, project: str | None = None) -> Acceptance:
 
     branches = [attempt for attempt in attempts(store, project) if attempt.commit]
     waits = [max(one.merged_at - one.time, 0.0) for one in branches if one.merged_at]
-    return Acceptance(len(branches), len(waits), statistics.median(waits) if waits else None)
+    median = statistics.median(waits) if waits else None
+    return Acceptance(len(branches), len(waits), sum(one.is_open for one in branches), median)
