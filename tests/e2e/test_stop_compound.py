@@ -13,8 +13,8 @@ from support.turns import Live, configure
 CAUSE = "The root cause was rounding before summing."
 
 
-def debugged(home):
-    return Live(home).fails().reply(CAUSE).edit("app.py").passes().commits()
+def debugged(home, **fields):
+    return Live(home, **fields).fails().reply(CAUSE).edit("app.py").passes().commits()
 
 
 def lessons_of(live):
@@ -74,13 +74,50 @@ def test_weights_and_threshold_are_settings(home):
     assert not Live(home).reply(CAUSE).reply("That worked.").asked("compound")
 
 
+def test_an_edit_of_the_settings_is_published_by_the_next_turn(home):
+    home.run("scan")
+    home.configure("work: {weights: {commit: 5}}")
+    Live(home).asked("compound")
+    home.wait_for_worker()
+    assert Live(home).commits().asked("compound")
+
+
+def test_settings_that_cannot_be_published_are_waited_for_once(home):
+    home.configure("compound: {threshold: 5}")
+    live, queue = Live(home), home.data / "queue"
+    no_worker = {"SIGNALS_ENVIRONMENT": str(home.path / "missing")}
+    live.asked("compound", env=no_worker)
+    (request,) = queue.iterdir()
+    request.unlink()
+    live.asked("compound", env=no_worker)
+    assert not list(queue.iterdir())
+
+
+def test_the_transcript_shows_a_headless_run_where_the_environment_does_not(home):
+    live = debugged(home, entrypoint="sdk-cli")
+    assert not live.asked("compound")
+    assert not live.asked("compound")
+    assert live.asked("compound", env={"CLAUDE_CODE_ENTRYPOINT": "cli"})
+
+
+def test_a_hook_that_speaks_sweeps_stale_state(home):
+    old = debugged(home)
+    old.asked("compound")
+    folder = home.data / "sessions" / old.session_id
+    for path in folder.iterdir():
+        os.utime(path, (time.time() - 8 * DAY,) * 2)
+    assert debugged(home).asked("compound")
+    assert os.listdir(folder) == ["journal.jsonl"]
+
+
 def test_a_scan_sweeps_stale_state_and_spares_recent_journals(home):
     folders = {}
     for days in (1, 8, 31):
         live = debugged(home)
         live.asked("compound")
         folders[days] = home.data / "sessions" / live.session_id
-        for path in folders[days].iterdir():
+    for days, folder in folders.items():
+        for path in folder.iterdir():
             os.utime(path, (time.time() - days * DAY,) * 2)
     home.run("scan")
     assert (folders[1] / "compound.throttle").exists()

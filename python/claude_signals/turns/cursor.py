@@ -31,6 +31,7 @@ class Cursor:
         self._transcript = transcript
         self._places = places
         self.version = ""  # Of Claude Code, as the new lines give it.
+        self.headless = False  # As the latest event gives it.
         self.caught_up = True
 
     def checksum(self) -> int:
@@ -71,7 +72,7 @@ class Cursor:
         with lines.open_lines(path) as file:
             last = _recall(file, reader, place["reread"], starts)
             for event in reader.read(self._records(file, reader, place, starts, deadline)):
-                last = event
+                last, self.headless = event, reader.header.headless
                 yield event
         # Calls still await their results, and the last message may go on with the same usage.
         unfinished = [call.call_uuid for call in reader.waiting.values()][-_MOST_OPEN_CALLS:]

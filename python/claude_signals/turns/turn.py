@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from claude_signals import files, paths
+from claude_signals import files, paths, snapshot
 from claude_signals.text import short_hash
 from claude_signals.transcripts.events import REPLY, Event
 from claude_signals.turns.cursor import Cursor
@@ -43,6 +43,7 @@ class Memory:
     def new_events(self, deadline: float) -> Iterator[Event]:
         for event in self.cursor.new_events(deadline):
             self.state["clock"] = max(self.clock, event.time)
+            self.state["headless"] = self.cursor.headless
             yield event
 
     @property
@@ -92,13 +93,19 @@ class Turn:
         payload = self.call.payload
         return not (
             payload.get("stop_hook_active")
-            or self.call.headless
+            or self._is_headless()
             or payload.get("permission_mode") == "plan"
             or not self.memory.cursor.caught_up
             or any(map(_is_running, payload.get("background_tasks") or ()))
             or asks_question(self.last_message)
             or self._is_throttled(throttle_seconds)
         )
+
+    def _is_headless(self) -> bool:
+        """The environment knows best: a script's session can be resumed by a person."""
+        if self.call.headless or os.environ.get("CLAUDE_CODE_ENTRYPOINT"):
+            return self.call.headless
+        return bool(self.state.get("headless"))
 
     def _is_throttled(self, seconds: float) -> bool:
         """Time passes on the transcript's clock, or on the wall's if that one stands still."""
@@ -119,8 +126,10 @@ class Turn:
     def ask(self, finding: str, request: str) -> dict[str, Any]:
         """The person sees all of it, so it is two lines; `decision: block` would look broken."""
         from claude_signals.redaction import redact
+        from claude_signals.turns.sweep import sweep
 
         self.call.record("stop_request", self.hook)
+        sweep()  # Scans do it too, but hooks work where no scan can run.
         return self.call.reply(to_claude=f"Signals: {redact(finding)}\n{request}")
 
     def _path(self, name: str) -> str:
@@ -130,7 +139,18 @@ class Turn:
 def is_on(call: HookCall, hook: str, *switches: str) -> bool:
     if not call.session_id or call.opted_out(hook):
         return False
+    if call.event == "Stop":  # SessionStart has waited already.
+        _await_edited_settings(call, hook)
     return all(call.settings[switch] for switch in switches)
+
+
+def _await_edited_settings(call: HookCall, hook: str) -> None:
+    """An edit counts from this turn. Once for each edit, in case the worker cannot run."""
+    stamps = snapshot.config_stamps(call.project)
+    if any(stamps) and call.settings_are_stale():
+        marker = paths.session_dir(call.session_id, f"{hook}.{short_hash(*stamps)}.settings")
+        if files.claim(marker):
+            call.wait_for_snapshot()
 
 
 def _is_running(task: object) -> bool:
