@@ -113,6 +113,22 @@ def test_a_crash_is_reported_in_its_own_words_without_secrets(home, name):
     assert outcomes() == ["failed"]
 
 
+@pytest.mark.parametrize(
+    ("script", "outcome"),
+    [
+        (f"{MEND}; echo Done.", "committed"),
+        ("echo Nothing to change.", "no_change"),
+        (f"{MEND}; echo 'API Error: 529 Overloaded'", "api_error"),
+        (f"{MEND}; echo Done.; exit 1", "failed"),
+    ],
+)
+def test_a_wrapper_that_prints_plain_text_is_judged_by_its_exit_code(home, name, script, outcome):
+    home.program("claude", script)
+    home.run("fix", name, expect=None)
+    assert outcomes() == [outcome]
+    assert bool(fix_branches(home)) == (outcome == "committed")
+
+
 def test_without_claude_code_nothing_starts(home, name):
     (home.bin / "claude").unlink()
     (home.bin / "git").symlink_to("/usr/bin/git")

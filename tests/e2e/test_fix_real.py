@@ -71,6 +71,21 @@ def test_a_fix_is_one_commit_and_reaches_nothing_of_the_persons(home, claude):
     assert (home.project / "CLAUDE.md").read_text() == MENDED
 
 
+def test_a_committed_link_does_not_lead_a_fix_into_the_persons_checkout(home, claude):
+    (home.project / "linked.md").symlink_to(home.project / "CLAUDE.md")
+    (home.project / "here").symlink_to(home.project)
+    home.repository({"CLAUDE.md": BROKEN})
+    recur(home)
+    steps = [*mend("linked.md"), *mend("here/CLAUDE.md"), write("here/stray.txt", "x")]
+    claude.script({TRIGGER: steps})
+    before = state_of(home)
+
+    home.run("fix", pattern_id(), expect=1)
+
+    assert len(claude.requests()) > len(steps)
+    assert state_of(home) == before
+
+
 def test_refused_edits_become_a_patch(home, claude):
     home.repository({".claude/rules/reports.md": BROKEN})
     recur(home)

@@ -96,8 +96,17 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
         if result := _result_in(printed):
             return _interpret(result)
         said = _text_of(complaints).strip() or printed.strip()
-        ending = USAGE_LIMIT if re.search(_OUT_OF_ALLOWANCE, said[:1000]) else FAILED
-        return Run(ending, _quotable(said or f"it exited with {process.returncode} and no result"))
+        return _without_a_result(process.returncode, said)
+
+
+def _without_a_result(exit_code: int, said: str) -> Run:
+    """A wrapper may print plain text. Work that was paid for is not thrown away for that."""
+    if re.search(_OUT_OF_ALLOWANCE, said[:1000]):
+        return Run(USAGE_LIMIT, _quotable(said))
+    if said.startswith("API Error"):
+        return Run(API_ERROR, _quotable(said))
+    said = _quotable(said or f"it exited with {exit_code} and no result")
+    return Run(FAILED if exit_code else COMPLETED, said)
 
 
 def _arguments(limits: Limits, settings: dict[str, Any]) -> list[str]:
