@@ -11,11 +11,11 @@ ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 scratch_home() {
   local name
   for name in $(compgen -e); do
-    case $name in CLAUDE* | ANTHROPIC* | XDG_* | INTERWATCH_*) unset "$name" ;; esac
+    case $name in CLAUDE* | ANTHROPIC* | XDG_* | INTERWATCH_* | OLLAMA_*) unset "$name" ;; esac
   done
   export HOME="$BATS_TEST_TMPDIR/it's home"
   export CLAUDE_CONFIG_DIR="$HOME/.claude" CLAUDE_PROJECT_DIR="$HOME/project"
-  export CLAUDE_PLUGIN_ROOT="$ROOT" PATH="$HOME/bin:/usr/bin:/bin" OLLAMA_HOST=127.0.0.1:1
+  export CLAUDE_PLUGIN_ROOT="$ROOT" PATH="$HOME/bin:/usr/bin:/bin"
   export SIGNALS_PYTHON="${SIGNALS_ENVIRONMENT:?run this through tests/run}/bin/python"
   export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_NAME=Test GIT_COMMITTER_NAME=Test
   export GIT_AUTHOR_EMAIL=test@example.invalid GIT_COMMITTER_EMAIL=test@example.invalid
@@ -24,6 +24,8 @@ scratch_home() {
   RECORDS=0
   NOW=$(date +%s)
   mkdir -p "$CLAUDE_CONFIG_DIR/projects/project" "$CLAUDE_PROJECT_DIR" "$HOME/bin"
+  # Without this, a digest would look for Ollama at its usual port.
+  (umask 077 && mkdir -p "$DATA" && echo '{"analyzer": {"enabled": false}}' >"$DATA/config.json")
   cd "$CLAUDE_PROJECT_DIR" || return
 }
 
