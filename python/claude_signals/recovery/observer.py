@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 
 from claude_signals import files
+from claude_signals.detect.replies import asks_question
 from claude_signals.errors import SignalsError
 from claude_signals.recovery import causes, processes, sessions, states
 from claude_signals.recovery.activity import Activity, Tail
@@ -125,7 +126,7 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
         state = states.WORKING if causes.continues_by_itself(last.text) else state
         return Reading(state, states.FROM_TRANSCRIPT, cause, last.text, last.uuid, last.time)
     cause = states.COMPACTED if activity.ends_with_our_compaction else ""
-    if last.kind == events.REPLY and states.asks(last.text):
+    if last.kind == events.REPLY and asks_question(last.text):
         cause = states.ASKED
     # An early Esc leaves no mark but a prompt without an answer.
     was_stopped = last.kind in (events.INTERRUPT, events.PROMPT, events.NOTICE)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from claude_signals.detect.replies import asks_question
 from claude_signals.recovery import causes, states
 from claude_signals.recovery.states import Reading
 from claude_signals.text import printable, short_hash
@@ -16,6 +17,7 @@ _STYLE = re.compile(r"\x1b\[([0-9;:]{0,80})m")
 _RULE = "─" * 10
 _PROMPT = re.compile(r"[❯>](?: |$)")
 _SPINNER = re.compile(r"[✻✽✢✶✳*·] ")
+_ITEM = re.compile(r" {1,9}(?:[-*]|\w[.)]) ")
 _AT_WORK = re.compile(r"…|retrying in|Waiting for", re.I)
 _CHOICES = re.compile(r"❯ \d{1,2}\. |enter to (?:select|confirm)|esc to (?:cancel|close)", re.I)
 _FAILURE = re.compile(
@@ -115,7 +117,12 @@ def _why_idle(block: list[str]) -> str:
         return states.INTERRUPTED
     if text[2:].startswith(f"/compact {OWN_PROMPT_PREFIX}") and "Compacted" in text:
         return states.COMPACTED
-    return states.ASKED if text.startswith(("●", "⏺")) and states.asks(text) else ""
+    return states.ASKED if text.startswith(("●", "⏺")) and asks_question(_unwrapped(block)) else ""
+
+
+def _unwrapped(block: list[str]) -> str:
+    """A reply as one line, but for the items of a list."""
+    return "".join(("\n" if _ITEM.match(line) else " ") + line.strip() for line in block)
 
 
 def _last_block(lines: list[str]) -> list[str]:

@@ -46,8 +46,3 @@ class Reading:
 
 def most_urgent(*readings: Reading) -> Reading:
     return min(readings, key=lambda one: (PRIORITY.index(one.state), -one.confidence))
-
-
-def asks(reply: str) -> bool:
-    """Whether a reply ends with a question, which a "continue" would answer."""
-    return reply.rstrip(" \n*_`)\"'").endswith(("?", "？", "؟"))

@@ -235,11 +235,13 @@ def test_an_idle_session_is_nudged_again_only_after_progress(scene, home):
     ("ending", "boxes"),
     [
         (lambda transcript: transcript.reply("Shall I drop the table?"), " "),
+        (lambda transcript: transcript.reply("Which one?\n\n1. Drop it\n2. Keep it"), " "),
+        (lambda transcript: transcript.reply("Shall I drop it? That cannot be undone."), " "),
         (lambda transcript: transcript.prompt("[Request interrupted by user]"), " "),
         (lambda transcript: transcript.rejected("rm -rf build"), " "),
         (lambda transcript: transcript.reply("Done."), "x~"),
     ],
-    ids=["asked", "interrupted", "rejected", "blocked"],
+    ids=["asked", "options", "remark", "interrupted", "rejected", "blocked"],
 )
 def test_a_session_that_waits_for_its_person_is_not_nudged(scene, home, ending, boxes):
     write_tasks(home.project, boxes)
