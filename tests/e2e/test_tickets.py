@@ -3,14 +3,17 @@
 import json
 import os
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from claude_signals import config, pipeline
+from claude_signals import clock, config, pipeline
 from claude_signals.actions import tickets
 from claude_signals.patterns import catalog
 from claude_signals.store.store import open_store
+from support.fixing import clean
+from support.home import DAY
 
 pytest_plugins = ["support.beads", "support.github"]
 pytestmark = pytest.mark.real
@@ -110,6 +113,26 @@ def test_a_closed_ticket_is_left_alone_but_for_once_in_each_regression(home, bd)
     assert file_all(home, status="fixed", fix=2) == []
     assert "reopened" in file_all(home, status="regressed", fix=2)[0]
     assert [text[:9] for text in bd.comments(ticket_id)] == ["Regressed"] * 3
+
+
+def test_the_lesson_that_a_regression_brings_does_not_keep_the_ticket_closed(home, beads):
+    home.repository()
+    beads.init()
+    fail(home, *range(12, 6, -1))
+    file_all(home)
+    ticket_id = beads.tickets()[0]["id"]
+    beads.run("close", ticket_id)
+    home.run("resolve", scan(home)[0].id, "--at", clock.iso(time.time() - 6.5 * DAY))
+    home.save(*(clean(home.session(days)) for days in range(6, 1, -1)))
+    fail(home, 1)
+    assert scan(home)[0].status == "regressed"
+    assert "python3" in home.told("SessionStart", source="startup")
+    home.wait_for_worker()
+    assert scan(home)[0].status == "too_early"
+
+    assert "reopened" in str(file_all(home))
+    beads.run("close", ticket_id)
+    assert file_all(home) == []
 
 
 def test_a_deleted_ticket_comes_back_only_with_a_regression(home, bd):

@@ -19,10 +19,11 @@ MERGE = "merge"
 RESOLVE = "resolve"
 _DELIVERY = "delivery"
 
+_LESSON = "lesson"
 _BRIEFING = "briefing"
 _ABOUT_A_COMMAND = (RECURRING_ERROR, "retry_loop", "abandon_signal")
 _ABOUT_THE_PERSON = ("rephrase_storm", "user_correction", "abandon_signal", "long_stall")
-_FIXES = {MERGE: "the fix was merged", RESOLVE: "it was resolved", "lesson": "the lesson"}
+_FIXES = {MERGE: "the fix was merged", RESOLVE: "it was resolved", _LESSON: "the lesson"}
 
 
 class Fix(NamedTuple):
@@ -41,11 +42,14 @@ class Opportunity(NamedTuple):
 
 def judge(store: Store, project: str, sessions: list[Session], patterns: list[Pattern]) -> None:
     """Set each pattern's verdict, and announce those that are new."""
-    fixes = _latest_fixes(store, project) if patterns else {}
+    fixes = _fixes_by_pattern(store, project) if patterns else {}
     muted = store.switched_on("mute") if fixes else set()
     for pattern in patterns:
-        if fix := fixes.get(pattern.id):
+        if pattern.id in fixes:
+            *earlier, fix = fixes[pattern.id]
             pattern.verdict = _verdict(fix, _opportunities(pattern, sessions, fix))
+            if earlier and fix.by == _LESSON and _had_lapsed(earlier[-1], fix, pattern, sessions):
+                pattern.verdict["follows_regression_of"] = clock.iso(earlier[-1].since)
             if pattern.status != TOO_EARLY and pattern.id not in muted:
                 key = f"verdict-{pattern.id}-{short_hash(repr(fix.since))}-{pattern.status}"
                 message = f"Signals: {pattern.description}. {describe(pattern.verdict)}"
@@ -55,7 +59,20 @@ def judge(store: Store, project: str, sessions: list[Session], patterns: list[Pa
 def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opportunity]:
     """Oldest first. `sessions` may include those of other projects."""
     own = [session for session in sessions if session.project == pattern.project]
-    return _opportunities(pattern, own, _latest_fixes(store, pattern.project).get(pattern.id))
+    fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id)
+    return _opportunities(pattern, own, fixes[-1] if fixes else None)
+
+
+def regression_of(pattern: Pattern) -> float:
+    """The time of the fix that no longer holds, which tells one regression from the next.
+
+    A regression can bring a lesson's first delivery, and so a new verdict, within minutes.
+    It stands until that lesson is seen to help.
+    """
+    verdict = pattern.verdict or {}
+    if pattern.status in (TOO_EARLY, significance.NO_EFFECT):
+        return clock.parse(verdict.get("follows_regression_of"))
+    return clock.parse(verdict["since"]) if pattern.status == significance.REGRESSED else 0.0
 
 
 def describe(verdict: dict[str, Any]) -> str:
@@ -89,11 +106,21 @@ def _verdict(fix: Fix, opportunities: Sequence[Opportunity]) -> dict[str, Any]:
     }
 
 
-def _latest_fixes(store: Store, project: str) -> dict[str, Fix]:
-    """By pattern. The last one to be made or declared counts, whatever time it declares."""
+def _had_lapsed(fix: Fix, next_fix: Fix, pattern: Pattern, sessions: list[Session]) -> bool:
+    until_then = [
+        one for one in _opportunities(pattern, sessions, fix) if one.time < next_fix.since
+    ]
+    return bool(_verdict(fix, until_then)["status"] == significance.REGRESSED)
+
+
+def _fixes_by_pattern(store: Store, project: str) -> dict[str, list[Fix]]:
+    """In the order that they were made or declared, whatever times they declare."""
     fixes = sorted(_fixes(store, project), key=lambda found: found[0])
     renamed = current_ids(store) if fixes else {}
-    return {renamed.get(pattern_id, pattern_id): fix for _, pattern_id, fix in fixes}
+    by_pattern: dict[str, list[Fix]] = {}
+    for _, pattern_id, fix in fixes:
+        by_pattern.setdefault(renamed.get(pattern_id, pattern_id), []).append(fix)
+    return by_pattern
 
 
 def _fixes(store: Store, project: str) -> Iterator[tuple[float, str, Fix]]:
@@ -106,7 +133,7 @@ def _fixes(store: Store, project: str) -> Iterator[tuple[float, str, Fix]]:
     for one in first.values():
         if pattern_id := one.data.get("pattern"):
             was_briefed = one.data.get("channel") == _BRIEFING
-            yield one.time, pattern_id, Fix("lesson", one.time, one.data["session_id"], was_briefed)
+            yield one.time, pattern_id, Fix(_LESSON, one.time, one.data["session_id"], was_briefed)
 
 
 def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -> list[Opportunity]:

@@ -24,6 +24,7 @@ from claude_signals.detect.findings import SEVERITIES
 from claude_signals.errors import SignalsError, log_error
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.verdicts import regression_of
 from claude_signals.services import programs
 from claude_signals.store.store import Store
 from claude_signals.text import plural
@@ -61,7 +62,7 @@ def _note_recoveries(store: Store, patterns: list[Pattern]) -> None:
     tickets = known(store)
     for pattern in patterns:
         for ticket in tickets.get(pattern.id, []):
-            if ticket.regression and pattern.status != "regressed":
+            if ticket.regression and not regression_of(pattern):
                 over = ticket._replace(action=EXISTING, time=time.time(), regression=0.0)
                 remember(store, pattern.id, pattern.project, over)
 
@@ -127,12 +128,6 @@ def _not_set_up(kind: type[Tracker], folders: list[str]) -> str:
     return f"{kind.name}: not set up for tickets in {names}."
 
 
-def _regression_of(pattern: Pattern) -> float:
-    """The time of the fix that no longer holds, which tells one regression from the next."""
-    verdict = pattern.verdict or {}
-    return clock.parse(verdict["since"]) if pattern.status == "regressed" else 0.0
-
-
 @dataclass
 class _Filing:
     """The work in one project's tracker."""
@@ -165,7 +160,7 @@ class _Filing:
                 yield f"{deed}: {pattern.description}"
 
     def _keep_current(self, pattern: Pattern, issue: Issue | None, last: Ticket | None) -> str:
-        is_back = _regression_of(pattern) not in (0.0, last.regression if last else 0.0)
+        is_back = regression_of(pattern) not in (0.0, last.regression if last else 0.0)
         if not issue:  # Deleting a ticket says at least as much as closing it.
             return self._create(pattern) if is_back or not last else ""
         if is_back:
@@ -195,6 +190,6 @@ class _Filing:
         return f"{'reopened' if issue.is_closed else 'updated'} {issue.id}"
 
     def _remember(self, pattern: Pattern, issue_id: str, action: str) -> None:
-        said = wording.figures(pattern), _regression_of(pattern)
+        said = wording.figures(pattern), regression_of(pattern)
         ticket = Ticket(self.tracker.name, issue_id, action, time.time(), *said)
         remember(self.store, pattern.id, pattern.project, ticket)
