@@ -39,7 +39,7 @@ def picked_histories(rate: float, at_once: bool, chance: random.Random) -> Itera
     """Those that activate: live, and fixed `at_once`, or in the history that a first scan finds."""
     while True:
         outcomes = _draw(rate, SESSIONS_BEFORE, chance)
-        standing = Standing(MISSING_PROGRAM)
+        standing = Standing(MISSING_PROGRAM, "", set())
         for session in compress(count(), outcomes):
             standing.see_hit(_hit(session, chance))
             if standing.status == ACTIVE:

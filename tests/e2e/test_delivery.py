@@ -1,9 +1,11 @@
 """What the hooks tell Claude, and when they keep quiet."""
 
 import json
+import subprocess
 
 import pytest
 
+from support import ROOT
 from support.lessons import (
     ERROR,
     FAILING,
@@ -293,3 +295,14 @@ def test_an_excluded_project_gets_no_state_from_any_hook(home):
     assert not hint(home, "pytest", RED, 1)
     assert state() == before
     assert briefing(home, cwd=str(home.project) + "-two")
+
+
+def test_a_hook_does_not_wait_for_its_input_to_be_closed(home):
+    payload = {"session_id": "s", "cwd": str(home.project), "hook_event_name": "SessionEnd"}
+    hook = subprocess.Popen([ROOT / "hooks/session-end.sh"], stdin=subprocess.PIPE, env=home.env)
+    with hook:
+        hook.stdin.write(json.dumps(payload).encode())
+        hook.stdin.flush()
+        assert hook.wait(timeout=60) == 0
+    home.wait_for_worker()
+    assert (home.data / "signals.db").exists()

@@ -175,7 +175,7 @@ def test_a_narrow_terminal_gets_a_styled_digest_and_whole_lines_of_text(home):
     assert "**" not in screen
     screen = on_a_terminal(home, "lessons")
     assert lesson["id"] in screen
-    assert "\n  `pytest -q` fails: a program that it needs is not on PATH." in screen
+    assert "\n  `pytest -q` fails: `pytest` is not on PATH." in screen
 
 
 def test_show_gives_the_evidence_and_history_of_a_pattern_or_its_lesson(home):

@@ -120,8 +120,30 @@ def test_a_pattern_keeps_its_id_when_a_detector_words_it_differently(home):
     current = only_pattern(home)["id"]
     with sqlite3.connect(home.data / "signals.db") as database:
         (content,) = database.execute("SELECT content FROM patterns").fetchone()
-        older = content.replace(current.encode(), b"pat-older").replace(b"unrecognized s", b"no s")
+        older = content.replace(current.encode(), b"pat-older").replace(b"unknown sub", b"no sub")
         database.execute("UPDATE patterns SET id = 'pat-older', content = ?", (older,))
     database.close()
     stumble(home)
     assert (only_pattern(home)["id"], only_pattern(home)["frequency"]) == ("pat-older", 3)
+
+
+@pytest.mark.parametrize("override", ["git push --force", "sudo git push", "git push --no-verify"])
+def test_overriding_a_safeguard_is_reported_but_never_taught_or_fixed_in(home, override):
+    home.repository()
+    for day in range(3):
+        session = home.session(day).prompt("Ship").bash("git push", "error: push was refused", 1)
+        home.save(session.bash(override, "done"))
+    pattern = only_pattern(home)
+    assert (pattern["remedy"]["worked"], pattern["auto_fixable"]) == (override, False)
+    assert [lesson["status"] for lesson in home.json("lessons")] == ["candidate"]
+
+
+def test_a_bug_in_a_script_does_not_retire_the_lesson_on_how_to_run_it(home):
+    for day in (3, 2):
+        session = (
+            home.session(day).prompt("Run").bash("python a.py", "sh: 1: python: not found", 127)
+        )
+        home.save(session.bash("python3 a.py", "fine"))
+    crash = "Traceback (most recent call last):\nKeyError: 'name'"
+    home.save(home.session().prompt("Run").bash("python3 a.py", crash, 1))
+    assert [lesson["status"] for lesson in home.json("lessons")] == ["active"]

@@ -19,14 +19,15 @@ def remedy_of(failed, output, *later, exit_code=1):
     return analysed(session).errors[0].remedy
 
 
+MAIN_MODULE = "does not contain main module"
 ERRORS = [
     ("python x.py", "/bin/bash: line 1: python: command not found", "python: command not found"),
     ("python x.py", "(eval):1: command not found: python", "python: command not found"),
     ("npm run lint", "> eslint .\nsh: 1: eslint: not found", "eslint: command not found"),
     ("git add app/[id]/a.tsx", "(eval):1: no matches found: app/[id]/a.tsx", "no matches found"),
     ("echo ====", "(eval):1: === not found", "= not found"),
-    ("wrap make all", "error: unrecognized subcommand 'make'", "unrecognized subcommand make"),
-    ("grep -rP x .", "grep: invalid option -- P\nusage: grep", "invalid option P"),
+    ("wrap make all", "error: unrecognized subcommand 'make'", "unknown subcommand make"),
+    ("grep -rP x .", "grep: invalid option -- P\nusage: grep", "grep: unknown option P"),
     ("gh pr view --json ok", 'Unknown JSON field: "ok"\nAvailable:', "unknown json field ok"),
     ("npm run check", 'npm error Missing script: "check"', "no script check"),
     ("make docs", "make: *** No rule to make target 'docs'.  Stop.", "no script docs"),
@@ -34,9 +35,12 @@ ERRORS = [
     ("ssh box 'sudo reboot'", "sudo: a password is required", "sudo: needs a terminal"),
     ("cd web && ls", "(eval):cd:1: no such file or directory: web", "cd: no such directory"),
     ("cd api && ls", "bash: line 1: cd: api: No such file or directory", "cd: no such directory"),
-    ("ssh box ls", "ssh: connect to host box port 22: Connection refused", "connection refused"),
+    ("ssh box ls", "ssh: connect to host box port 22: Connection refused", "ssh: cannot connect"),
     ("gh run view 7", 'Get "https://x.test/7": TLS handshake timeout', "tls handshake timeout"),
     ("gh pr view 7", "GraphQL: Boards are retired", "graphql: boards are retired"),
+    ("git diff", "fatal: not a git repository (or any parent): .git", "not a git repository"),
+    ("sed -i s/a/b/ x.go", 'sed: 1: "x.go": invalid command code x', "sed: bad script"),
+    ("go vet ./...", "pattern ./...: directory prefix . does not contain main module", MAIN_MODULE),
     ("./ship.sh", "Error: no profile in /home/a/.ship", "error: no profile in <path>"),
     (
         "git push",
@@ -78,6 +82,10 @@ def test_an_error_has_one_fingerprint_whether_or_not_a_pipe_hides_it(
         ("pytest -q", "FAILED tests/test_a.py::test_b - OSError: error\n1 failed in 0.1s", 1),
         ("git rebase main", "CONFLICT (content): in a.py\nerror: could not apply 1a2b3c4", 1),
         ("git commit -m x", "On branch main\nnothing to commit, working tree clean", 1),
+        ("node app.js", "bash: line 1: fnm: command not found\nstarted", 0),
+        ("cargo run", "error[E0308]: mismatched types\nerror: could not compile `app`", 101),
+        ('ssh box "journalctl -u app | tail"', "error: permission denied", 0),
+        ('./bin/app --bogus; echo "exit=$?"', "Error: unknown flag: --bogus\nexit=1", 0),
         ("tool --help", "Usage: tool [OPTIONS]\n  --strict  fail on any error", 0),
     ],
 )
@@ -121,6 +129,12 @@ NOT_FOUND = "bash: line 1: {}: command not found"
         ("npm test", 'npm error Missing script: "test"', "cd web && npm test", "`web` directory"),
         ("npm test", 'npm error Missing script: "test"', "npm test --prefix web", "`--prefix`"),
         ("cd web && make", "bash: cd: web: No such file or directory", "make", "drop the `cd`"),
+        ("./run.sh", "bash: ./run.sh: Permission denied", "bash run.sh", "through `bash`"),
+        ("sed -i s/a/b/ x", 'sed: 1: "x": invalid command code', "sed -i '' s/a/b/ x", "add `''`"),
+        ("git log main", "fatal: ambiguous argument 'main'", "git log master", "use `master`"),
+        ("make test", "make: *** No rule to make target 'test'.", "go test ./...", "use `go test"),
+        ("ssh a 'python x'", NOT_FOUND.format("python"), "ssh a 'python3 x'", "use `python3`"),
+        ("git push", "error: failed to push some refs", "git pull && git push", "`git pull` first"),
         ("git push", "fatal: no upstream is set", "git push -u origin x", "add `-u`"),
     ],
 )
@@ -146,6 +160,35 @@ def test_a_remedy_names_the_smallest_change(failed, output, worked, change):
 )
 def test_an_unrelated_command_or_one_that_could_not_run_is_no_remedy(later):
     assert remedy_of("python a.py", NOT_FOUND.format("python"), later) is None
+
+
+@pytest.mark.parametrize(
+    ("failed", "output", "later"),
+    [
+        ("go mod download", "go: dial tcp: i/o timeout", ["go mod download -x"]),
+        ("curl x.test", "curl: (7) Failed to connect to x.test", ["sleep 5", "curl x.test"]),
+        ("npm publish", "npm error code ENEEDAUTH", ["npm publish --dry-run"]),
+        ("tool run", "Error: no key", ["tool login", "tool run --fast"]),
+    ],
+)
+def test_luck_and_rehearsals_are_no_remedy(failed, output, later):
+    assert remedy_of(failed, output, *later) is None
+
+
+def test_what_was_done_in_between_is_the_remedy_when_the_same_command_then_works():
+    remedy = remedy_of("npm start", "sh: next: command not found", "ls", "npm ci", "npm start")
+    assert (remedy.worked, remedy.overrides) == ("npm ci && npm start", False)
+
+
+def test_the_ways_to_reach_a_virtual_environment_are_one_remedy():
+    ways = ("source .venv/bin/activate && pytest", ".venv/bin/pytest", "PATH=.venv/bin pytest")
+    assert len({remedy_of("pytest", NOT_FOUND.format("pytest"), way).key for way in ways}) == 1
+
+
+def test_a_shell_that_cannot_start_is_one_error_whatever_the_command():
+    output = "/usr/bin/bash: fork: retry: Resource temporarily unavailable"
+    found = [errors_of(command, output, 254)[0].subject for command in ("ls", "npm test")]
+    assert found == ["the shell could not start"] * 2
 
 
 def test_tests_that_ran_and_failed_got_past_the_error():

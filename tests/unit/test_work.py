@@ -209,3 +209,16 @@ def test_a_question_to_the_person(reply, asks):
 def test_files_that_a_shell_command_changes(command, changed):
     (event,) = Reader().read(session().bash(command).records)
     assert files_changed(event) == changed
+
+
+@pytest.mark.parametrize(
+    ("sentence", "describes"),
+    [
+        ("the list is changed while we walk over it, which skips every second item.", True),
+        ("this happens since the lock is let go before the write.", True),
+        ("the test fails as expected, since the function is not implemented yet.", False),
+        ("let me read the module first, so that i know what it does.", False),
+    ],
+)
+def test_a_mechanism_counts_without_any_word_for_cause(sentence, describes):
+    assert replies.describes_mechanism(sentence) == describes

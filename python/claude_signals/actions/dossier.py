@@ -151,7 +151,7 @@ def _lesson_history(store: Store, lesson: Lesson | None) -> Iterator[tuple[float
         return
     for decision in store.decisions("lesson_written", lesson.id):
         if status := decision.data.get("status"):
-            yield decision.time, f"the lesson became {status}"
+            yield decision.time, f"the lesson's status became {status}"
     if deliveries := store.decisions("delivery", lesson.id):
         sessions = plural(len({one.data["session_id"] for one in deliveries}), "session")
         yield deliveries[0].time, f"the lesson was first delivered ({sessions} so far)"

@@ -3,7 +3,8 @@
 _OF_AN_ERROR = (
     "error", "fatal", "not found", "no such", "no matches", "unknown", "unrecogni", "illegal",
     "invalid", "denied", "sudo:", "eval)", "sh: ", "not recognized", "make: ", "is a directory",
-    "not defined", "graphql: ", "http 4", "no module", "connect", "timeout",
+    "not defined", "graphql: ", "http 4", "no module", "connect", "timeout", "main module",
+    "can't open", "not a tty", "not permitted", "http 5",
 )  # fmt: skip
 _ONLY_LOOK = ("ls", "cat", "echo", "grep", "rg", "find", "head", "tail", "sed", "wc", "pwd", "cd")
 _GIT_THAT_ONLY_LOOKS = ("status", "diff", "log", "show", "add", "branch")

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 MISSING_PROGRAM = "missing_program"
+NO_SHELL = "no_shell"
+BLOCKED = "blocked"
 GLOB = "glob"
 SYNTAX = "syntax"
 BAD_ARGUMENTS = "bad_arguments"
@@ -32,12 +34,13 @@ OTHER = "other"
 # Our own words for why a command fails. These may be said to Claude; an error's words never are.
 MEANINGS = {
     MISSING_PROGRAM: "a program that it needs is not on PATH",
+    BLOCKED: "Claude Code or a hook blocks it",
     SYNTAX: "the shell does not read it as meant",
     BAD_ARGUMENTS: "the program rejects its arguments",
     MISSING_SCRIPT: "there is no such script or target where it runs",
     MISSING_MODULE: "a module that it needs is missing",
     NEEDS_TERMINAL: "it needs a terminal",
-    WRONG_DIRECTORY: "it runs in the wrong directory",
+    WRONG_DIRECTORY: "what it needs is not in the directory where it runs",
     NETWORK: "the connection fails",
     SERVICE: "the service refuses the request",
     PERMISSION: "it is not permitted",
@@ -53,10 +56,17 @@ SHELL_PREFIX = (
 )
 _NAME = r"""[\s:=(]+(?:-- )?["'`‘]?(?P<subject>[\w@./:=-]*\w)"""
 
+_REJECTIONS = ("unrecogni", "unknown", "unexpected", "invalid", "illegal", "no such")
+_REJECTED = r"(?:unrecogni[sz]ed|unknown|unexpected|invalid|illegal|no such) "
+
 # (kind, trigger words in lower case, expression, fingerprint). The first row that fits wins.
-# `{subject}` and `{phrase}` are groups; with no fingerprint, the whole line is generalised.
+# `{subject}` and `{phrase}` are groups, and `{program}` is that of the step to blame. With no
+# fingerprint, the whole line is generalised.
 # fmt: off
 _SHAPES = (
+    (NO_SHELL, ("cygpath", "fork", "*** fatal"),
+     r"failed: cygpath|cygpath: command not|dofork: child|fork: re[ts]|\*\*\* fatal error",
+     "the shell could not start"),
     (MISSING_PROGRAM, ("command not found: ",), r"command not found: (?P<subject>\S+)",
      "{subject}: command not found"),
     (MISSING_PROGRAM, (": command not found",), r"(?P<subject>[^\s:]+): command not found",
@@ -72,7 +82,9 @@ _SHAPES = (
     (GLOB, ("no matches found: ",), SHELL_PREFIX + r"no matches found: (?P<subject>.+)",
      "no matches found"),
     (SYNTAX, (": =",), SHELL_PREFIX + r"(?P<subject>=\S*) not found", "= not found"),
-    (SYNTAX, ("read-only variable", "readonly variable"), SHELL_PREFIX, ""),
+    (SYNTAX, ("read-only variable", "readonly variable"),
+     SHELL_PREFIX + r"(?:read-only variable: )?(?P<subject>\w+)", "read-only variable {subject}"),
+    (SYNTAX, ("statement separator",), r"not a valid statement separator", "shell: separator"),
     (SYNTAX, ("parse error", "syntax error", "unmatched", "bad ", "unexpected eof", "event not"),
      SHELL_PREFIX + r"(?P<phrase>parse error|syntax error|unmatched|bad \w+|unexpected eof|event)",
      "shell: {phrase}"),
@@ -85,12 +97,15 @@ _SHAPES = (
     (MISSING_SCRIPT, ("command \"", "task "),
      r"""(?:command|task|no task) ["']?(?P<subject>[\w:.-]+)["']? (?:not found|found|does not)""",
      "no script {subject}"),
-    (BAD_ARGUMENTS, ("unrecogni", "unknown", "unexpected", "invalid", "illegal", "no such"),
-     r"(?P<phrase>(?:unrecogni[sz]ed|unknown|unexpected|invalid|illegal|no such) (?:shorthand )?"
-     r"(?:subcommand|command|option|flag|argument|choice|switch|json field|predicate))s?" + _NAME,
-     "{phrase} {subject}"),
-    (BAD_ARGUMENTS, ("not defined",), r"(?P<phrase>flag provided but not defined)" + _NAME,
-     "{phrase} {subject}"),
+    (BAD_ARGUMENTS, ("sed: ",), r'^sed: \d+: "', "sed: bad script"),
+    (BAD_ARGUMENTS, ("unexpected argument",), r"unexpected argument '(?P<subject>[^-'][^']*)'",
+     "{program}: unexpected argument"),
+    (BAD_ARGUMENTS, _REJECTIONS, _REJECTED + r"(?P<phrase>subcommand|command|json field)s?" + _NAME,
+     "unknown {phrase} {subject}"),
+    (BAD_ARGUMENTS, (*_REJECTIONS, "not defined"),
+     rf"(?:{_REJECTED}(?:shorthand )?(?:option|flag|argument|choice|switch|predicate|file type)s?"
+     rf"|flag provided but not defined){_NAME}", "{program}: unknown option {subject}"),
+    (BAD_ARGUMENTS, ("illegal",), r"^\w+: illegal \w+ count", ""),
     (BAD_ARGUMENTS, ("' is not a",), r"'(?P<subject>[\w-]+)' is (?P<phrase>not a \w+ command)",
      "{phrase} {subject}"),
     (MISSING_MODULE, ("no module named", "cannot find module", "cannot find package"),
@@ -111,18 +126,23 @@ _SHAPES = (
      r"(?P<phrase>not a git repository|go\.mod file not found|does not contain main module"
      r"|could not read package\.json|could not find `cargo\.toml`|no makefile found"
      r"|directory not found|can't open file|no `?pyproject\.toml`? found)", "{phrase}"),
+    (OTHER, ("ambiguous argument",), r"ambiguous argument '(?P<subject>[^']+)'",
+     "git: unknown revision or path"),
+    (NETWORK, ("connect",),
+     r"connection refused|(?:failed|unable|cannot|could not) (?:to )?connect",
+     "{program}: cannot connect"),
     (NETWORK, ("connect", "resolve host", "tls", "x509", "certificate", "timeout", "timedout",
                "unreachable", "hung up"),
-     r"(?P<phrase>connection (?:refused|reset|closed|timed out)|could not resolve host"
+     r"(?P<phrase>connection (?:reset|closed|timed out)|could not resolve host"
      r"|tls handshake timeout|failed to verify certificate|certificate verify failed"
-     r"|i/o timeout|network is unreachable|(?:failed|unable) to connect|error connecting to"
+     r"|i/o timeout|network is unreachable|error connecting to"
      r"|\be(?:connreset|connrefused|timedout)\b|remote end hung up)", "{phrase}"),
     (SERVICE, ("graphql: ", "http 4", "http 5"),
      r"GraphQL: |^HTTP [45]\d\d: |\(HTTP [45]\d\d\)", ""),
     (PERMISSION, ("permission denied", "not permitted", "externally-managed", "read-only file"),
      r"permission denied|operation not permitted|externally-managed-|read-only file system", ""),
-    (TIMEOUT, ("command timed out",), r"^command timed out", "timed out"),
-    (OTHER, ("blocked: sleep",), r"^blocked: sleep", "blocked: sleep"),
+    (TIMEOUT, ("command timed out",), r"^command timed out", "{program}: timed out"),
+    (BLOCKED, ("blocked: sleep",), r"^blocked: sleep", "blocked: sleep"),
     (NOT_A_FILE, (": is a directory",), r"(?P<subject>[^\s/:]+): is a directory",
      "{subject}: is a directory"),
     (MISSING_PATH, ("no such file", "cannot access"), r"no such file|cannot access", ""),
@@ -158,4 +178,6 @@ def _filled(kind: str, fingerprint: str, groups: dict[str, str]) -> Shape:
     subject = groups.get("subject", "")
     name = subject.rpartition("/")[2] if kind == MISSING_PROGRAM else subject.partition("=")[0]
     phrase = groups.get("phrase", "").lower()
-    return Shape(kind, subject, fingerprint.format(subject=name, phrase=phrase))
+    return Shape(
+        kind, subject, fingerprint.format(subject=name, phrase=phrase, program="{program}")
+    )

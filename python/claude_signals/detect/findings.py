@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
 RECURRING_ERROR = "recurring_error"
+# Keys of remedies that depend on the moment. The last is followed by a program.
+DIRECTORY, QUOTING, DONE_FIRST = "directory", "quoting", "first "
 SEVERITIES = ("low", "medium", "high")
 
 
@@ -15,6 +17,7 @@ class Remedy:
     worked: str
     change: str  # The difference, in words.
     key: str  # Equal for two remedies that make the same change.
+    overrides: bool = False  # It gets past a safeguard, as `--force` does.
 
     def public(self) -> dict[str, str]:
         return {"failed": self.failed, "worked": self.worked, "change": self.change}
@@ -125,10 +128,11 @@ class Session:
         self.rules = [one for one in self.rules if one.uuids[0] not in copied]
         self.checks = [one for one in self.checks if one.uuid not in copied]
 
-    def anchors(self) -> set[str]:
-        """One transcript record for each piece of evidence."""
-        episodes = (*self.signals, *self.errors, *self.rules)
-        return {*(one.uuids[0] for one in episodes), *(one.uuid for one in self.checks)} - {""}
+    def anchors(self) -> set[tuple[str, float]]:
+        """One transcript record for each piece of evidence, with its time."""
+        found = [(one.uuids[0], one.time) for one in (*self.signals, *self.errors, *self.rules)]
+        found += [(one.uuid, one.time) for one in self.checks]
+        return {anchor for anchor in found if anchor[0]}
 
     def friction(self) -> list[Episode]:
         """The signals, with one `recurring_error` for each error that recurs."""

@@ -54,6 +54,8 @@ _REASONING = (
     "caused", "i see ", "makes the test", "made the test", "assume", "ignore", "twice", "wrong",
     "stale", "incorrect", "swapped", "is missing", "but it", "but we", " doesn't ", " didn't ",
 )  # fmt: skip
+_JOINTS = (", which ", " since ", "; ", " so ", " while ", " before it", " too early", " too late")
+_FEWEST_WORDS = 8
 _PAST = r"\b(?:was|were|had|did|broke|kept|lost|ran|sent|took|got|left|\w{3,20}ed)(?:n't)?\b"
 _NOT_A_FINDING = (
     "if ", "let me", "let's", "i'll ", "i will ", "i need to", "maybe", "perhaps", "now ",
@@ -62,7 +64,8 @@ _NOT_A_FINDING = (
 _DOUBTS = (
     " might ", " may be ", " could be ", " likely", "not sure", "unclear", "is unknown",
     "n't found", "not found the", "n't find the", "not find the", "i don't know",
-    "not caused by", "red herring", "see if", "check if", "will fail",
+    "not caused by", "red herring", "see if", "check if", "will fail", "as expected",
+    "not implemented",
 )  # fmt: skip
 _DISOWNED = ("pre-existing", "preexisting", "unrelated to", "already failing", "not related to")
 _RESOLUTION_WORDS = ("work", "fixed", "solved", "did it", "did the trick")
@@ -107,6 +110,13 @@ def suggests_cause(sentence: str) -> bool:
 def gives_reason(sentence: str) -> bool:
     """Any causal wording. It explains a failure only when there is one to explain."""
     return _has(sentence, _REASONING) and _is_finding(sentence)
+
+
+def describes_mechanism(sentence: str) -> bool:
+    """Two clauses, one of which explains the other. Too common to count except before a fix."""
+    return (
+        sentence.count(" ") >= _FEWEST_WORDS and _has(sentence, _JOINTS) and _is_finding(sentence)
+    )
 
 
 def looks_back(sentence: str) -> bool:

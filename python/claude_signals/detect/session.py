@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from claude_signals.detect import faults, person_signals, remedies, shell, tool_signals
+from claude_signals.detect import blame, person_signals, remedies, shell, tool_signals
+from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect.check_runs import check_runs
 from claude_signals.detect.facets import facets_of
+from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import RECURRING_ERROR, Episode, Session
 from claude_signals.detect.runs import substantial_runs
 from claude_signals.detect.timeline import Timeline
@@ -71,18 +73,28 @@ def _errors(timeline: Timeline) -> Iterator[Episode]:
             fault, event = call.fault, call.event
             if fault is None or fault.is_probe:
                 continue
-            words = fault.step.written if fault.step else [event.tool, event.target]
-            command = shell.brief(words).strip()
+            words, command = _failing_words(fault, event)
             context = f"{code_span(command)} failed with an error that recurs in this project"
             error = timeline.wasted(RECURRING_ERROR, "medium", [call], context)
             error.subject, error.kind = fault.fingerprint, fault.kind
             error.sample, error.command = one_line(fault.message), command
             error.signature = fault.step.signature if fault.step else call.program
-            named = (word for word in words if faults.names(word, fault.subject))
+            named = (word for word in words if blame.names(word, fault.subject))
             error.word = next(named, "") if fault.subject else ""
             later = thread[position + 1 : position + 1 + remedies.LOOK_AHEAD]
             error.remedy = remedies.remedy_for(call, later)
             yield error
+
+
+def _failing_words(fault: Fault, event: Event) -> tuple[list[str], str]:
+    """The words of the step to blame, and a short form of it. Behind ssh, of the remote step."""
+    if fault.step is None:
+        return [event.tool, event.target], shell.brief([event.tool, event.target]).strip()
+    remote = shell.remote_steps(fault.step)
+    inner = blame.step_naming(fault.kind, fault.subject, remote) or shell.main_step(remote)
+    if inner is None or fault.kind == shapes.NETWORK:
+        return fault.step.written, shell.brief(fault.step.written)
+    return inner.written, f"{shell.brief(fault.step.written[:-1])} '{shell.brief(inner.written)}'"
 
 
 def _what_ran(timeline: Timeline) -> tuple[list[str], list[str]]:

@@ -15,7 +15,7 @@ _QUOTED = rf"""'[^']*'|"(?:[^"\\$]|\\.|{_SUBSTITUTION}|\$)*"|\\.|{_SUBSTITUTION}
 _TOKEN = (
     r"(?s)(&&|\|\||\|&?|;+|\n|[()]|&(?!>))"  # An operator,
     r"|(?:\d?>&[\d-]|[\d&]?(?:>>?|<<?<?-?)[ ]?[^\s;|&()]*|#[^\n]*|\\\n)"  # something to drop,
-    rf"|((?:[^\s;|&()<>'\"\\$]+|{_QUOTED}|[$'\"])+)"  # or a word.
+    rf"|((?:[^\s;|&()<>'\"\\$]+|{_QUOTED}|[$'\"]|(?<=/)\([\w.-]*\))+)"  # or a word.
 )
 _HEREDOC = r"""(?<!<)<<-? ?\\?(['"]?)([A-Za-z_]\w*)\1"""
 # They change what the steps after them find.
@@ -53,6 +53,7 @@ _QUESTIONS = frozenset((
     "man", "stat", "tail", "test", "tree", "type", "wc", "whereis", "which",
     "git cat-file", "git check-ignore", "git describe", "git diff", "git grep", "git ls-files",
     "git merge-base", "git rev-parse", "git show", "git show-ref", "pip show", "npm ls",
+    "npm audit", "npm outdated", "systemctl status", "systemctl is-active",
 ))  # fmt: skip
 _WITHOUT_OUTPUT_OF_THEIR_OWN = frozenset((
     "bat", "break", "cd", "continue", "cut", "done", "echo", "export", "fi", "for", "journalctl",
@@ -180,6 +181,14 @@ def program_keys(command: str) -> list[str]:
     return [step.program for step in parse(command) if step.program]
 
 
+def remote_steps(step: Step) -> tuple[Step, ...]:
+    """Those of the quoted command line that ssh is given."""
+    is_quoted = (
+        step.words[0] == "ssh" and " " in step.words[-1] and step.words[-1] != step.written[-1]
+    )
+    return parse(step.words[-1]) if is_quoted else ()
+
+
 def pipeline_heads(steps: tuple[Step, ...]) -> list[Step]:
     """The steps that are not filters on another's output."""
     before = ["", *(step.then for step in steps)]
@@ -197,6 +206,8 @@ def is_question(step: Step) -> bool:
 def only_shows(step: Step) -> bool:
     """Its output is someone else's text, such as a file, a diff or a log."""
     key = step.program
+    if remote := remote_steps(step):
+        return all(map(only_shows, remote))
     if not key or key.partition(" ")[0] in _WITHOUT_OUTPUT_OF_THEIR_OWN or key.endswith(" logs"):
         return True
     return is_question(step) or key in ("git log", "git blame", "git status", "tmux capture-pane")

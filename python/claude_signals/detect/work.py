@@ -117,8 +117,11 @@ class Work:
             return False
         if any(replies.suggests_cause(it) or replies.concludes_cause(it) for it in sentences):
             return True
-        reasons = filter(replies.gives_reason, sentences[:_LEADING_SENTENCES])
+        leading = sentences[:_LEADING_SENTENCES]
         is_unfixed = any(failure["edits"] == self._breakage.edits for failure in failing)
+        if is_unfixed and any(map(replies.describes_mechanism, leading)):
+            return True
+        reasons = filter(replies.gives_reason, leading)
         return any(is_unfixed or replies.looks_back(reason) for reason in reasons)
 
     def _add(

@@ -42,6 +42,8 @@ def _matches(guard: dict[str, Any], command: str) -> bool:
     program, *others = guard["words"]
     so_far: set[str] = set()
     for step in shell.parse(command):
+        if step.words[0] in shell.PREPARATIONS and program != step.words[0]:
+            return False  # What follows may well work.
         so_far.update(step.written)
         words = [word for word in step.written if not shell.is_assignment(word)]
         is_wrapped = any(word in _PASS_THROUGH for word in words[:1])

@@ -9,12 +9,15 @@ import sys
 from claude_signals import paths
 from claude_signals.hooks.call import HookCall
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 
 def main() -> None:
     name = sys.argv[1]
     try:
-        payload = json.loads(sys.stdin.buffer.read().decode("utf-8", "replace"))
-        call = HookCall(payload)
+        call = HookCall(_read_payload())
         module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
         if not _is_excluded(call) and (reply := module.handle(call)):
             sys.stdout.write(json.dumps(reply))
@@ -25,6 +28,19 @@ def main() -> None:
 
         log_error(f"hook {name}", error)
     os._exit(0)  # Tearing the interpreter down would add a tenth to the hook's time.
+
+
+def _read_payload() -> Any:
+    """It does not wait for the end of input, which a host may be slow to close."""
+    data = bytearray()
+    while chunk := os.read(0, 1 << 20):
+        data += chunk
+        if chunk.rstrip().endswith(b"}"):
+            try:
+                return json.loads(data.decode("utf-8", "replace"))
+            except ValueError:
+                continue
+    return json.loads(data.decode("utf-8", "replace"))
 
 
 def _is_excluded(call: HookCall) -> bool:

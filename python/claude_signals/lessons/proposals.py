@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from claude_signals import clock
 from claude_signals.detect import shell
 from claude_signals.detect.facets import language_of
-from claude_signals.detect.findings import CheckRun, Episode, Remedy, Session
+from claude_signals.detect.findings import CheckRun, Episode, Session
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
@@ -22,13 +22,12 @@ _SAME_RULE = 0.6
 def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
     if standing.status != ACTIVE and not pattern.remedy and not standing.retired_because:
         return None
-    # A remedy that worked once is shown in a candidate, and never in a warning.
-    remedy = pattern.remedy if standing.change or standing.status != ACTIVE else None
+    remedy = pattern.remedy
     return Lesson(
         ids.for_pattern(pattern.id),
         "recurring_error",
         summary=pattern.description,
-        learning=f"{pattern.description}. {_advice(remedy)}",
+        learning=f"{pattern.description}. {_advice(pattern)}",
         status=standing.status,
         source=pattern.command,
         timestamp=clock.iso(pattern.episodes[0].time),
@@ -41,9 +40,12 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
     )
 
 
-def _advice(remedy: Remedy | None) -> str:
+def _advice(pattern: Pattern) -> str:
+    remedy = pattern.remedy
     if remedy is None:
         return "No remedy is known."
+    if pattern.subject.startswith("cd: no"):
+        return "The directory lasts from call to call: use an absolute path with `cd`, or drop it."
     change = remedy.change[0].upper() + remedy.change[1:]
     return (
         f"{change}." if remedy.worked in change else f"{change}: {code_span(remedy.worked)} works."

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
-from claude_signals.detect.findings import Episode, Session
+from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Episode, Session
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RETIRED
 from claude_signals.patterns.grouping import leading_change
 from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
@@ -24,6 +24,7 @@ _CLEAN_SESSIONS_IF_INTERMITTENT = 5
 _CERTAIN = (
     shapes.MISSING_PROGRAM, shapes.BAD_ARGUMENTS, shapes.MISSING_TOOL, shapes.NEEDS_TERMINAL,
 )  # fmt: skip
+_COULD_NOT_START = (*_CERTAIN, shapes.MISSING_MODULE, shapes.MISSING_SCRIPT)
 # The same command fails or works depending on where and when it runs.
 _CIRCUMSTANTIAL = (
     shapes.GLOB, shapes.SYNTAX, shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.NOT_A_FILE,
@@ -38,12 +39,14 @@ class Repeat(NamedTuple):
 
 
 class Standing:
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, fingerprint: str, failing_signatures: set[str]) -> None:
         self._kind = kind
+        self._fingerprint = fingerprint
+        self._failing = failing_signatures
         self.sessions: set[str] = set()
         self._sessions_by_change: dict[str, set[str]] = {}
         self._worked: dict[str, str] = {}  # For each change, the signature that it leads to.
-        self._failing: set[str] = set()
+        self._has_any_remedy = False
         self._last_session = ""
         self._clean_sessions = 0  # In which a failing form ran unchanged, since the last hit.
         self._is_intermittent = False
@@ -54,25 +57,32 @@ class Standing:
         self._clean_sessions = 0
         self._last_session = episode.session_id
         self.sessions.add(episode.session_id)
-        self._failing.add(episode.signature)
-        if remedy := episode.remedy:
+        remedy = episode.remedy
+        self._has_any_remedy = self._has_any_remedy or remedy is not None
+        if remedy and not remedy.overrides:
             self._sessions_by_change.setdefault(remedy.key, set()).add(episode.session_id)
             steps = shell.parse(remedy.worked)
             self._worked[remedy.key] = steps[-1].signature if steps else ""
 
     def see_session(self, session: Session) -> None:
         """Being obeyed changes nothing: only the failing form's success counts against it."""
-        if self._kind in _CIRCUMSTANTIAL or self.change in ("directory", "quoting"):
+        if self._kind in _CIRCUMSTANTIAL or self.change.startswith(
+            (DIRECTORY, QUOTING, DONE_FIRST)
+        ):
             return
-        if session.id != self._last_session and not self._failing.isdisjoint(session.clean):
-            self._clean_sessions += 1
+        if not self._failing.isdisjoint(session.clean):
+            if self.sessions and session.id != self._last_session:
+                self._clean_sessions += 1
+            elif self._kind not in _COULD_NOT_START:  # As `git push`, which mostly works.
+                self._is_intermittent = True
         worked = self._worked.get(self.change)
         if worked in session.clean:
             self._remedy_fails = False
         elif worked not in self._failing:
             self._remedy_fails = self._remedy_fails or any(
-                error.signature == worked and error.kind not in _CIRCUMSTANTIAL
+                error.kind in _CERTAIN or error.subject == self._fingerprint
                 for error in session.errors
+                if error.signature == worked
             )
 
     @property
@@ -94,7 +104,8 @@ class Standing:
     def status(self) -> str:
         if self.retired_because:
             return RETIRED
-        may_warn = self._kind in _CERTAIN and len(self.sessions) >= _SESSIONS_TO_WARN
+        is_certain = self._kind in _CERTAIN and len(self.sessions) >= _SESSIONS_TO_WARN
+        may_warn = is_certain and not self._has_any_remedy
         return ACTIVE if self.change or may_warn else CANDIDATE
 
 
@@ -106,14 +117,14 @@ def replay(pattern: Pattern, sessions: Sequence[Session]) -> tuple[Standing, lis
         *((session.ended, 1, session) for session in sessions),
     ]
     unseen = deque(sorted(evidence, key=lambda item: item[:2]))
-    standing = Standing(pattern.kind)
+    standing = Standing(pattern.kind, pattern.subject, {one.signature for one in pattern.episodes})
 
     def catch_up(until: float) -> None:
         while unseen and unseen[0][0] <= until:
             item = unseen.popleft()[2]
             if isinstance(item, Episode):
                 standing.see_hit(item)
-            elif standing.sessions:
+            else:
                 standing.see_session(item)
 
     by_session: dict[str, list[Episode]] = {}

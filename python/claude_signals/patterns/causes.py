@@ -31,7 +31,7 @@ _MOST_CAUSES = 5
 _LARGEST_FILE = 512 * 1024
 _STARTS_A_COMMAND = r"""(?:^[\s$>@*-]*|[`"'(]|&& |\|\| |[;|:] |\b(?:[Rr]un|[Uu]se|with|via) )"""
 _WARNS_OFF = r"(?i)\b(?:never|not|don't|avoid|instead of|rather than|no longer)\b[^.,;]{0,30}$"
-_OF_ITS_OWN_ACCORD = (shapes.NETWORK, shapes.TIMEOUT)
+_OF_ITS_OWN_ACCORD = (shapes.NETWORK, shapes.TIMEOUT, shapes.NO_SHELL)
 
 
 def files_to_search(project: str) -> list[str]:

@@ -19,11 +19,11 @@ _HIGH_SIGNAL_HIGH_FROM = 3
 
 def drop_copied_evidence(sessions: list[Session]) -> dict[str, list[str]]:
     """A fork repeats its parent's records. They count for the older of the two."""
-    seen: set[str] = set()
+    seen: set[tuple[str, float]] = set()
     copied = {}
     for session in sorted(sessions, key=lambda one: (one.started, one.ended, one.id)):
         anchors = session.anchors()
-        if shared := anchors & seen:
+        if shared := {uuid for uuid, _ in anchors & seen}:
             session.drop_copies(shared)
             copied[session.id] = sorted(shared)
         seen |= anchors
@@ -70,6 +70,7 @@ def _counted(pattern: Pattern, latest: float) -> Pattern:
 
 def best_remedy(episodes: Sequence[Episode]) -> tuple[Remedy | None, int]:
     """The change that worked in the most sessions, in its usual form, and how many those were."""
+    episodes = [one for one in episodes if one.remedy and not one.remedy.overrides] or episodes
     sessions: dict[str, set[str]] = {}
     for episode in episodes:
         if episode.remedy:

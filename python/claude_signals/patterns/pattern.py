@@ -75,7 +75,8 @@ class Pattern:
 
     @property
     def has_confirmed_remedy(self) -> bool:
-        return self.remedy_sessions >= SESSIONS_TO_CONFIRM
+        is_safe = self.remedy is not None and not self.remedy.overrides
+        return is_safe and self.remedy_sessions >= SESSIONS_TO_CONFIRM
 
     @property
     def status(self) -> str:

@@ -5,9 +5,14 @@ from __future__ import annotations
 import os
 
 from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect.findings import DIRECTORY
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.text import code_span
 
+_OF_ANY_COMMAND = {
+    shapes.GLOB: "An unquoted pattern that matches no file stops the shell",
+    shapes.NO_SHELL: "The shell fails to start, whatever the command",
+}
 _THINGS = {"Skill": "skill", "SlashCommand": "command", "Task": "agent", "Agent": "agent"}
 
 # Signal: (description, likely cause, what to do).
@@ -70,19 +75,31 @@ def put_into_words(pattern: Pattern) -> None:
 
 
 def _error_description(pattern: Pattern) -> str:
+    """Some errors are about no command in particular, and one example would mislead."""
     command = pattern.remedy.failed if pattern.remedy else pattern.command
-    if pattern.kind == shapes.GLOB:
-        return "An unquoted pattern that matches no file stops the shell"
+    first = pattern.episodes[0]
+    if pattern.subject.startswith("cd: no"):
+        return "`cd` fails, because its path is wrong from where the last command left the shell"
+    if pattern.subject.startswith("read-only variable") and "=" in first.word:
+        return (
+            f"{code_span(first.word.partition('=')[0], 40)} is a read-only variable in this shell"
+        )
+    if pattern.kind in _OF_ANY_COMMAND:
+        return _OF_ANY_COMMAND[pattern.kind]
     if pattern.kind == shapes.MISSING_TOOL:
         tool, _, name = command.partition(" ")
         thing = _THINGS.get(tool)
         return f"There is no {thing or 'tool'} {code_span(name if thing else tool, 70)}"
-    first = pattern.episodes[0]
-    if pattern.kind == shapes.BAD_ARGUMENTS and first.word.startswith("-"):
-        command = f"{first.program} {first.word}"  # The rest of the command is beside the point.
     if pattern.kind == shapes.OTHER:
         return f"{code_span(command, 90)} keeps failing with the same error"
-    return f"{code_span(command, 90)} fails: {shapes.MEANINGS[pattern.kind]}"
+    if pattern.remedy and pattern.remedy.key == DIRECTORY:
+        return f"{code_span(command, 90)} fails when the shell was left in another directory"
+    reason = shapes.MEANINGS[pattern.kind]
+    if pattern.kind == shapes.MISSING_PROGRAM and first.word:
+        reason = f"{code_span(first.word, 40)} is not on PATH"
+    elif pattern.kind == shapes.BAD_ARGUMENTS and first.word.startswith("-"):
+        command = f"{first.signature.partition(' -')[0]} {first.word}"  # The rest is incidental.
+    return f"{code_span(command, 90)} fails: {reason}"
 
 
 def _error_cause(pattern: Pattern) -> str:
@@ -90,12 +107,15 @@ def _error_cause(pattern: Pattern) -> str:
         return f"{pattern.causes[0]} names the failing command."
     if not os.path.isdir(pattern.project):
         return "Not known: the project's folder is not here, so its instructions were not searched."
-    habit = "It is Claude's own habit" if pattern.remedy else "Not known"
-    return f"{habit}: no instruction or script in the project names the command."
+    return "No instruction or script in the project names the command now."
 
 
 def _error_fix(pattern: Pattern) -> str:
     remedy = pattern.remedy
+    if remedy and remedy.overrides:
+        return (
+            "What got past it overrides a safeguard. Decide whether Claude may, or mend the cause."
+        )
     if pattern.causes:
         what = remedy.change if remedy else "replace the command with one that works here"
         return f"Edit {pattern.causes[0]}: {what}."

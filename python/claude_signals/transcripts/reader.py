@@ -92,7 +92,7 @@ class Reader:
 
     def _take_assistant(self, record: Record, uuid: str, time: float, agent: str) -> None:
         message = record["message"]
-        message_id = str(message.get("id") or uuid)
+        message_id = str(message.get("id") or uuid or len(self._call_ids))
         content = message.get("content") or []
         if usage := message.get("usage"):
             self._count_usage(message_id, usage, agent)

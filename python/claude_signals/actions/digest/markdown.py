@@ -84,8 +84,9 @@ def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
         yield "Error" if pattern.is_error else "Example", code_span(pattern.error, 160)
     if pattern.is_error:
         yield "Remedy", sentences.remedy(pattern)
-    yield "Root cause", as_prose(pattern.root_cause_hypothesis, 400)
-    yield "Suggested fix", as_prose(pattern.suggested_fix, 400)
+    if pattern.status != "fixed":
+        yield "Root cause", as_prose(pattern.root_cause_hypothesis, 400)
+        yield "Suggested fix", as_prose(pattern.suggested_fix, 400)
     if opinion := digest.analysis.by_pattern.get(pattern.id):
         words = as_prose(f"{opinion.root_cause} {opinion.suggested_fix}", 600)
         words += "".join(f" {code_span(path)}" for path in opinion.files)

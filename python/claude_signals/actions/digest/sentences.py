@@ -50,7 +50,8 @@ def remedy(pattern: Pattern) -> str:
     sessions = plural(pattern.remedy_sessions, "session")
     change, worked = pattern.remedy.change, pattern.remedy.worked
     example = "" if worked in change else f", as in {code_span(worked)}"
-    return f"{change}{example} (worked in {sessions})"
+    warning = "; it overrides a safeguard, so it is not taught" if pattern.remedy.overrides else ""
+    return f"{change}{example} (worked in {sessions}{warning})"
 
 
 def recoveries(digest: Digest) -> list[str]:

@@ -33,7 +33,8 @@ RUNNERS = (
         "unittest", TEST, "unittest, manage.py test, django-admin test",
         failed={"FAILED (": r"FAILED \((?:failures|errors)=\d"},
         passed={"OK": r"OK(?: \((?:skipped|expected failures)=.*\))?$"},
-        problem={": test": r"(?:FAIL|ERROR): (?P<name>test\w* \([\w.]+\))"},
+        problem={": test": r"(?:FAIL|ERROR): (?P<name>test\w* \([\w.]+\))",
+                 "AssertionError": r"AssertionError(?::|$)"},
         detail={", in test": r'  File "(?P<file>.+)", line \d+, in test'},
     ),
     Runner(

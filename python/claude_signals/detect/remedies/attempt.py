@@ -1,0 +1,65 @@
+"""One step of a command line, in its surroundings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from claude_signals.detect import shell
+from claude_signals.detect.findings import Remedy
+from claude_signals.detect.shell import Step
+from claude_signals.detect.similarity import similarity
+from claude_signals.text import code_span
+
+ALIKE = 0.6
+
+
+class Attempt:
+    def __init__(
+        self,
+        steps: tuple[Step, ...],
+        step: Step,
+        directory: str,
+        meanwhile: Sequence[Step] = (),
+        was_edited: bool = False,
+    ) -> None:
+        """`meanwhile` and `was_edited` say what else changed between the error and this step."""
+        self.steps = steps
+        self.texts = {one.text for one in steps}
+        self.step = step
+        self.directory = directory
+        self.meanwhile = meanwhile
+        self.was_edited = was_edited
+        self.moves: list[str] = []
+        self.preparations: list[str] = []
+        for earlier in steps[: steps.index(step) if step in steps else 0]:
+            if earlier.words[0] in ("cd", "pushd") and len(earlier.words) > 1:
+                self.directory = os.path.normpath(os.path.join(self.directory, earlier.words[1]))
+                self.moves = [shell.brief(earlier.written)]
+            elif earlier.words[0] in shell.PREPARATIONS:
+                self.preparations.append(shell.brief(earlier.written))
+        start = 0
+        while start < len(step.words) - 1 and shell.is_assignment(step.words[start]):
+            start += 1
+        self.variables = step.written[:start]
+        self.words = step.words[start:]
+        self.written = step.written[start:]
+        self.program = step.program
+        self.flags = [word for word in self.words[1:] if word.startswith("-")]
+        self.operands = [word for word in self.words[1:] if not word.startswith("-")]
+        self.text = shell.brief(step.written)
+
+    def is_akin_to_work(self, step: Step) -> bool:
+        """Could that step be another try at this one, or else real work?"""
+        return step.words[0] == self.words[0] != "cd" or not shell.only_shows(step)
+
+    def mended_by(self, new: Attempt, change: str, key: str) -> Remedy:
+        return Remedy(self.text, new.text, change, key)
+
+
+def likeness(old: list[str], new: list[str]) -> float:
+    return similarity(" ".join(old), " ".join(new))
+
+
+def span(*words: str) -> str:
+    return code_span(shell.brief(list(words), 80))

@@ -1,0 +1,52 @@
+"""Name the smallest change between a step that failed and one that worked, if they are related.
+
+Each rule answers None unless the change could explain why that kind of error went away.
+"""
+
+from __future__ import annotations
+
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect import shell
+from claude_signals.detect.blame import step_naming
+from claude_signals.detect.faults import Fault
+from claude_signals.detect.findings import Remedy
+from claude_signals.detect.remedies import arguments, programs, surroundings
+from claude_signals.detect.remedies.attempt import ALIKE, Attempt, likeness
+from claude_signals.detect.similarity import similarity
+
+
+def between(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+    if old.words[0] == "cd":
+        return surroundings.changed_cd(old, new)
+    if fault.kind in (shapes.GLOB, shapes.SYNTAX) and fault.subject:
+        return arguments.protected_word(fault, old, new)
+    if old.words == new.words:
+        return (
+            surroundings.changed_setting(fault, old, new)
+            or arguments.changed_quoting(old, new)
+            or surroundings.done_first(fault, old, new)
+        )
+    if old.words[0] != new.words[0]:
+        return programs.changed_head(fault, old, new)
+    is_same_work = old.program == new.program and likeness(old.words, new.words) >= ALIKE
+    return (
+        (surroundings.changed_setting(fault, old, new) if is_same_work else None)
+        or _changed_remotely(fault, old, new)
+        or arguments.changed_arguments(fault, old, new)
+        or programs.other_subcommand(fault, old, new)
+        or programs.other_check(fault, old, new)
+    )
+
+
+def _changed_remotely(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+    """Inside the command line that ssh was given."""
+    before, after = shell.remote_steps(old.step), shell.remote_steps(new.step)
+    blamed = step_naming(fault.kind, fault.subject, before) or shell.main_step(before)
+    if not blamed or not after:
+        return None
+    nearest = max(after, key=lambda step: similarity(step.text, blamed.text))
+    remedy = between(fault, Attempt(before, blamed, ""), Attempt(after, nearest, ""))
+    if remedy:
+        remedy.failed = f"{shell.brief(old.written[:-1])} '{remedy.failed}'"
+        remedy.worked = f"{shell.brief(new.written[:-1])} '{remedy.worked}'"
+    return remedy

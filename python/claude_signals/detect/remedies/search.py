@@ -1,0 +1,86 @@
+"""Go through the calls after an error, nearest in wording first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect import shell
+from claude_signals.detect.faults import Fault
+from claude_signals.detect.findings import Remedy
+from claude_signals.detect.remedies import changes, overrides, surroundings
+from claude_signals.detect.remedies.attempt import Attempt
+from claude_signals.detect.similarity import similarity
+from claude_signals.detect.timeline import Call
+from claude_signals.text import code_span
+from claude_signals.transcripts import events
+
+LOOK_AHEAD = 25  # Calls of any tool.
+_MOST_COMMANDS = 5
+_MOST_STEPS = 12
+_LONGEST_WAIT = 900
+_DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
+
+
+def remedy_for(failed: Call, later: Sequence[Call]) -> Remedy | None:
+    fault = failed.fault
+    if fault is None or fault.kind == shapes.NO_SHELL:
+        return None
+    following = [
+        call
+        for call in later
+        if call.event.started - failed.event.time < _LONGEST_WAIT
+        and call.event.message_id != failed.event.message_id  # Sent before the error was seen.
+    ]
+    if fault.kind == shapes.MISSING_TOOL:
+        return _stand_in(failed, fault, following)
+    if fault.step is None:
+        return None
+    old = Attempt(failed.steps, fault.step, failed.event.cwd)
+    candidates = list(_attempts_after(old, following))
+    candidates.sort(key=lambda new: similarity(new.step.text, old.step.text), reverse=True)
+    for new in candidates[:_MOST_COMMANDS]:
+        if remedy := changes.between(fault, old, new):
+            remedy.overrides = overrides.is_override(remedy)
+            return remedy
+    return None
+
+
+def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[Attempt]:
+    """Each step that ran, with what was done since the error. Looking around uses up no turn."""
+    meanwhile: list[shell.Step] = []
+    was_edited = False
+    turns = 0
+    for call in calls:
+        was_edited = was_edited or call.event.tool in events.EDIT_TOOLS
+        turns += any(map(old.is_akin_to_work, call.steps))
+        if turns > _MOST_COMMANDS:
+            return
+        if not call.got_through and call.event.status != events.BACKGROUND:
+            continue
+        for step in call.steps[:_MOST_STEPS]:
+            if _DOES_NOTHING.intersection(step.words) <= set(old.words) and call.got_through:
+                new = Attempt(call.steps, step, call.event.cwd, meanwhile, was_edited)
+                yield new
+                if step.written == old.step.written and old.words[0] != "cd":
+                    return  # Whatever changes later was not needed.
+            if surroundings.changes_things(step) and step.text not in old.texts:
+                meanwhile = [*meanwhile, step]
+
+
+def _stand_in(failed: Call, fault: Fault, following: Sequence[Call]) -> Remedy | None:
+    """For a skill, agent or tool that does not exist: a call that carries the same name."""
+    name = fault.subject.rpartition(":")[2].lower()
+    for call in (call for call in following if call.got_through):
+        event = call.event
+        if event.tool == failed.event.tool and name in event.target.lower():
+            candidates = [f"{event.tool} {event.target}"]
+        else:
+            heads = [step.words[:3] for step in call.steps if not shell.only_shows(step)]
+            named = (head[: head.index(name) + 1] for head in heads if name in head)
+            candidates = [" ".join(head[-2:]) for head in named]
+        if candidates:
+            missing = f"{failed.event.tool} {failed.event.target}".strip()
+            change = f"use {code_span(candidates[0], 60)} instead"
+            return Remedy(missing, candidates[0], change, f"use {candidates[0]}")
+    return None

@@ -1,0 +1,87 @@
+"""Remedies that leave the command as it was, and change where, with what or after what it runs."""
+
+from __future__ import annotations
+
+import os
+
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect import shell
+from claude_signals.detect.check_commands import runs_of
+from claude_signals.detect.faults import Fault
+from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
+from claude_signals.detect.remedies.attempt import Attempt, likeness, span
+from claude_signals.detect.shell import Step
+from claude_signals.text import code_span
+
+# Activating a virtual environment, extending PATH and giving the full path are one remedy.
+FOUND_BY_ITS_FOLDER = "found by its folder"
+_THE_SAME_ANYWHERE = (shapes.GLOB, shapes.SYNTAX, shapes.BAD_ARGUMENTS, shapes.NETWORK)
+_MOST_STEPS_FIRST = 2
+
+
+def changed_cd(old: Attempt, new: Attempt) -> Remedy | None:
+    wanted = shell.main_step(old.steps)
+    if wanted is None or wanted is old.step or new.moves == [old.text]:
+        return None
+    if wanted.program != new.program or likeness(wanted.words, new.words) < 0.5:
+        return None
+    is_plain = all(step.words[0] == "cd" for step in new.steps if "cd" in step.words[:2])
+    if not is_plain:
+        return None
+    failed = f"{old.text} && {shell.brief(wanted.written)}"
+    change = f"use {code_span(new.moves[0])}" if new.moves else "drop the `cd`"
+    return Remedy(failed, " && ".join([*new.moves, new.text]), change, DIRECTORY)
+
+
+def changed_setting(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+    return prepared(old, new) or _with_variable(old, new) or _moved(fault, old, new)
+
+
+def prepared(old: Attempt, new: Attempt) -> Remedy | None:
+    added = [step for step in new.preparations if step not in old.preparations]
+    if not added:
+        return None
+    subject = added[0].partition(" ")[2].partition("=")[0]
+    finds_it = subject == "PATH" or subject.endswith("/activate")
+    key = FOUND_BY_ITS_FOLDER if finds_it else f"set {subject}"
+    change = f"run {code_span(' && '.join(added), 120)} first"
+    return Remedy(old.text, " && ".join([*added, new.text]), change, key)
+
+
+def _with_variable(old: Attempt, new: Attempt) -> Remedy | None:
+    added = [word for word in new.variables if word not in old.variables]
+    if not added:
+        return None
+    name = added[0].partition("=")[0]
+    key = FOUND_BY_ITS_FOLDER if name == "PATH" else f"set {name}"
+    return old.mended_by(new, f"set {span(*added)}", key)
+
+
+def _moved(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+    # A transcript's working directory can lag behind the shell's, so a new `cd` counts as such.
+    has_moved = old.directory != new.directory or (new.moves and new.moves != old.moves)
+    if not has_moved or fault.kind in _THE_SAME_ANYWHERE:
+        return None
+    place = code_span(os.path.basename(new.directory) or "/", 60)
+    moves = new.moves or [f"cd {os.path.relpath(new.directory or '.', old.directory or '.')}"]
+    failed, worked = " && ".join([*old.moves, old.text]), " && ".join([*moves, new.text])
+    return Remedy(failed, worked, f"run it from the {place} directory", DIRECTORY)
+
+
+def done_first(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+    """The same step worked, and only a command or two lay between. A plain retry is no remedy."""
+    if new.was_edited or not 0 < len(new.meanwhile) <= _MOST_STEPS_FIRST:
+        return None
+    if fault.kind in (shapes.BAD_ARGUMENTS, shapes.TIMEOUT, shapes.NEEDS_TERMINAL):
+        return None
+    first = " && ".join(shell.brief(step.written, 80) for step in new.meanwhile)
+    key = f"{DONE_FIRST}{new.meanwhile[-1].program}"
+    return Remedy(old.text, f"{first} && {new.text}", f"run {code_span(first)} first", key)
+
+
+def changes_things(step: Step) -> bool:
+    """Neither looking around nor running a check can mend anything."""
+    is_listing = step.program in ("git branch", "git remote") and len(step.words) < 4
+    if shell.only_shows(step) or is_listing or step.words[0] in shell.PREPARATIONS:
+        return False
+    return not any(run and run.kind in ("test", "lint") for _, run in runs_of(step.text))
