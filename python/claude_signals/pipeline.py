@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Sequence
 
@@ -33,7 +32,6 @@ def scan(
 def scan_while_locked(
     config: Config, places: Sequence[str] | None, progress: Progress = lambda *_: None
 ) -> Intake:
-    gc.disable()  # A scan makes millions of objects and no cycles.
     try:
         return _scan(config, places, progress)
     except Exception as error:
@@ -43,8 +41,6 @@ def scan_while_locked(
         intake = _scan(config, None, progress)
         intake.problems.insert(0, message)
         return intake
-    finally:
-        gc.enable()
 
 
 def repair_database() -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import io
 import os
@@ -55,7 +56,10 @@ class _LazyGroup(click.Group):
         return getattr(importlib.import_module(f"claude_signals.cli.{MODULES[cmd_name]}"), cmd_name)
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(__version__, message="signals %(version)s")
 def signals() -> None:
     """Find the mistakes Claude Code repeats, and stop them coming back. Start with `digest`."""
@@ -88,6 +92,7 @@ def _database_trouble(error: Exception) -> str:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Scans and reports make millions of objects and hardly a cycle.
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
