@@ -65,6 +65,12 @@ def culprit(steps: Steps, shape: Shape, line: str, output: str) -> Step:
     )
 
 
+def remote_culprit(kind: str, subject: str, step: Step) -> Step | None:
+    """The step to blame inside the command line that ssh was given, if there is one."""
+    remote = shell.remote_steps(step)
+    return step_naming(kind, subject, remote) or shell.main_step(remote)
+
+
 def _speaker(line: str, steps: Steps) -> Step | None:
     """The step whose program signed the line, as in `sed: illegal option`."""
     is_from_cd = ":cd:" in line[:20] or ": cd: " in line[:60]

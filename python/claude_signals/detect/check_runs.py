@@ -63,7 +63,8 @@ def _as_run(call: Call) -> list[list[str]]:
 def _may_change_files(call: Call) -> bool:
     event = call.event
     if not event.is_shell:
-        return event.tool in (*events.EDIT_TOOLS, "Task", "Agent") or event.tool.startswith("mcp__")
+        is_outside = event.tool.startswith("mcp__")
+        return is_outside or event.tool in (*events.EDIT_TOOLS, *events.AGENT_TOOLS)
     if edits.files_changed(event) or any(word in event.target for word in _REWRITES):
         return True
     working = [step for step in call.steps if not shell.only_shows(step)]

@@ -27,7 +27,6 @@ _LANGUAGES = {
     for language, extensions in _EXTENSIONS.items()
     for extension in extensions.split()
 }
-_TURNS = (events.PROMPT, events.COMMAND, events.PLAN)
 
 
 def language_of(path: str) -> str:
@@ -62,7 +61,7 @@ def facets_of(
         "tools_used": sorted({call.tool for call in calls}),
         "tool_failure_rate": round(min(header.tool_errors / max(header.tool_calls, 1), 1.0), 3),
         "session_duration_min": round((header.ended - header.started) / 60, 1),
-        "total_turns": sum(map(kinds.count, _TURNS)),
+        "total_turns": sum(map(kinds.count, events.OPENS_A_TURN)),
         "outcome": _outcome(timeline, signals),
         "typed_prompts": kinds.count(events.PROMPT),
         "tool_calls": header.tool_calls,

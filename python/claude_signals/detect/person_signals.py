@@ -13,15 +13,13 @@ from claude_signals.text import code_span, duration, one_line
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 
-_TYPED = (events.PROMPT, events.QUEUED)
-_OPENS_A_TURN = (events.PROMPT, events.COMMAND, events.PLAN)
 _TURNS_IN_A_STORM = 5
 _LONGEST_STORM = 1800
 _CALLS_UNTIL_A_RETRY = 8
 # Refusing these is how a person answers them.
 _DIALOGUES = ("ExitPlanMode", "exit_plan_mode", "EnterPlanMode", "AskUserQuestion")
 # Claude writes their whole input before the call shows.
-_SLOW_TO_WRITE = (*events.EDIT_TOOLS, *_DIALOGUES, "Task", "Agent")
+_SLOW_TO_WRITE = (*events.EDIT_TOOLS, *_DIALOGUES, *events.AGENT_TOOLS)
 
 
 def rephrase_storm(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
@@ -50,7 +48,7 @@ def _committed(timeline: Timeline, storm: list[int]) -> bool:
 
 def user_correction(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
     for index, event in _reactions(timeline):
-        if event.kind in _TYPED and wording.is_correction(event.text):
+        if event.kind in events.TYPED and wording.is_correction(event.text):
             yield timeline.episode("user_correction", "medium", [index], "You corrected Claude")
 
 
@@ -58,7 +56,7 @@ def _reactions(timeline: Timeline) -> Iterator[tuple[int, Event]]:
     """What the person typed once Claude had done something, in a prompt or with a refusal."""
     has_acted = False
     for index, event in timeline.main:
-        if (has_acted and event.kind in _TYPED) or event.status == events.REJECTED:
+        if (has_acted and event.kind in events.TYPED) or event.status == events.REJECTED:
             yield index, event
         has_acted = has_acted or event.kind in (events.TOOL, events.REPLY)
 
@@ -99,7 +97,7 @@ def refusal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
 
 def _refused_thing(call: Call) -> str:
     """Two refused edits or searches have nothing in common unless their targets do."""
-    main = shell.main_step(shell.parse(call.event.target)) if call.event.is_shell else None
+    main = shell.main_step(call.steps)
     if main:
         return shell.brief(main.written, 60) if shell.only_shows(main) else call.program
     return f"{call.event.tool} {call.event.target.rpartition('/')[2]}".strip()
@@ -117,7 +115,7 @@ def _is_retry(refused: Event, later: Event) -> bool:
 
 def _next_words(timeline: Timeline, call: Call, retries: list[Call]) -> str:
     between = timeline.events[call.index : retries[0].index] if retries else []
-    return next((event.text for event in between if event.kind in _TYPED), "")
+    return next((event.text for event in between if event.kind in events.TYPED), "")
 
 
 def abandon_signal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
@@ -137,7 +135,7 @@ def long_stall(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
     """Silence between a prompt and its first call, that neither thinking nor writing explains."""
     opened: int | None = None
     for index, event in timeline.main:
-        if event.kind in _OPENS_A_TURN:
+        if event.kind in events.OPENS_A_TURN:
             opened = index
         elif event.kind != events.REPLY:
             if opened is not None and event.kind == events.TOOL:

@@ -58,7 +58,7 @@ def _measure(
         if event.agent:
             by_agent[event.agent] = by_agent.get(event.agent, 0) + event.tokens
     # A subagent's own transcript may be gone.
-    started = sum(call.tool in ("Agent", "Task") and call.status != events.ERROR for call in calls)
+    started = sum(call.tool in events.AGENT_TOOLS and call.status != events.ERROR for call in calls)
     times = ([event.time for event in stretch if event.time] or [0.0] for stretch in stretches)
     return Run(
         PREFIX + short_hash(own[0].uuid, str(own[0].time)),

@@ -40,7 +40,7 @@ def analyse(
     session_id: str, project: str, header: Header, facts: list[Event], settings: Settings
 ) -> Session:
     """`facts` are distilled events: the main thread's, then each subagent's."""
-    timeline = Timeline(facts, header.headless)
+    timeline = Timeline(facts)
     detectors = DETECTORS if header.headless else (*DETECTORS, *ABOUT_THE_PERSON)
     signals = [episode for detector in detectors for episode in detector(timeline, settings)]
     ran, clean = _what_ran(timeline)
@@ -90,11 +90,10 @@ def _failing_words(fault: Fault, event: Event) -> tuple[list[str], str]:
     """The words of the step to blame, and a short form of it. Behind ssh, of the remote step."""
     if fault.step is None:
         return [event.tool, event.target], shell.brief([event.tool, event.target]).strip()
-    remote = shell.remote_steps(fault.step)
-    inner = blame.step_naming(fault.kind, fault.subject, remote) or shell.main_step(remote)
+    inner = blame.remote_culprit(fault.kind, fault.subject, fault.step)
     if inner is None or fault.kind == shapes.NETWORK:
         return fault.step.written, shell.brief(fault.step.written)
-    return inner.written, f"{shell.brief(fault.step.written[:-1])} '{shell.brief(inner.written)}'"
+    return inner.written, shell.remotely(fault.step.written, shell.brief(inner.written))
 
 
 def _what_ran(timeline: Timeline) -> tuple[list[str], list[str]]:

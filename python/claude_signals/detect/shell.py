@@ -189,6 +189,11 @@ def remote_steps(step: Step) -> tuple[Step, ...]:
     return parse(step.words[-1]) if is_quoted else ()
 
 
+def remotely(ssh: list[str], command: str) -> str:
+    """That ssh step in brief, with `command` in place of its remote command line."""
+    return f"{brief(ssh[:-1])} '{command}'"
+
+
 def pipeline_heads(steps: tuple[Step, ...]) -> list[Step]:
     """The steps that are not filters on another's output."""
     before = ["", *(step.then for step in steps)]

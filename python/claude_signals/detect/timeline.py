@@ -58,9 +58,8 @@ class Call:
 
 
 class Timeline:
-    def __init__(self, session_events: list[Event], headless: bool) -> None:
+    def __init__(self, session_events: list[Event]) -> None:
         self.events = session_events
-        self.headless = headless
         self.threads: dict[str, list[Call]] = {"": []}  # By agent; "" is the main thread.
         self.main: list[tuple[int, Event]] = []
         waiting: dict[str, Call] = {}

@@ -52,9 +52,7 @@ def is_denied(call: Call) -> bool:
 def retry_loop(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
     for thread in timeline.threads.values():
         for loop in _repeated_failures(thread, settings["tagger.retry_similarity"]):
-            outcomes = [_outcome(call) for call in loop]
-            stood_still = any(one == other for one, other in zip(outcomes, outcomes[1:]))
-            if len(loop) >= settings["tagger.retry_loop_min"] and stood_still:
+            if len(loop) >= settings["tagger.retry_loop_min"] and _stood_still(loop):
                 context = f"{code_span(loop[0].program)} failed the same way {len(loop)} times"
                 yield timeline.wasted("retry_loop", "medium", loop, context)
 
@@ -88,6 +86,11 @@ def _outcome(call: Call) -> set[str]:
     if call.check and call.check.summary:
         return {generalise(call.check.summary)}
     return {generalise(call.event.text.strip().rpartition("\n")[2])}
+
+
+def _stood_still(loop: list[Call]) -> bool:
+    outcomes = [_outcome(call) for call in loop]
+    return any(one == other for one, other in zip(outcomes, outcomes[1:]))
 
 
 def _is_stuck(earlier: Call, later: Call) -> bool:

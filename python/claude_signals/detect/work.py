@@ -34,7 +34,6 @@ _FRESH_SECONDS = 6 * 3600
 _HEADLINE_SENTENCES = 12
 _LEADING_SENTENCES = 4
 _MOST_KEPT = 50
-_PEOPLE = (events.PROMPT, events.QUEUED)
 
 
 class Work:
@@ -58,7 +57,7 @@ class Work:
             self._take_tool(event)
         elif event.kind == events.REPLY and not event.agent:
             self._take_reply(event)
-        elif event.kind in _PEOPLE:
+        elif event.kind in events.TYPED:
             self._state["prompts"] += event.kind == events.PROMPT
             self._state["mended_test"] = False
             if any(map(replies.states_resolution, replies.sentences(event.text[:300]))):

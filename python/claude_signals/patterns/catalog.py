@@ -8,7 +8,7 @@ from claude_signals import invocation, projects
 from claude_signals.config import Config
 from claude_signals.detect.findings import Session
 from claude_signals.errors import SignalsError
-from claude_signals.patterns import causes, grouping, phrasing
+from claude_signals.patterns import causes, grouping, phrasing, verdicts
 from claude_signals.patterns.pattern import PREFIX, Pattern
 from claude_signals.store.store import Store
 from claude_signals.text import one_line
@@ -64,9 +64,11 @@ def _keep_old_ids(store: Store, project: str, patterns: list[Pattern]) -> None:
             same.id = old["id"]
             settled.add(same.id)
     for old in old_ones:
+        if old["id"] in settled:
+            continue
         evidence = {(old["signal"], episode["uuids"][0]) for episode in old["episodes"]}
-        heirs = (one for one in patterns if evidence & _evidence(one))
-        if old["id"] in settled or not (heir := next(heirs, None)):
+        heir = next((one for one in patterns if evidence & _evidence(one)), None)
+        if heir is None:
             continue
         if heir.id in settled:
             store.decide("alias", old["id"], project, now=heir.id)
@@ -101,8 +103,7 @@ def load(
 def find(store: Store, given: str) -> Pattern:
     """By its id, an id that it once had, or a beginning that only it has."""
     wanted = given if given.startswith(PREFIX) else PREFIX + given
-    for alias in store.decisions("alias"):
-        wanted = alias.data["now"] if alias.subject == wanted else wanted
+    wanted = verdicts.current_ids(store).get(wanted, wanted)
     matches = [one for one in load(store, with_muted=True) if one.id.startswith(wanted)]
     if len(matches) != 1 or wanted == PREFIX:
         problem = "Several patterns match" if matches else "No pattern has the id"

@@ -89,7 +89,7 @@ def _needle(pattern: Pattern) -> tuple[str, str]:
     else:
         length = words.index(blamed) + 1 if blamed else 4
         expression = r"\s+".join(map(re.escape, words[:length]))
-    return words[0], rf"{_STARTS_A_COMMAND}(?P<command>{expression})(?![\w:/-]|\.\w)"
+    return words[0], rf"{_STARTS_A_COMMAND}(?:{expression})(?![\w:/-]|\.\w)"
 
 
 def _own_lines(text: str) -> Iterator[tuple[int, str]]:

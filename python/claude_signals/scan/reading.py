@@ -19,7 +19,7 @@ from claude_signals.text import printable
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.reader import Reader
 
-_OPENINGS = (events.PROMPT, events.COMMAND, events.PLAN, events.NOTICE)
+_OPENINGS = (*events.OPENS_A_TURN, events.NOTICE)
 
 
 class Task(NamedTuple):

@@ -20,16 +20,17 @@ _SHAPE_OF_FINDINGS = repr(
 
 def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None:
     """Unless `thoroughly`, projects are looked at only when the person's settings changed."""
-    if store.cached("stamp", "detection") != _detection_stamp(personal):
+    personal_stamp = _detection_stamp(personal)
+    if store.cached("stamp", "detection") != personal_stamp:
         with store.transaction():
             store.forget_files_without_facts()
-            store.cache("stamp", "detection", "", _detection_stamp(personal))
+            store.cache("stamp", "detection", "", personal_stamp)
     elif not thoroughly:
         return
     for project in {*store.projects(), *store.cached_keys("project")}:
-        config = personal.for_project(project)
+        stamp = _detection_stamp(personal.for_project(project))
         noted = store.cached("project", project) or {}
-        if noted.get("detection", _detection_stamp(config)) != _detection_stamp(config):
+        if noted.get("detection", stamp) != stamp:
             store.mark_sessions_of(project)
             store.mark(PROJECT, project)
         elif noted.get("surroundings") != _surroundings(project, noted.get("has_errors", False)):

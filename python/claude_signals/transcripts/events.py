@@ -30,6 +30,10 @@ BACKGROUND = "background"  # Still running when the result was written.
 PENDING = "pending"  # No result was recorded.
 RETRIED = "retried"
 
+TYPED = (PROMPT, QUEUED)
+OPENS_A_TURN = (PROMPT, COMMAND, PLAN)
+
+AGENT_TOOLS = ("Task", "Agent")
 SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 FILE_TOOLS = (*EDIT_TOOLS, "Read", "NotebookRead")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
-from claude_signals.detect.blame import step_naming
+from claude_signals.detect.blame import remote_culprit
 from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.remedies import arguments, programs, surroundings
@@ -41,12 +41,12 @@ def between(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
 def _changed_remotely(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
     """Inside the command line that ssh was given."""
     before, after = shell.remote_steps(old.step), shell.remote_steps(new.step)
-    blamed = step_naming(fault.kind, fault.subject, before) or shell.main_step(before)
+    blamed = remote_culprit(fault.kind, fault.subject, old.step)
     if not blamed or not after:
         return None
     nearest = max(after, key=lambda step: similarity(step.text, blamed.text))
     remedy = between(fault, Attempt(before, blamed, ""), Attempt(after, nearest, ""))
     if remedy:
-        remedy.failed = f"{shell.brief(old.written[:-1])} '{remedy.failed}'"
-        remedy.worked = f"{shell.brief(new.written[:-1])} '{remedy.worked}'"
+        remedy.failed = shell.remotely(old.written, remedy.failed)
+        remedy.worked = shell.remotely(new.written, remedy.worked)
     return remedy
