@@ -17,7 +17,9 @@ from claude_signals.lessons.standing import Standing
 from claude_signals.patterns import significance
 from claude_signals.patterns.significance import FIXED, IMPROVED
 
-RATES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
+RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
+RARE_AND_LONG = ((0.005, 300), (0.01, 300), (0.02, 300), (0.05, 300), (0.01, 1000))
+SMALL_PATTERNS = ((5, 5), (3, 3), (2, 2), (3, 5), (5, 20), (2, 5), (2, 10))
 SESSIONS_BEFORE = 40
 SESSIONS_AFTER = 100
 _REMEDY = Remedy("python run.py", "python3 run.py", "use `python3`", "python3")
@@ -78,14 +80,17 @@ def main() -> None:
         for rate in RATES:
             share = share_praised(rate, at_once, 2000)
             report(f"Useless fix {when}, rate {rate:.0%}: ever praised", 100 * share, 5, "%")
-    for rate, sessions in ((0.01, 100), (0.02, 300), (0.05, 300)):
+    for rate, sessions in RARE_AND_LONG:
         share = share_praised(rate, True, 2000, sessions)
-        report(f"  the hardest cases: rate {rate:.0%}, {sessions} sessions", 100 * share, 5, "%")
+        report(f"  the hardest cases: rate {rate:.1%}, {sessions} sessions", 100 * share, 5, "%")
     exactly = opportunities_until_fixed([True] * 16 + [False] * 4)
     report("16 of 20, then none: opportunities until fixed", exactly, 8, "")
     waits = waits_after_a_cure(2000)
     report("80% drawn 20 times, then none: median", statistics.median(waits), 8, "")
     report("  not fixed within eight", 100 * statistics.mean(one > 8 for one in waits), unit="%")
+    for hits, opportunities in SMALL_PATTERNS:
+        wait = opportunities_until_fixed([True] * hits + [False] * (opportunities - hits))
+        report(f"{hits} of {opportunities}, then none: opportunities until fixed", wait, unit="")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,9 @@ def test_the_chance_is_the_hypergeometric_tail(high, low):
         ((16, 20), ".....", "too_early fixed"),
         ((2, 2), "." * 12, "too_early"),
         ((2, 2), "." * 13, "too_early fixed"),
+        ((3, 3), "." * 7, "too_early fixed"),
+        ((5, 5), "." * 5, "too_early fixed"),
+        ((2, 10), "." * 300, "too_early"),
         ((0, 0), "." * 50, "too_early"),
         ((16, 20), "x...." * 4, "too_early improved"),
         ((16, 20), "xxxx." * 4, "too_early no_effect"),
@@ -60,6 +63,11 @@ def test_a_long_healthy_past_does_not_dilute_new_trouble():
 @pytest.mark.parametrize("rate", [0.05, 0.1, 0.3, 0.8])
 def test_a_useless_fix_is_rarely_praised(rate, at_once):
     assert simulation["share_praised"](rate, at_once, 300) <= 0.05
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.02])
+def test_nor_is_a_rare_error_that_is_watched_for_long(rate):
+    assert simulation["share_praised"](rate, True, 300, sessions=300) <= 0.05
 
 
 def test_a_cure_is_seen_within_eight_opportunities():

@@ -16,6 +16,9 @@ REGRESSED = "regressed"
 # allow for both. benchmarks/bench_verdicts.py measures how often a useless fix is still praised.
 _STOPPED_LEVEL = 0.01
 _CHANGED_LEVEL = 0.005
+# A rare error that happened to come twice in a short time passes any fixed level, if one keeps
+# looking. So beyond this many looks, those two levels shrink in proportion to their number.
+_LOOKS_AT_FULL_LEVEL = 20
 _NO_SIGN_LEVEL = 0.1
 _ONSET_LEVEL = 0.001
 
@@ -85,9 +88,10 @@ def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:
 
 def _weigh(before: Tally, after: Tally, status: str) -> str:
     chance = chance_of_drop(before, after)
+    allowance = min(1.0, _LOOKS_AT_FULL_LEVEL / after.opportunities)
     if not after.hits:
-        return FIXED if chance <= _STOPPED_LEVEL else status
-    if chance <= _CHANGED_LEVEL:
+        return FIXED if chance <= _STOPPED_LEVEL * allowance else status
+    if chance <= _CHANGED_LEVEL * allowance:
         return IMPROVED
     goes_on = after.hits >= _FEWEST_HITS_FOR_NO_EFFECT and _is_about_as_often(before, after)
     shows_nothing = after.hits >= _PLENTY_OF_HITS and chance > _NO_SIGN_LEVEL
