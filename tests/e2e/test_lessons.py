@@ -64,6 +64,15 @@ def test_a_rule_is_a_candidate_until_the_person_has_to_repeat_it(home):
     assert "use pnpm instead of npm" in briefing(home)
 
 
+def test_a_correction_in_the_same_words_leaves_a_recorded_lesson_as_it_is(home):
+    rule = "Always use pnpm instead of npm in this repo."
+    home.run("learn", rule, "--file", "package.json")
+    recorded = the_lesson(home)
+    session = home.session().prompt("Add lodash.").bash("npm add lodash", "added 1")
+    home.save(session.reply("Added.").prompt(rule))
+    assert the_lesson(home) == recorded
+
+
 def test_failed_checks_are_evidence_and_never_a_file_or_a_briefing(home):
     home.save(
         home.session(3).prompt("Go.").bash("pytest", RED, 1).edit("app.py").bash("pytest", GREEN),
@@ -156,6 +165,33 @@ def test_a_copied_file_is_a_lesson_of_its_own_and_a_stray_one_is_reported(home):
     (home.data / "lessons/stray.yaml").write_text("learning: Lost.\n")
     assert {one["id"] for one in home.json("lessons")} == {"copy", path.stem}
     assert "stray.yaml: a lesson belongs in" in home.run("lessons").stderr
+
+
+def test_a_file_that_is_moved_belongs_where_it_lies(home):
+    path = Path(learned(home)["path"])
+    other = home.path / "other"
+    home.run("learn", "--project", other, "Answer briefly.")
+    (neighbour,) = set(home.data.glob("lessons/*/*.yaml")) - {path}
+    path = path.rename(neighbour.with_name(path.name))
+    scopes = [one["scope"] for one in home.json("lessons", "--project", other)]
+    assert scopes == [f"project:{other}"] * 2
+
+    (home.data / "lessons/global").mkdir()
+    path.rename(home.data / "lessons/global" / path.name)
+    home.run("scan")
+    assert LESSON in briefing(home, cwd=str(home.path / "third"))
+
+
+def test_taking_the_global_scope_out_of_a_file_keeps_the_lesson_in_its_project(home):
+    lesson = learned(home)
+    other = str(home.path / "other")
+    rewrite(lesson, f'scope: "{lesson["scope"]}"', "scope: global")
+    home.run("scan")
+    assert LESSON in briefing(home, cwd=other)
+    rewrite(lesson, "scope: global", "")
+    home.run("scan", home.save(home.session(cwd=other).prompt("Hello.")))
+    assert not briefing(home, "later", cwd=other)
+    assert the_lesson(home)["scope"] == lesson["scope"]
 
 
 @pytest.mark.parametrize(

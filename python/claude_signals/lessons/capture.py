@@ -17,6 +17,7 @@ from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 from claude_signals.text import one_line
 
+RECORDED = "manual"  # The source of a lesson that the person recorded.
 _CAUSE_IS_GONE = "the line that caused it is gone"
 
 
@@ -92,6 +93,8 @@ def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
     if not written:  # A scan was killed just after it wrote the file, or the database was lost.
         library.note_written(store, proposed, vars(proposed))
         return current.status == ACTIVE
+    if written.get("source") == RECORDED:  # A correction in the same words has the same id.
+        return False
     changes: dict[str, Any] = {}
     for owner, followers in library.KEPT_CURRENT.items():
         if getattr(current, owner) == written.get(owner):

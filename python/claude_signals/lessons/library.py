@@ -50,7 +50,7 @@ def files_in(folder: str) -> list[str]:
 def read(store: Store, project: str | None = None) -> Shelf:
     """One project's lessons, or with None all of them."""
     if project is None:
-        known = {folder_of(one): one for one in store.projects()}
+        known = {folder_of(one): one for one in (*store.projects(), *store.cached_keys("project"))}
         names = files.names_in(paths.data_dir("lessons"))
         owners = {one: known.get(one, "") for one in (paths.data_dir("lessons", n) for n in names)}
     else:
@@ -64,9 +64,18 @@ def read(store: Store, project: str | None = None) -> Shelf:
             if "problem" in parsed:
                 shelf.broken[path] = parsed["problem"]
             else:
-                lesson = Lesson(**parsed["lesson"])
+                lesson = _placed(Lesson(**parsed["lesson"]), owner)
                 shelf.lessons[lesson.id], shelf.paths[lesson.id] = lesson, path
     return shelf
+
+
+def _placed(lesson: Lesson, project: str) -> Lesson:
+    """The folder decides: a file may name no project, or have been moved from another's."""
+    if project:
+        lesson.project = project
+        if lesson.scope not in (GLOBAL, "pai"):
+            lesson.scope = f"project:{project}"
+    return lesson
 
 
 def read_global(store: Store) -> list[Lesson]:
@@ -100,8 +109,8 @@ def _parsed(store: Store, path: str, project: str) -> dict[str, Any]:
         if lesson.id.startswith(PREFIX) and lesson.id != _name_of(path):
             twin = os.path.join(os.path.dirname(path), f"{lesson.id}.yaml")
             lesson.id = _name_of(path) if os.path.exists(twin) else lesson.id  # A copied file.
-        lesson.project = lesson.project or project
-        lesson.scope = lesson.scope or (f"project:{project}" if project else GLOBAL)
+        if os.path.dirname(path) == folder_of(""):
+            lesson.scope = GLOBAL
         parsed = {"stamp": stamp, "lesson": vars(redacted(lesson))}
     except SignalsError as error:
         parsed = {"stamp": stamp, "problem": redact(str(error))}

@@ -31,7 +31,7 @@ def learn(
         raise SignalsError("There is no text to learn. Say what Claude should know next time.")
     if len(text) > LONGEST_LESSON:
         raise SignalsError(f"A lesson has at most {LONGEST_LESSON:,} characters. Shorten it.")
-    lesson = capture.manual(project, text, "manual")
+    lesson = capture.manual(project, text, capture.RECORDED)
     lesson.scope = (
         projects.scope_of(project, config["scope_rules.pai_paths"]) if project else GLOBAL
     )
