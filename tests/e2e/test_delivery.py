@@ -91,6 +91,15 @@ def test_a_worktree_gets_the_lessons_of_its_repository(home):
     assert LESSON in briefing(home, cwd=str(home.path / "tree"))
 
 
+def test_in_a_worktree_a_tag_is_matched_with_that_worktrees_branch(home):
+    home.repository()
+    home.git("worktree", "add", "-q", "-b", "fix/billing", home.path / "tree")
+    for tag in ("billing", "main"):
+        home.run("learn", f"About {tag}.", "--tag", tag)
+    assert briefing(home).split("\n")[2] == "- About main."
+    assert briefing(home, "two", cwd=str(home.path / "tree")).split("\n")[2] == "- About billing."
+
+
 def test_the_briefing_keeps_to_the_budget_and_the_hosts_cap(home):
     learned(home)
     write_lessons(home, **{f"own{n}": f"learning: Rule {n}. {'More. ' * 50}" for n in range(40)})
@@ -238,6 +247,26 @@ def test_a_guard_is_opt_in_and_refuses_once_a_session(home):
     assert not refusal(home, FAILING, session_id="later")
 
 
+@pytest.mark.parametrize(
+    ("error", "is_about_the_path"),
+    [
+        ("bash: line 1: cd: notes: No such file or directory", True),
+        ("bash: line 1: cd: notes: Permission denied", False),
+        ("(eval):cd:1: permission denied: notes", False),
+    ],
+)
+def test_a_cd_that_fails_is_what_its_guard_refuses(home, error, is_about_the_path):
+    for days_ago in (2, 1):
+        session = home.session(days_ago).prompt("Build.").bash("cd notes && make html", error, 1)
+        home.save(session.bash("make html", "Built."))
+    (lesson,) = home.json("lessons")
+    assert ("its path is wrong" in lesson["learning"]) == is_about_the_path
+    assert ("use an absolute path" in lesson["learning"]) == is_about_the_path
+    home.run("lessons", "guard", lesson["id"])
+    assert not refusal(home, "make html")
+    assert refusal(home, "cd notes && make html")
+
+
 def test_a_written_lesson_needs_a_command_and_two_guards_refuse_only_once_together(home):
     first, second = (home.json("learn", text)["id"] for text in ("Use pnpm", "Keep the lockfile."))
     assert "--command" in home.run("lessons", "guard", first, expect=1).stderr
@@ -273,6 +302,16 @@ def test_codify_changes_only_its_block(home, before):
     written = path.read_bytes()
     assert written.startswith(before) and written.endswith(b"\nAfter ")
     assert b"A teammate's." in written and b"pytest" not in written
+
+
+def test_codify_leaves_out_only_a_lesson_that_the_block_has_whole(home):
+    path = home.project / "CLAUDE.md"
+    theirs = "- Use uv only for scripts. <!-- les-1 -->\n- Be brief. <!-- les-2 -->\n- Be kind."
+    path.write_text(f"<!-- signals:lessons:start -->\n{theirs}\n<!-- signals:lessons:end -->\n")
+    for text in ("Use uv", "Be brief.", "Be kind."):
+        home.run("learn", text)
+    home.run("lessons", "codify", "--write")
+    assert [path.read_text().count(text) for text in ("Use uv", "brief", "kind")] == [2, 1, 1]
 
 
 def test_codify_refuses_markers_that_do_not_pair_up(home):

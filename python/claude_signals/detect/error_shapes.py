@@ -31,6 +31,8 @@ NOT_A_FILE = "not_a_file"
 MISSING_PATH = "missing_path"
 OTHER = "other"
 
+NO_SUCH_DIRECTORY = "cd: no such directory"  # A fingerprint, not a kind.
+
 # Our own words for why a command fails. These may be said to Claude; an error's words never are.
 MEANINGS = {
     MISSING_PROGRAM: "a program that it needs is not on PATH",
@@ -116,9 +118,9 @@ _SHAPES = (
      r"terminal is required|not a (?:tty|terminal)|no tty|/dev/tty|password is required"
      r"|could not read username|requires? an? (?:interactive )?(?:tty|terminal)", ""),
     (WRONG_DIRECTORY, ("cd:",), r"\bcd:(?:\d+:)? no such file or directory: (?P<subject>.+)",
-     "cd: no such directory"),
+     NO_SUCH_DIRECTORY),
     (WRONG_DIRECTORY, ("cd:",), r"\bcd: (?P<subject>.+): no such file or directory",
-     "cd: no such directory"),
+     NO_SUCH_DIRECTORY),
     (WRONG_DIRECTORY, ("pathspec",), r"pathspec '(?P<subject>[^']+)' did not match any files",
      "pathspec did not match any files"),
     (WRONG_DIRECTORY, ("not a git repo", "go.mod", "main module", "package.json", "cargo.toml",

@@ -82,7 +82,10 @@ def _words(text: str) -> list[str]:
 
 
 def _branch(call: HookCall) -> str:
-    return _end_of(os.path.join(call.project, ".git", "HEAD")).rpartition("refs/heads/")[2]
+    checkout = projects.checkout_of(call.cwd) or call.project
+    # In a worktree, .git is a file that names the folder with its HEAD.
+    git_dir = _end_of(os.path.join(checkout, ".git")).removeprefix("gitdir: ").strip() or ".git"
+    return _end_of(os.path.join(checkout, git_dir, "HEAD")).rpartition("refs/heads/")[2]
 
 
 def _end_of(path: str) -> str:

@@ -38,7 +38,7 @@ def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: se
     lines = _theirs(inside.decode("utf-8", "surrogateescape"), known)
     for lesson in lessons:
         text = _portable(lesson)
-        if not any(text in line for line in lines):
+        if not any(re.sub(_ID, "", line).strip() == f"- {text}" for line in lines):
             lines.append(f"- {text} <!-- {lesson.id} -->")
     if not opened and not lines:
         return content

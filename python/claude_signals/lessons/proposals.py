@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from claude_signals import clock
+from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.facets import language_of
 from claude_signals.detect.findings import CheckRun, Episode, Session
@@ -44,7 +45,7 @@ def _advice(pattern: Pattern) -> str:
     remedy = pattern.remedy
     if remedy is None:
         return "No remedy is known."
-    if pattern.subject.startswith("cd: no"):
+    if pattern.subject == shapes.NO_SUCH_DIRECTORY:
         return "The directory lasts from call to call: use an absolute path with `cd`, or drop it."
     change = remedy.change[0].upper() + remedy.change[1:]
     return (

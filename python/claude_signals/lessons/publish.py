@@ -117,11 +117,12 @@ def guard_of(lesson: Lesson, pattern: Pattern | None) -> dict[str, list[str]] | 
     steps = shell.parse(failed)
     if not steps or (pattern and pattern.kind == shapes.MISSING_TOOL):
         return None
-    step = steps[0] if pattern and pattern.subject.startswith("cd:") else steps[-1]
+    episodes = pattern.episodes if pattern else []
+    # The remedy for a `cd` that fails also names the command that was to follow it.
+    step = steps[0] if most_common(one.program for one in episodes) == "cd" else steps[-1]
     written = [word for word in step.written if "…" not in word and not shell.is_assignment(word)]
     if not written:
         return None
-    episodes = pattern.episodes if pattern else []
     blamed = most_common(one.word for one in episodes if one.word in written)
     words = list(dict.fromkeys((written[0], blamed))) if blamed else written
     before = {word for one in steps for word in one.written}

@@ -78,7 +78,7 @@ def _error_description(pattern: Pattern) -> str:
     """Some errors are about no command in particular, and one example would mislead."""
     command = pattern.remedy.failed if pattern.remedy else pattern.command
     first = pattern.episodes[0]
-    if pattern.subject.startswith("cd: no"):
+    if pattern.subject == shapes.NO_SUCH_DIRECTORY:
         return "`cd` fails, because its path is wrong from where the last command left the shell"
     if pattern.subject.startswith("read-only variable") and "=" in first.word:
         return (
