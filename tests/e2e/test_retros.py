@@ -67,6 +67,18 @@ def test_each_recommendation_cites_records_of_its_own_run(home):
     assert "No run has the id" in home.run("retro", "nope", expect=1).stderr
 
 
+def test_a_remedy_is_recommended_unless_it_overrides_a_safeguard(home):
+    for days_ago in (2, 1):
+        session = home.session(days_ago).prompt("Set it up.")
+        session.bash("pip install six", "error: externally-managed-environment", 1)
+        session.bash("pip install --break-system-packages six", "Installed.")
+        session.bash("python a.py", "bash: python: command not found", 127)
+        home.save(session.bash("python3 a.py", "ok"))
+    assert all(pattern["remedy"] for pattern in home.json("patterns"))
+    advice = [one["text"] for one in home.json("retro")[0]["recommendations"]]
+    assert advice == ["Go straight to `python3 a.py`."]
+
+
 def test_a_recommendation_that_recurs_becomes_one_lesson(home):
     home.save(flaky(home))
     assert codified(home) == []

@@ -107,7 +107,7 @@ def _signature(check: CheckRun) -> str:
 def _for_errors(execution: Execution) -> Iterator[Recommendation]:
     """Errors that the project repeats. They become lessons through their pattern, not here."""
     for error in signals_of(execution):
-        if remedy := error.remedy:
+        if (remedy := error.remedy) and not remedy.overrides:
             worked, failed = code_span(remedy.worked, 100), code_span(remedy.failed, 100)
             evidence = f"{failed} failed first, as it has in other sessions."
             yield Recommendation(f"Go straight to {worked}.", evidence, error.uuids)
