@@ -28,6 +28,8 @@ def crashes_in(value: object) -> Iterator[Crash]:
     if not isinstance(value, dict) or _is_mild(value):
         return
     held = [one for key in _LISTS if isinstance(value.get(key), list) for one in value[key]]
+    if held and any(key in value for key in (*_LEVELS, *_STACKS)) and _crash(value):
+        held = []  # It is an error itself, and the list is only its context.
     for event in [one for one in held if isinstance(one, dict)] or [value]:
         if not _is_mild(event) and (crash := _crash(event)):
             yield crash
