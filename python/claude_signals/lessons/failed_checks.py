@@ -16,7 +16,8 @@ from claude_signals.store.store import Store
 from claude_signals.text import one_line, short_hash
 
 _PREFIX = "chk-"
-PREFIXES = (_PREFIX, "run-")  # Of a check in a session, and of an imported CI run.
+CI_RUN, CI_RUN_PREFIX = "ci_run", "run-"  # An imported run's kind of decision, and its id's start.
+PREFIXES = (_PREFIX, CI_RUN_PREFIX)
 
 
 def listed(store: Store, config: Config, project: str | None, since: float) -> list[dict[str, Any]]:
@@ -77,7 +78,7 @@ def _of_session(
 
 def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[str, Any]]:
     history: dict[str, list[Any]] = {}
-    for decision in store.decisions("ci_run", project=project):
+    for decision in store.decisions(CI_RUN, project=project):
         history.setdefault(decision.subject, []).append(decision)
     for first, last in ((decisions[0], decisions[-1]) for decisions in history.values()):
         if first.time >= since:

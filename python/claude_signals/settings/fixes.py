@@ -4,6 +4,7 @@ import re
 
 from claude_signals.settings.setting import (
     NUMBER,
+    POSITIVE,
     SEVERITY,
     SWITCH,
     TEXT,
@@ -13,7 +14,6 @@ from claude_signals.settings.setting import (
     whole,
 )
 
-_ABOVE_ZERO = Kind("a number above 0", lambda value: NUMBER.accepts(value) and value > 0)
 _BRANCH_PREFIX = Kind(
     "the start of a branch name: letters, digits, _, - and /",
     lambda value: TEXT.accepts(value) and bool(re.fullmatch(r"(\w[\w-]*/)*(\w[\w-]*)?", value)),
@@ -31,9 +31,9 @@ SETTINGS = [
             "Most unattended fixes in a day"),
     Setting("actions.autofix.max_turns", 25, whole(1),
             "Most turns that one fix may take"),
-    Setting("actions.autofix.max_budget_usd", 1.0, _ABOVE_ZERO,
+    Setting("actions.autofix.max_budget_usd", 1.0, POSITIVE,
             "Dollars at which one fix is stopped; its last call may go over"),
-    Setting("actions.autofix.timeout_seconds", 600, _ABOVE_ZERO,
+    Setting("actions.autofix.timeout_seconds", 600, POSITIVE,
             "Longest that one fix may run"),
     Setting("actions.autofix.allowed_tools", ["Read", "Edit", "Write", "Grep", "Glob"], TEXTS,
             "Tools that a fix may use; with Bash it can reach beyond its worktree"),

@@ -1,10 +1,9 @@
 """Settings for recovery. A project can set none: they spend tokens, or name a host or a path."""
 
-from claude_signals.settings.setting import NUMBER, SWITCH, TEXT, Kind, Setting, whole
+from claude_signals.settings.setting import NUMBER, POSITIVE, SWITCH, TEXT, Kind, Setting, whole
 
 _LEVELS = ("DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL")
 _LEVEL = Kind("one of DEBUG, INFO, WARNING, ERROR", lambda value: str(value).upper() in _LEVELS)
-_POSITIVE = Kind("a number above 0", lambda value: NUMBER.accepts(value) and value > 0)
 _FACTOR = Kind("a number, 1 or more", lambda value: NUMBER.accepts(value) and value >= 1)
 _PORT = Kind("a port from 1 to 65535", lambda value: whole(1).accepts(value) and value < 65536)
 
@@ -22,7 +21,7 @@ SETTINGS = [
             "Resumes and compactions of one session before the person must type again"),
     Setting("recovery.stagger", 5, NUMBER,
             "Least seconds between the resumes of different sessions"),
-    Setting("recovery.compact_timeout", 30, _POSITIVE,
+    Setting("recovery.compact_timeout", 30, POSITIVE,
             "Seconds that an idle session is given to show that it compacted"),
     Setting("monitoring.idle_timeout", 30, NUMBER,
             "Seconds of idleness before a session with tasks left is nudged"),
@@ -42,7 +41,7 @@ SETTINGS = [
             "The monitor's log; empty means signals/logs/monitor.log"),
     Setting("logging.console", True, SWITCH,
             "A monitor in the foreground also prints its log"),
-    Setting("logging.max_size_mb", 100, _POSITIVE,
+    Setting("logging.max_size_mb", 100, POSITIVE,
             "The size at which the monitor's log is rotated"),
     Setting("notifications.desktop", True, SWITCH,
             "Show notifications on the desktop"),
@@ -52,6 +51,6 @@ SETTINGS = [
             "Where an expect bridge listens. It is used only if this or `tcp.port` is set"),
     Setting("tcp.port", 9999, _PORT,
             "The expect bridge's port"),
-    Setting("tcp.connection_timeout", 5, _POSITIVE,
+    Setting("tcp.connection_timeout", 5, POSITIVE,
             "Seconds to wait for the expect bridge to accept a connection"),
 ]

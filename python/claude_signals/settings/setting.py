@@ -56,6 +56,7 @@ def one_of(*choices: str) -> Kind:
 
 SWITCH = Kind("true or false", lambda value: isinstance(value, bool))
 NUMBER = Kind("a number, 0 or more", _is_number)
+POSITIVE = Kind("a number above 0", lambda value: NUMBER.accepts(value) and value > 0)
 RATIO = Kind("a number from 0 to 1", lambda value: _is_number(value) and value <= 1)
 TEXT = Kind("text", lambda value: isinstance(value, str))
 TEXTS = Kind("a list of texts", _is_texts)

@@ -2,7 +2,7 @@
 
 from claude_signals.settings.setting import NUMBER, NUMBERS_BY_NAME, SWITCH, Setting, whole
 
-WEIGHTS = {
+_WEIGHTS = {
     "commit": 1,
     "resolution": 2,
     "investigation": 2,
@@ -15,7 +15,7 @@ WEIGHTS = {
 _ROWS = [
     *(
         (f"work.weights.{signal}", weight, NUMBER, f"The weight of the work signal `{signal}`")
-        for signal, weight in WEIGHTS.items()
+        for signal, weight in _WEIGHTS.items()
     ),
     ("compound.enabled", True, SWITCH, "Ask Claude for the lesson after work that taught one"),
     ("compound.threshold", 3, NUMBER, "The weight of work at which Claude is asked for a lesson"),

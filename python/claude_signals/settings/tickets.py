@@ -4,8 +4,8 @@ from claude_signals.settings.setting import SEVERITY, SWITCH, TEXT, TEXTS, Setti
 
 
 def _shared(key: str, tracker: str) -> list[Setting]:
-    mildest = f"The mildest pattern that is filed in {tracker}."
-    fewest = f"The fewest sessions with a pattern before it is filed in {tracker}."
+    mildest = f"The mildest pattern that is filed in {tracker}"
+    fewest = f"The fewest sessions with a pattern before it is filed in {tracker}"
     return [
         Setting(f"{key}.min_severity", "medium", SEVERITY, mildest, per_project=True),
         Setting(f"{key}.min_frequency", 2, whole(1), fewest, per_project=True),

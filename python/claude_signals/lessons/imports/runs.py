@@ -7,14 +7,13 @@ from typing import Any
 
 from claude_signals import clock
 from claude_signals.errors import SignalsError
+from claude_signals.lessons.failed_checks import CI_RUN, CI_RUN_PREFIX
 from claude_signals.lessons.imports import run_logs, streams
 from claude_signals.lessons.imports.target import Report, Target
 from claude_signals.redaction import redact
 from claude_signals.services import github
 from claude_signals.text import one_line, short_hash
 
-_KIND = "ci_run"
-_PREFIX = "run-"
 _FIELDS = ("databaseId", "workflowDatabaseId", "workflowName", "headBranch", "createdAt", "url")
 _GREEN_RUNS = 100
 
@@ -22,9 +21,9 @@ _GREEN_RUNS = 100
 def import_runs(target: Target, limit: int) -> Report:
     failed = github.runs(target.project, "failure", limit, *_FIELDS)
     report = Report("ci_failure", "failed run", len(failed))
-    known = {one.subject for one in target.store.decisions(_KIND, project=target.project)}
+    known = {one.subject for one in target.store.decisions(CI_RUN, project=target.project)}
     for run in reversed(failed):
-        run_id = _PREFIX + short_hash(target.project, str(run["databaseId"]))
+        run_id = CI_RUN_PREFIX + short_hash(target.project, str(run["databaseId"]))
         if run_id in known:
             report.known += 1
             continue
@@ -35,7 +34,7 @@ def import_runs(target: Target, limit: int) -> Report:
             report.problems.append(f"Run {run['databaseId']} is left for next time. {error}")
             continue
         at = clock.parse(run["createdAt"])
-        target.store.decide(_KIND, run_id, target.project, at=at, **evidence)
+        target.store.decide(CI_RUN, run_id, target.project, at=at, **evidence)
         report.note_added(run_id)
     report.closed = _close_what_passed(target)
     return report
@@ -66,7 +65,7 @@ def _series(run: dict[str, Any]) -> str:
 
 
 def _close_what_passed(target: Target) -> int:
-    latest = {one.subject: one for one in target.store.decisions(_KIND, project=target.project)}
+    latest = {one.subject: one for one in target.store.decisions(CI_RUN, project=target.project)}
     still_open = [one for one in latest.values() if not one.data["closed"]]
     green = github.runs(target.project, "success", _GREEN_RUNS, *_FIELDS) if still_open else []
     passed = {_series(run): clock.parse(run["createdAt"]) for run in reversed(green)}
@@ -74,5 +73,5 @@ def _close_what_passed(target: Target) -> int:
     closed = [one for one in still_open if passed.get(one.data["series"], 0.0) >= one.time]
     for one in closed:
         at = passed[one.data["series"]]
-        target.store.decide(_KIND, one.subject, one.project, at, **{**one.data, "closed": True})
+        target.store.decide(CI_RUN, one.subject, one.project, at, **{**one.data, "closed": True})
     return len(closed)
