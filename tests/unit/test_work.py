@@ -7,6 +7,7 @@ from claude_signals.detect import replies, work
 from claude_signals.detect.edits import files_changed
 from claude_signals.settings import defaults
 from claude_signals.transcripts.reader import Reader
+from support.analysis import analysed
 from support.turns import GREEN, RED
 
 
@@ -157,10 +158,35 @@ def test_a_test_that_resisted_three_times_is_worth_a_lesson():
         ("pytest", "pytest tests/test_app.py", True),
         ("pytest", "pytest tests/test_other.py", False),
         ("pytest", "ruff check .", False),
+        ("pytest", "pytest -x", True),
+        ("pytest tests/unit", "pytest tests/unit tests/e2e", True),
+        ("pytest tests/test_app.py", "pytest tests/", True),
+        ("pytest tests/test_app.py::test_total", "pytest tests/test_app.py", True),
+        ("pytest tests/test_app.py tests/test_other.py", "pytest tests/test_app.py", True),
+        ("pytest tests/test_app.py tests/test_other.py", "pytest tests/test_other.py", False),
+        ("pytest", "pytest tests/test_app.py -k other", False),
+        ("ruff check . && pytest", "pytest", True),
+        ("ruff check . && pytest", "ruff check .", False),
+        ("pytest", "ruff check . && pytest", True),
+        ("make test", "make", False),
     ],
 )
-def test_recovery_is_of_the_same_check(failed, passed, recovers):
-    assert bool(signals(session().bash(failed, RED, 1).bash(passed, GREEN))) is recovers
+def test_hooks_and_scans_agree_on_what_is_the_same_check(failed, passed, recovers):
+    transcript = session().bash(failed, RED, 1).bash(passed, GREEN)
+    assert bool(signals(transcript)) is recovers
+    assert bool(analysed(transcript).checks[0].closed_at) is recovers
+
+
+def test_a_failure_is_flaky_also_when_its_file_was_first_run_alone():
+    transcript = session().bash("pytest", RED, 1).bash("pytest tests/test_app.py", GREEN)
+    assert not analysed(transcript).checks[0].flaky
+    assert analysed(transcript.bash("pytest", GREEN)).checks[0].flaky
+
+
+def test_an_edit_after_which_the_test_still_failed_did_not_mend_it():
+    transcript = session().bash("pytest", RED, 1).edit("guess.py")
+    transcript.bash("pytest tests/test_app.py", RED, 1).edit("prices.py").bash("pytest", GREEN)
+    assert [run.mended_in for run in analysed(transcript).checks[:2]] == [["prices.py"]] * 2
 
 
 def test_passing_and_then_failing_is_no_recovery():

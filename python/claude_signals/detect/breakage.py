@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _MOST_REMEMBERED = 50
 GIT_HOOKS = ("git commit", "git push")
-_NO_NARROWING = frozenset(("", ".", "--fix", "--write"))
 
 
 class Breakage:
@@ -71,13 +70,7 @@ class Breakage:
         if check.passed is False:
             self._take_failure(key, check, event)
             return []
-        for old, failure in self._failing.items():
-            # A fix followed by some other run of the same kind may well have been verified.
-            fixed_since = failure["edits"] < self.edits and failure["kind"] == check.kind
-            failure["in_doubt"] |= fixed_since or _covers(key, old, failure)
-            # Never seen to pass, and Claude has moved on: it may have been failing all along.
-            failure["broke"] &= old in self._edits_at_pass
-        return self._take_pass(key) if check.passed else []
+        return self._take_other_run(key, check)
 
     def _take_edits(self, changed: list[str]) -> None:
         if changed:
@@ -86,14 +79,27 @@ class Breakage:
                 only_tests = failure["only_tests_edited"] is not False
                 failure["only_tests_edited"] = only_tests and all(map(_is_test_file, changed))
 
-    def _take_pass(self, key: str) -> list[Failure]:
+    def _take_other_run(self, key: str, check: Check) -> list[Failure]:
+        """It passed, or nothing tells."""
+        from claude_signals.detect.same_check import covers
+
+        covered = [old for old, failure in self._failing.items() if covers(key, failure["scope"])]
+        for old, failure in self._failing.items():
+            # A fix followed by some other run of the same kind may well have been verified.
+            fixed_since = failure["edits"] < self.edits and failure["kind"] == check.kind
+            failure["in_doubt"] |= fixed_since or old in covered
+            # Never seen to pass, and Claude has moved on: it may have been failing all along.
+            failure["broke"] &= old in self._edits_at_pass
+        if not check.passed:
+            return []
         self._edits_at_pass[key] = self.edits
         _trim(self._edits_at_pass)
-        ended = [old for old, failure in self._failing.items() if _covers(key, old, failure)]
-        failures = [self._failing.pop(old) for old in ended]
+        failures = [self._failing.pop(old) for old in covered]
         return [{**it, "steps": self._state["steps"] - it["first_step"]} for it in failures]
 
     def _take_failure(self, key: str, check: Check, event: Event) -> None:
+        from claude_signals.detect.same_check import scope_of
+
         known = self._failing.pop(key, {})
         # A runner that never started, say because it is not installed, has found nothing.
         has_run = bool(check.summary or check.failures) or "fail" in event.text[-2000:].lower()
@@ -103,7 +109,7 @@ class Breakage:
             "command": one_line(key, 80),
             "kind": check.kind,
             "is_test": known.get("is_test") or (has_run and _tested(check)),
-            "files": [short_hash(_file_name(path)) for path in check.files],
+            "scope": scope_of(key, check),
             "runs": known.get("runs", 0) + has_run,
             "time": event.time,
             "edits": self.edits,
@@ -132,34 +138,12 @@ class Breakage:
 
 
 def _is_test_file(path: str) -> bool:
-    name = _file_name(path)
+    name = path.rpartition("/")[2]
     return name.startswith("test_") or any(mark in name for mark in ("_test.", ".test.", ".spec."))
 
 
 def _tested(check: Check) -> bool:
     return check.kind == "test" and "build failed" not in check.summary
-
-
-def _covers(passed: str, failed: str, failure: Failure) -> bool:
-    """The same check, a wider run of it, or a run of just the files that failed."""
-    for wide in map(_words, passed.split(" && ")):
-        for narrow in map(_words, failed.split(" && ")):
-            extra = {word for word in wide if word not in narrow} - _NO_NARROWING
-            named = {short_hash(word.partition("::")[0]) for word in extra}
-            if wide[:1] == narrow[:1] and (not extra or named == set(failure["files"])):
-                return True
-    return False
-
-
-def _words(key: str) -> list[str]:
-    """`lint:fix` runs `lint`, and a path may be relative one time and absolute the next."""
-    return [_file_name(word).removesuffix(":fix") for word in key.split()]
-
-
-def _file_name(path: str) -> str:
-    if path == "./...":
-        return ""
-    return path.removesuffix("/...").rstrip("/").rpartition("/")[2]
 
 
 def _trim(entries: dict[str, Any]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import edits, shell
+from claude_signals.detect import edits, same_check, shell
 from claude_signals.detect.findings import CheckRun
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.text import clip
@@ -14,8 +14,10 @@ _MOST_FILES = 5
 
 def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
     runs = []
-    failing: dict[str, list[tuple[Call, CheckRun]]] = {}
     calls = sorted(timeline.calls, key=lambda call: call.event.time)
+    unclosed: dict[str, list[CheckRun]] = {}
+    scopes: dict[str, same_check.Scope] = {}
+    latest: dict[str, tuple[int, CheckRun]] = {}  # A key's last failure, until that key passes.
     for position, call in enumerate(calls):
         check, event = call.check, call.event
         if check is None:
@@ -27,31 +29,43 @@ def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
         runs.append(run)
         if check.passed is False:
             run.summary, run.failures, run.files = check.summary, check.failures, check.files
-            failing.setdefault(check.key, []).append((call, run))
+            unclosed.setdefault(check.key, []).append(run)
+            scopes[check.key] = same_check.scope_of(check.key, check)
+            latest[check.key] = position, run
         elif check.passed:
-            for key in {check.key, *check.key.split(" && ")}.intersection(failing):
-                _close(failing.pop(key), calls[: position + 1], timeline, project)
+            for key in [key for key in unclosed if same_check.covers(check.key, scopes[key])]:
+                _close(unclosed.pop(key), calls[latest[key][0] : position + 1], project)
+            if check.key in latest:
+                start, failed = latest.pop(check.key)
+                is_repeat = _is_mere_repeat(calls[start : position + 1], timeline)
+                failed.flaky = bool(failed.summary) and is_repeat
     return runs
 
 
-def _close(
-    failures: list[tuple[Call, CheckRun]], calls: list[Call], timeline: Timeline, project: str
-) -> None:
-    """`calls` ends with the one that passed."""
-    failed, last = failures[-1]
-    passed = calls[-1]
-    for _, run in failures:
-        run.closed_at = passed.event.time
-    between = calls[calls.index(failed) + 1 : -1]
+def _close(failures: list[CheckRun], calls: list[Call], project: str) -> None:
+    """`calls` go from the last failure to the pass."""
+    for run in failures:
+        run.closed_at = calls[-1].event.time
+    # An edit after which the same test failed again, under any command, did not mend it.
+    names = set(failures[-1].failures)
+    between: list[Call] = []
+    for call in calls[1:-1]:
+        between.append(call)
+        if call.check and names.intersection(call.check.failures):
+            between.clear()
     changed = (path for call in between for path in edits.files_changed(call.event))
-    last.mended_in = [path.removeprefix(project + "/") for path in dict.fromkeys(changed)]
-    del last.mended_in[_MOST_FILES:]
+    mended_in = [path.removeprefix(project + "/") for path in dict.fromkeys(changed)]
+    failures[-1].mended_in = mended_in[:_MOST_FILES]
+
+
+def _is_mere_repeat(calls: list[Call], timeline: Timeline) -> bool:
+    """The last call is the first one again, and nothing can have changed in between."""
+    first, last = calls[0], calls[-1]
     person_spoke = any(
-        event.kind == events.PROMPT for event in timeline.events[failed.index : passed.index]
+        event.kind == events.PROMPT for event in timeline.events[first.index : last.index]
     )
-    is_same_run = _as_run(failed) == _as_run(passed)
-    untouched = not any(map(_may_change_files, [failed, *between, passed]))
-    last.flaky = bool(last.summary) and is_same_run and untouched and not person_spoke
+    untouched = not any(map(_may_change_files, calls))
+    return _as_run(first) == _as_run(last) and untouched and not person_spoke
 
 
 def _as_run(call: Call) -> list[list[str]]:
