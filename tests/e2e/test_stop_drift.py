@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from claude_signals import files
 from support.turns import Live, configure
 
 FILES = {
@@ -87,3 +88,16 @@ def test_interwatch_counts_only_while_it_is_installed_and_enabled(home):
     (home.claude / "settings.json").unlink()
     registry.write_text('{"plugins": {}}')
     assert not asked()
+
+
+def test_interwatch_counts_only_in_the_projects_that_have_it(home):
+    def asked(installed_in):
+        installs = {"interwatch@market": [{"scope": "project", "projectPath": str(installed_in)}]}
+        files.write_json(str(home.claude / "plugins/installed_plugins.json"), {"plugins": installs})
+        return Live(home).bash("npm version patch", "v1.0.1").asked("drift")
+
+    assert "/interwatch:watch" in asked(home.project)
+    assert not asked(home.path / "other")
+    switched_off = {"enabledPlugins": {"interwatch@market": False}}
+    files.write_json(str(home.project / ".claude/settings.local.json"), switched_off)
+    assert not asked(home.project)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import files, paths
 from claude_signals.detect import milestones, work
 from claude_signals.hooks.call import HookCall
 from claude_signals.text import short_hash
@@ -38,7 +37,8 @@ def handle(call: HookCall) -> dict[str, Any] | None:
         evidence = done.fresh(turn.memory.clock)
         if not evidence and not turn.state.get("commits"):
             return None
-        return _ask_for_watch(turn, done) if _has_interwatch() else _point_at_lines(turn, done)
+        check = _ask_for_watch if _has_interwatch(call.project) else _point_at_lines
+        return check(turn, done)
 
 
 def _note_commits(turn: Turn, event: Event) -> None:
@@ -88,18 +88,8 @@ def _point_at_lines(turn: Turn, done: work.Work) -> dict[str, Any] | None:
     return turn.ask(f"this session's commits left docs behind: {shown}{more}.", _UPDATE)
 
 
-def _has_interwatch() -> bool:
-    if os.path.isdir(os.environ.get("INTERWATCH_ROOT", "")):
-        return True
-    # The cache keeps a plugin after it is uninstalled, so what Claude Code recorded comes first.
-    switches = files.read_json(paths.claude_dir("settings.json")).get("enabledPlugins") or {}
-    installed = files.read_json(paths.claude_dir("plugins", "installed_plugins.json")).get(
-        "plugins"
-    )
-    cache = paths.claude_dir("plugins", "cache")
-    if installed is None:
-        markets = files.names_in(cache)
-        installed = [
-            f"interwatch@{it}" for it in markets if files.names_in(f"{cache}/{it}/interwatch")
-        ]
-    return any(name.startswith("interwatch@") and switches.get(name, True) for name in installed)
+def _has_interwatch(project: str) -> bool:
+    from claude_signals import installation
+
+    is_named = os.path.isdir(os.environ.get("INTERWATCH_ROOT", ""))
+    return is_named or installation.has_plugin("interwatch", project)
