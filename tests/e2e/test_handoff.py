@@ -107,7 +107,9 @@ def test_a_worktree_has_notes_of_its_own(home, live):
 
 def test_tasks_and_beads_count_until_they_are_closed(home, live):
     live.tool("TaskCreate", {"subject": "Port it"}, "Task #7 created successfully: Port it")
-    live.bash("bd update app-1 --status in_progress").bash("bd update app-2 --claim")
+    live.bash("bd list --status in_progress", "app-0 [P2] [task] in_progress - An old one")
+    live.bash("bd update app-1 --status in_progress -p 1")
+    live.bash("bd update --claim app-2 --add-label web")
     live.stop("handoff")
     assert home.json("handoff")[0]["pending"] == ["Port it", "bead app-1", "bead app-2"]
     live.tool("TaskUpdate", {"taskId": "7", "status": "completed"}).bash("bd close app-1")

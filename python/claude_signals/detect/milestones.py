@@ -32,7 +32,11 @@ _VERSION_COMMANDS = frozenset((
     "cargo set-version", "pdm bump", "cz bump",
 ))  # fmt: skip
 _VERSION_PARTS = ("major", "minor", "patch", "pre")
-_BEAD_VALUE_OPTIONS = ("-r", "--reason", "-s", "--status", "-a", "--assignee", "--notes", "--title")
+# Any other option of bd is taken to have a value, which is no bead.
+_BEAD_SWITCHES = frozenset((
+    "--claim", "--claim-next", "--continue", "--suggest-next", "--no-auto", "--force", "-f",
+    "--json", "--quiet", "-q", "--verbose", "-v", "--",
+))  # fmt: skip
 
 
 def commits_of(event: Event) -> list[tuple[str, str]]:
@@ -134,6 +138,7 @@ def bead_changes(event: Event) -> dict[str, bool]:
         closes = words[1:2] == ["close"] or (updates and bool(said & {"closed", "completed"}))
         if closes or (updates and said & {"in_progress", "--claim"}):
             for before, word in zip(words[1:], words[2:]):
-                if before not in _BEAD_VALUE_OPTIONS and re.fullmatch(r"\w[\w.-]{0,80}", word):
+                is_value = before[:1] == "-" and "=" not in before and before not in _BEAD_SWITCHES
+                if not is_value and re.fullmatch(r"\w[\w.-]{0,80}", word):
                     changes[word] = closes
     return changes

@@ -28,6 +28,12 @@ def is_alive(pid: int, started: str = "") -> bool:
     return True
 
 
+def start_of(pid: int) -> str:
+    """For `is_alive`. Empty where there is no /proc."""
+    process = _from_proc(pid)
+    return process.started if process else ""
+
+
 def has_the_keyboard(pid: int) -> bool:
     """False when the process is suspended or gone, so that keys would reach a shell."""
     process = describe(pid)

@@ -97,8 +97,8 @@ class Stall:
 
     def _session_went_on(self) -> bool:
         if not self._session:
-            claude = os.environ.get("CLAUDE_PID", "")
-            gone = claude.isdigit() and not processes.is_alive(int(claude))
+            claude = sessions.own_pid()
+            gone = bool(claude) and not processes.is_alive(claude)
             return gone or os.getppid() != self._parent
         now = sessions.Session(self._session.path)
         if not now.id:  # Caught while it is being written, unless it is gone.

@@ -45,6 +45,12 @@ class Session:
         return max(filter(os.path.isfile, candidates), key=os.path.getmtime, default="")
 
 
+def own_pid() -> int:
+    """The Claude Code that runs this hook; 0 if it does not say."""
+    pid = os.environ.get("CLAUDE_PID", "")
+    return int(pid) if pid.isdecimal() else 0
+
+
 def files_of_sessions() -> list[str]:
     folder = paths.claude_dir("sessions")
     return [os.path.join(folder, name) for name in files.names_in(folder) if name.endswith(".json")]
