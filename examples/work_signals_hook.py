@@ -37,7 +37,7 @@ def handle(payload):
     from claude_signals.turns.turn import Turn, is_on
 
     call = HookCall(payload)
-    if not is_on(call, NAME):
+    if call.is_excluded() or not is_on(call, NAME):
         return None
     with Turn(call, NAME) as turn:
         done = work.Work(turn.state.setdefault("work", {}))

@@ -6,6 +6,8 @@ So a hook parses only what it needs. A flag is an empty file that a shim can tes
 
 from __future__ import annotations
 
+import os
+
 from claude_signals import files, paths, projects
 from claude_signals.text import short_hash
 
@@ -40,6 +42,16 @@ def set_flag(name: str, raised: bool) -> None:
         files.claim(path)
     else:
         files.remove(path)
+
+
+def is_excluded(*folders: str) -> bool:
+    """The person has excluded one of these folders, or the project that it belongs to."""
+    return any(
+        paths.is_within(place, excluded)
+        for excluded in read("excluded").get("folders", [])
+        for folder in folders
+        for place in (os.path.realpath(folder), projects.project_of(folder))
+    )
 
 
 def lessons_folder(project: str) -> str:

@@ -6,6 +6,8 @@ import os
 import time
 from functools import cached_property
 
+from claude_signals import paths
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -78,6 +80,14 @@ class HookCall:
         deadline = time.monotonic() + _LONGEST_WAIT
         while self.snapshot_is_stale() and time.monotonic() < deadline:
             time.sleep(0.02)
+
+    def is_excluded(self) -> bool:
+        # Few people exclude anything, and the rest should not pay for importing `snapshot`.
+        if not os.path.exists(paths.data_dir("snapshots", "global", "excluded.json")):
+            return False
+        from claude_signals import snapshot
+
+        return snapshot.is_excluded(self.project, self.cwd)
 
     def opted_out(self, hook: str) -> bool:
         """The shim looks in the session's folder. This covers worktrees and subfolders too."""

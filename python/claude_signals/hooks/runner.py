@@ -6,7 +6,6 @@ import json
 import os
 import sys
 
-from claude_signals import paths
 from claude_signals.hooks.call import HookCall
 
 TYPE_CHECKING = False
@@ -19,7 +18,7 @@ def main() -> None:
     try:
         call = HookCall(_read_payload())
         module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
-        if not _is_excluded(call) and (reply := module.handle(call)):
+        if not call.is_excluded() and (reply := module.handle(call)):
             sys.stdout.write(json.dumps(reply))
             sys.stdout.flush()
             call.note_what_was_told(reply)
@@ -41,14 +40,3 @@ def _read_payload() -> Any:
             except ValueError:
                 continue
     return json.loads(data.decode("utf-8", "replace"))
-
-
-def _is_excluded(call: HookCall) -> bool:
-    # Few people exclude anything, and the rest should not pay for importing `snapshot`.
-    if not os.path.exists(paths.data_dir("snapshots", "global", "excluded.json")):
-        return False
-    from claude_signals import snapshot
-
-    folders = snapshot.read("excluded").get("folders", [])
-    places = (call.project, os.path.realpath(call.cwd))
-    return any(paths.is_within(place, folder) for place in places for folder in folders)

@@ -78,6 +78,31 @@ def test_a_chosen_session_is_followed_until_it_ends(home, spawn, watch):
     assert watcher.process.wait(60) == 0
 
 
+def test_a_session_in_an_excluded_project_is_not_followed(home, spawn, watch):
+    other = home.path / "other"
+    other.mkdir()
+    kept = failed_session(home, spawn("sleep", "600").pid, cwd=str(other))
+    excluded = failed_session(home, spawn("sleep", "600").pid)
+    home.run("exclude", home.project)
+
+    watcher = watch()
+
+    assert list(wait_until(followed)) == [kept]
+    assert excluded[:8] not in watcher.log()
+
+
+def test_a_bridge_that_may_be_another_sessions_is_not_used_for_the_chosen_one(home, spawn, watch):
+    configure(home, {"monitoring.terminal_log": str(home.path / "terminal.log")})
+    chosen, other = failed_session(home, spawn("sleep", "600").pid), spawn("sleep", "600")
+    failed_session(home, other.pid)
+
+    watch("--session", chosen)
+
+    assert wait_until(followed)[chosen]["transport"] is None
+    other.kill()
+    wait_until(lambda: followed()[chosen]["transport"] == "log")
+
+
 def test_of_two_sessions_on_the_same_tasks_only_the_latest_is_nudged(home, spawn, watch):
     write_tasks(home.project, " ")
     write_session_file(home, spawn("sleep", "600").pid, "earlier", statusUpdatedAt=1e12)
