@@ -30,6 +30,8 @@ def withdraw(key: str) -> bool:
 def take(project: str) -> list[str]:
     messages: list[str] = []
     for name in files.names_in(paths.data_dir("announcements", "waiting")):
+        if name.endswith(".tmp"):
+            continue  # It is being written, and would be shown again under its own name.
         entry = files.read_json(paths.data_dir("announcements", "waiting", name))
         if entry.get("project") in ("", project) and withdraw(name):
             messages.append(entry["message"])

@@ -7,7 +7,7 @@ setup() { scratch_home; }
 
 teardown() { wait_for_worker; }
 
-EVENTS="SessionStart SubagentStart PreToolUse PostToolUse PostToolUseFailure SessionEnd"
+EVENTS="SessionStart SubagentStart PreToolUse PostToolUse PostToolUseFailure Stop StopFailure SessionEnd"
 MISSING="bash: pytest: command not found"
 
 stumbles() {
@@ -49,6 +49,14 @@ run_shim() { SIGNALS_PYTHON="$HOME/bin/marker" "$ROOT/hooks/$1.sh" </dev/null; }
   done
   [ "$(grep -o "Signals read 2 sessions" <<<"$heard" | wc -l)" -eq 1 ]
   no_hook_failed
+}
+
+@test "news that is still being written is left for the next session" {
+  mkdir -p "$DATA/announcements/waiting"
+  echo '{"message": "Some news", "project": ""}' >"$DATA/announcements/waiting/news.7.tmp"
+  lacks "$(fire SessionStart '"source":"startup"')" "Some news"
+  mv "$DATA"/announcements/waiting/news{.7.tmp,}
+  contains "$(fire SessionStart '"source":"startup"')" "Some news"
 }
 
 @test "a hook that is disabled or opted out starts no Python" {
