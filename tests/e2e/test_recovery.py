@@ -65,6 +65,28 @@ def test_the_hook_resumes_after_529s(home, claude, terminal):
     home.wait_for_worker()
 
 
+def test_the_parent_of_a_background_agent_that_hit_a_limit_is_woken_once(home, claude, terminal):
+    configure(home, {"recovery.auto_resume": True})
+    limit = {"status": 429, "error": "rate_limit_error", "headers": {"retry-after": "3600"}}
+    task = {"description": "Survey", "prompt": "Survey the tree", "run_in_background": True}
+    claude.script(
+        {
+            "Delegate": [{"tool": "Agent", "input": task}, {"text": "Started."}],
+            "Survey the tree": [limit],
+            "<task-notification>": [limit],
+            "cut short": [{"text": "Back again."}],
+        }
+    )
+    session = start(home, terminal, "--plugin-dir", ROOT)
+
+    terminal.submit("Delegate it")
+
+    terminal.wait_for("Back again.")
+    assert done(session) == [("hook", "resume", True)]
+    assert "<status>failed</status>" in claude.requests()[-1]["text"]  # So it can start it again.
+    home.wait_for_worker()
+
+
 @pytest.mark.parametrize("transport", ["tmux", "bridge", "tcp"])
 def test_the_monitor_resumes_after_529s(home, claude, terminal, watch, transport):
     through, settings = (), {}

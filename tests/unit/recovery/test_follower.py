@@ -15,11 +15,14 @@ from claude_signals.settings import defaults
 from support.terminal import (
     OVERLOADED,
     PERMISSION_PROMPT,
+    RULE,
     recoveries,
     screen,
     write_session_file,
     write_tasks,
 )
+
+LIMIT_MENU = f"{RULE}\n ❯ 1. Upgrade your plan\n   2. Stop and wait for limit to reset\n"
 
 
 class FakeTerminal(Transport):
@@ -142,7 +145,9 @@ def test_everything_is_checked_again_before_enter(scene, surprise):
     assert "Enter was not pressed" in scene.log()
 
 
-@pytest.mark.parametrize("shown", [PERMISSION_PROMPT, "me@host:~$ ", screen(typed="half a th")])
+@pytest.mark.parametrize(
+    "shown", [PERMISSION_PROMPT, LIMIT_MENU, "me@host:~$ ", screen(typed="half a th")]
+)
 def test_nothing_is_typed_unless_the_screen_has_an_empty_input_line(scene, shown):
     scene.terminal.covered_by = shown
     scene.next.api_error(OVERLOADED)
@@ -162,6 +167,16 @@ def test_a_limit_is_waited_out_and_the_status_says_until_when(scene):
     scene.next.api_error("You've hit your limit · resets in 10 minutes", "rate_limit")
     assert scene.run(600) == []
     assert scene.follower.describe()["next_action"]["action_type"] == "resume"
+    assert scene.run(31) == [actions.TEXTS["resume"]]
+
+
+def test_a_background_agent_at_a_limit_is_resumed_through_its_parent_after_the_reset(scene):
+    limit = ("You've hit your limit · resets in 5 minutes", "rate_limit")
+    scene.next.reply("Started.").api_error(*limit).records[-1]["isSidechain"] = True
+    assert scene.run(400) == []
+    scene.next.prompt("<task-notification>failed</task-notification>")
+    scene.next.api_error(*limit)
+    assert scene.run(300) == []
     assert scene.run(31) == [actions.TEXTS["resume"]]
 
 

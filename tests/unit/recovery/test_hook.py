@@ -22,10 +22,10 @@ class Failing:
         self.transcript = home.session().prompt("Summarise the repository")
         self.id = self.transcript.session_id
 
-    def fail(self, message=OVERLOADED, kind="server_error", env=None):
+    def fail(self, message=OVERLOADED, kind="server_error", env=None, **fields):
         self.path = self.home.save(self.transcript.api_error(message, kind))
         payload = {"session_id": self.id, "transcript_path": str(self.path), "error": kind}
-        payload.update(cwd=str(self.home.project), last_assistant_message=message)
+        payload.update(cwd=str(self.home.project), last_assistant_message=message, **fields)
         (command,) = registered_hooks("StopFailure")
         env = {"CLAUDE_PLUGIN_ROOT": str(ROOT), **(env or {})}
         pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -139,6 +139,19 @@ def test_it_stands_down_when_the_session_has_gone_on(home, spawn, session, how):
         changed = (session.id, "busy") if how == "busy" else ("another", "idle")
         write_session_file(home, claude.pid, *changed)
     assert hook.wait(60) == 0
+
+
+def test_it_leaves_the_menu_of_a_usage_limit_to_the_person(home, spawn, session):
+    configure(home, ON)
+    write_session_file(home, spawn("sleep", "600").pid, session.id, "waiting")
+    assert session.fail("You've hit your limit", "rate_limit").wait(60) == 0
+    assert recoveries(session.id) == []
+
+
+def test_a_subagents_failure_is_left_to_its_parent(home, session):
+    configure(home, ON)
+    assert session.fail("You've hit your limit", "rate_limit", agent_id="a1").wait(60) == 0
+    assert recoveries(session.id) == []
 
 
 def test_an_error_that_the_monitor_took_is_left_to_it(home, session):
