@@ -11,6 +11,12 @@ _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/", ".worktrees/", "/.gi
 
 
 def checkout_of(folder: str) -> str:
+    """Like `git_top_of`, but dotfiles kept in git do not make the home folder a checkout."""
+    top = git_top_of(folder)
+    return "" if top and os.path.realpath(top) == os.path.realpath(os.path.expanduser("~")) else top
+
+
+def git_top_of(folder: str) -> str:
     """The top of the working tree that holds `folder`, or an empty string."""
     while True:
         if os.path.exists(os.path.join(folder, ".git")):
@@ -30,10 +36,7 @@ def project_of(folder: str) -> str:
     if not os.path.isdir(folder):
         folder = _without_worktree(folder)
     checkout = checkout_of(folder)
-    # Dotfiles kept in git must not turn everything under the home folder into one project.
-    if not checkout or checkout == os.path.realpath(os.path.expanduser("~")):
-        return folder
-    return _main_checkout(checkout)
+    return _main_checkout(checkout) if checkout else folder
 
 
 def _without_worktree(folder: str) -> str:

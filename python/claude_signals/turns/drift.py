@@ -56,7 +56,7 @@ def stale_lines(commits: list[dict[str, Any]], cwd: str, deadline: float) -> lis
     """`commits` are as the transcript showed them, oldest first. A slow git finds nothing."""
     found: list[StaleLine] = []
     folders = [commit["cwd"] if os.path.isdir(commit["cwd"]) else cwd for commit in commits]
-    for checkout in filter(None, dict.fromkeys(map(projects.checkout_of, folders))):
+    for checkout in filter(None, dict.fromkeys(map(projects.git_top_of, folders))):
         log = quickgit.recent_commits(checkout, deadline)
         hashes = list(dict.fromkeys(it for commit in commits for it in _identify(commit, log)))
         if hashes and (changes := _changes(checkout, deadline, hashes)):

@@ -25,8 +25,7 @@ _MOST_BRIEFED = 2
 def checkout_of(folder: str) -> str:
     """Unlike a project, a worktree stands for itself: its uncommitted files are its own."""
     folder = os.path.realpath(folder)
-    top = projects.checkout_of(folder)
-    return top if top and top != os.path.realpath(os.path.expanduser("~")) else folder
+    return projects.checkout_of(folder) or folder
 
 
 def _path(checkout: str, session_id: str, ending: str = "json") -> str:
@@ -66,7 +65,7 @@ def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
     names_by_checkout: dict[str, list[str]] = {}
     for path in changed:
         folder = os.path.realpath(os.path.dirname(path))
-        top = projects.checkout_of(folder)
+        top = projects.git_top_of(folder)
         is_ours = paths.is_within(folder, note["checkout"])
         if top and (is_ours or projects.project_of(top) == note["project"]):
             name = os.path.relpath(os.path.join(folder, os.path.basename(path)), top)

@@ -93,5 +93,5 @@ def review(attempt: Attempt) -> str:
 def _patch_arguments(attempt: Attempt) -> str:
     """Below the top of a repository, such as one for dotfiles, git would silently skip it all."""
     root = os.path.realpath(attempt.root)
-    below = os.path.relpath(root, projects.checkout_of(root) or root)
+    below = os.path.relpath(root, projects.git_top_of(root) or root)
     return shlex.join([attempt.patch] if below == "." else [f"--directory={below}", attempt.patch])
