@@ -14,6 +14,7 @@ from support.lessons import (
     learned,
     start,
     stumbles,
+    touch,
 )
 from support.turns import GREEN, RED
 
@@ -98,6 +99,17 @@ def test_failed_checks_are_evidence_and_never_a_file_or_a_briefing(home):
     assert not briefing(home)
 
 
+def test_only_a_later_run_that_takes_in_a_failed_check_closes_it(home):
+    def is_closed():
+        return home.json("lessons", "--type", "ci_failure")[0]["closed"]
+
+    home.save(home.session(3).prompt("Go.").bash("pytest tests/test_app.py", RED, 1))
+    home.save(home.session(2).prompt("Go.").bash("pytest tests/test_other.py", GREEN))
+    assert not is_closed()
+    home.save(home.session(1).prompt("Go.").bash("pytest", GREEN))
+    assert is_closed()
+
+
 def test_a_test_that_the_same_file_mends_in_two_sessions_is_a_lesson(home):
     for days_ago in (2, 1):
         session = home.session(days_ago).prompt("Go.").bash("pytest", RED, 1)
@@ -165,6 +177,27 @@ def test_a_copied_file_is_a_lesson_of_its_own_and_a_stray_one_is_reported(home):
     (home.data / "lessons/stray.yaml").write_text("learning: Lost.\n")
     assert {one["id"] for one in home.json("lessons")} == {"copy", path.stem}
     assert "stray.yaml: a lesson belongs in" in home.run("lessons").stderr
+
+
+def test_two_files_with_one_id_are_reported(home):
+    path = Path(learned(home)["path"]).with_name("style.yaml")
+    path.write_text("learning: Use tabs.\n")
+    (home.data / "lessons/global").mkdir()
+    (home.data / "lessons/global/style.yaml").write_text("learning: Be brief.\n")
+    assert "style.yaml has the same id" in home.run("lessons").stderr
+
+
+def test_dotfiles_in_git_do_not_move_a_projects_files_to_the_home_folder(home):
+    home.git("init", "-q", home.path)
+    (home.project / "app.py").touch()
+    home.run("learn", "--file", "app.py", "Round once.")
+    assert the_lesson(home)["affected_files"] == ["app.py"]
+    assert "Round once." in touch(home, "app.py")
+
+    home.run("lessons", "codify", "--write")
+
+    assert "Round once." in (home.project / "CLAUDE.md").read_text()
+    assert not (home.path / "CLAUDE.md").exists()
 
 
 def test_a_file_that_is_moved_belongs_where_it_lies(home):

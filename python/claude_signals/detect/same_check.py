@@ -10,13 +10,14 @@ from claude_signals.text import short_hash
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_signals.detect.checks import Check
+    from claude_signals.detect.findings import CheckRun
 
     Scope = dict[str, list[str]]
 
 _NO_NARROWING = frozenset(("", ".", "-x", "--fix", "--write"))
 
 
-def scope_of(key: str, failed: Check) -> Scope:
+def scope_of(key: str, failed: Check | CheckRun) -> Scope:
     """What has to pass. It is fit for JSON, and holds no text from the check's output.
 
     Of several checks in one command, only those that can have caused the failure are suspects.

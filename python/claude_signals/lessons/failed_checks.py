@@ -8,7 +8,8 @@ from typing import Any
 
 from claude_signals import clock, invocation, projects
 from claude_signals.config import Config
-from claude_signals.detect.findings import Session
+from claude_signals.detect import same_check
+from claude_signals.detect.findings import CheckRun, Session
 from claude_signals.errors import SignalsError
 from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
 from claude_signals.lessons.proposals import tags_of
@@ -16,7 +17,7 @@ from claude_signals.store.store import Store
 from claude_signals.text import one_line, short_hash
 
 _PREFIX = "chk-"
-CI_RUN, CI_RUN_PREFIX = "ci_run", "run-"  # An imported run's kind of decision, and its id's start.
+CI_RUN, CI_RUN_PREFIX = "ci_run", "gha-"  # An imported run's kind of decision, and its id's start.
 PREFIXES = (_PREFIX, CI_RUN_PREFIX)
 
 
@@ -24,15 +25,12 @@ def listed(store: Store, config: Config, project: str | None, since: float) -> l
     """Oldest first. One that is closed has the status `retired`."""
     entries = list(_imported(store, project, since))
     sessions = store.sessions(project, since)
-    last_passed = {
-        (session.project, key): run.time
-        for session in sessions
-        for run in session.checks
-        if run.passed
-        for key in (run.key, *run.key.split(" && "))
-    }
+    last_passed: dict[str, dict[str, float]] = {}
     for session in sessions:
-        entries += _of_session(store, session, last_passed)
+        passes = {run.key: run.time for run in session.checks if run.passed}
+        last_passed.setdefault(session.project, {}).update(passes)
+    for session in sessions:
+        entries += _of_session(store, session, last_passed[session.project])
     for entry in entries:
         entry["scope"] = projects.scope_of(entry["project"], config["scope_rules.pai_paths"])
         entry["status"] = RETIRED if entry["closed"] else CANDIDATE
@@ -48,7 +46,7 @@ def find(store: Store, config: Config, check_id: str) -> Lesson:
 
 
 def _of_session(
-    store: Store, session: Session, last_passed: dict[tuple[str, str], float]
+    store: Store, session: Session, last_passed: dict[str, float]
 ) -> Iterator[dict[str, Any]]:
     failed = {(run.key, *run.failures): run for run in session.checks if run.passed is False}
     outputs = {event.uuid: event.text for event in store.events(session.id)} if failed else {}
@@ -65,15 +63,20 @@ def _of_session(
             relevance_tags=tags_of(run),
             affected_files=[path.removeprefix(session.project + "/") for path in run.files],
         )
-        passed_later = last_passed.get((session.project, run.key), 0.0) > run.time
         yield {
             **vars(evidence),
             "command": run.command,
             "failures": run.failures,
-            "closed": bool(run.closed_at) or passed_later,
+            "closed": bool(run.closed_at) or _passed_later(run, last_passed),
             "flaky": run.flaky,
             "session_id": session.id,
         }
+
+
+def _passed_later(failed: CheckRun, last_passed: dict[str, float]) -> bool:
+    scope = same_check.scope_of(failed.key, failed)
+    later = (key for key, time in last_passed.items() if time > failed.time)
+    return any(same_check.covers(key, scope) for key in later)
 
 
 def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[str, Any]]:

@@ -63,8 +63,11 @@ def read(store: Store, project: str | None = None) -> Shelf:
             parsed = _parsed(store, path, owner)
             if "problem" in parsed:
                 shelf.broken[path] = parsed["problem"]
+                continue
+            lesson = _placed(Lesson(**parsed["lesson"]), owner)
+            if taken_by := shelf.paths.get(lesson.id):
+                shelf.broken[path] = f"{path}: {taken_by} has the same id. Give one another."
             else:
-                lesson = _placed(Lesson(**parsed["lesson"]), owner)
                 shelf.lessons[lesson.id], shelf.paths[lesson.id] = lesson, path
     return shelf
 
