@@ -186,7 +186,7 @@ with_interwatch() { mkdir -p "$CLAUDE_CONFIG_DIR/plugins/cache/market/interwatch
   example() { payload Stop | "$SIGNALS_PYTHON" "$ROOT/examples/work_signals_hook.py"; }
   contains "$(example)" "Work done: investigation, recovery"
   [ -z "$(example)" ]
-  SESSION=two
+  export SESSION=two
   debugging
   signals exclude .
   [ -z "$(example)" ]

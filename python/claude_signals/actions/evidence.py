@@ -13,7 +13,6 @@ from claude_signals.text import clip, one_line
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 
-_TYPED = (events.PROMPT, events.QUEUED)
 _MOST_EVENTS = 5
 _MOST_OUTPUT_LINES = 4
 
@@ -38,8 +37,10 @@ def _replay(store: Store, episode: Episode) -> list[Line]:
         return []
     first = facts[indices[0]]
     lines = [_line(facts[index], episode) for index in indices]
-    asked = [one for one in facts[: indices[0]] if one.kind in _TYPED and one.time <= first.time]
-    if asked and first.kind not in _TYPED:
+    asked = [
+        one for one in facts[: indices[0]] if one.kind in events.TYPED and one.time <= first.time
+    ]
+    if asked and first.kind not in events.TYPED:
         lines.insert(0, Line("you", one_line(asked[-1].text, 160)))
     if episode.remedy:
         later = facts[indices[-1] + 1 : indices[-1] + 4 * LOOK_AHEAD]
@@ -48,7 +49,7 @@ def _replay(store: Store, episode: Episode) -> list[Line]:
 
 
 def _line(event: Event, episode: Episode) -> Line:
-    if event.kind in _TYPED:
+    if event.kind in events.TYPED:
         return Line("you", one_line(event.text, 240))
     if event.kind != events.TOOL:
         return Line("event", one_line(event.text or f"{event.kind} {event.target}"))

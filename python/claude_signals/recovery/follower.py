@@ -114,5 +114,9 @@ class Follower:
             "context_lines": [quote(self.reading.message)] if self.reading.message else [],
             "next_action": plan and {"action_type": plan.kind, "due": clock.iso(plan.due)},
             "recovery_attempts": self._engine.attempts,
-            "task_status": {**counts, "work_complete": self.tasks.work_complete},
+            "task_status": {
+                **counts,
+                "work_complete": self.tasks.work_complete,
+                "last_checked": clock.iso(self.tasks.last_checked),
+            },
         }

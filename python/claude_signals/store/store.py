@@ -94,10 +94,6 @@ class Store:
         rows = self._select(query, "ended, id", project=project, day=day)
         return [_session(*row) for row in rows]
 
-    def session(self, session_id: str) -> Session | None:
-        row = self._select("SELECT findings, in_project FROM sessions", id=session_id).fetchone()
-        return _session(*row) if row else None
-
     def sessions_with_copies(self, project: str) -> list[Session]:
         rows = self._select("SELECT findings FROM sessions", "ended, id", project=project)
         return [codec.load_as(Session, findings) for (findings,) in rows]

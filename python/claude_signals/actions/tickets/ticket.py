@@ -6,6 +6,7 @@ import time
 from typing import NamedTuple
 
 from claude_signals import clock
+from claude_signals.patterns import verdicts
 from claude_signals.store.store import Store
 
 CREATED, UPDATED, EXISTING = "created", "updated", "existing"
@@ -29,9 +30,9 @@ def known(store: Store) -> dict[str, list[Ticket]]:
         if clock.day(ticket.time) != clock.day(time.time()):
             ticket = ticket._replace(action=EXISTING)
         latest.setdefault(decision.subject, {})[ticket.tracker] = ticket
-    for alias in store.decisions("alias"):
-        if inherited := latest.pop(alias.subject, None):
-            latest[alias.data["now"]] = {**inherited, **latest.get(alias.data["now"], {})}
+    for earlier, now in verdicts.current_ids(store).items():
+        if inherited := latest.pop(earlier, None):
+            latest[now] = {**inherited, **latest.get(now, {})}
     return {pattern_id: list(tickets.values()) for pattern_id, tickets in latest.items()}
 
 
