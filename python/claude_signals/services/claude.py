@@ -15,7 +15,8 @@ from typing import IO, Any, NamedTuple
 from claude_signals import files, paths
 from claude_signals.errors import SignalsError
 from claude_signals.redaction import redact
-from claude_signals.services import git, programs
+from claude_signals.services import programs
+from claude_signals.services.quickgit import LOCATION_VARIABLES
 from claude_signals.text import one_line
 
 # How a run can end.
@@ -144,7 +145,7 @@ def _settings(personal: dict[str, Any], project: str) -> dict[str, Any]:
 def _environment(folder: str, personal: dict[str, Any]) -> dict[str, str]:
     configured = {name: str(value) for name, value in _section(personal, "env").items()}
     environment = {**os.environ, **configured, "PWD": folder, "SIGNALS_DISABLE": "1"}
-    for name in (*_OF_THE_CALLING_SESSION, *git.LOCATION_VARIABLES):
+    for name in (*_OF_THE_CALLING_SESSION, *LOCATION_VARIABLES):
         environment.pop(name, None)
     return environment
 

@@ -6,13 +6,8 @@ import os
 import subprocess
 
 from claude_signals.errors import SignalsError
+from claude_signals.services.quickgit import LOCATION_VARIABLES
 from claude_signals.text import one_line
-
-# Inherited from a git hook, these would point every command at that hook's repository.
-LOCATION_VARIABLES = (
-    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-)  # fmt: skip
 
 
 def attempt(

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from claude_signals.errors import SignalsError
 from claude_signals.redaction import redact
+from claude_signals.services.quickgit import LOCATION_VARIABLES
 from claude_signals.text import one_line
 
 
@@ -33,7 +34,7 @@ def attempt(
         raise SignalsError(f"`{name}` is not on PATH. Install it.")
     if not os.path.isdir(folder):
         raise SignalsError(f"{folder} is not a folder.")
-    environment = {**os.environ, "GIT_DIR": None, "GIT_WORK_TREE": None, **variables}
+    environment = {**os.environ, **dict.fromkeys(LOCATION_VARIABLES), **variables}
     try:
         return subprocess.run(
             [program, *arguments],

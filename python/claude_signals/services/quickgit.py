@@ -8,12 +8,16 @@ from claude_signals.services.spawn import output_of
 
 # No lock that could get in the person's way, and no program that the repository names.
 _GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
-_POINTS_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+# Inherited from a git hook, these would point every command at that hook's repository.
+LOCATION_VARIABLES = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)  # fmt: skip
 
 
 def ask(checkout: str, deadline: float, *arguments: str) -> str | None:
     """Git's output; None if it is missing, slow, or fails, as `grep` does without a match."""
-    environment = {key: value for key, value in os.environ.items() if key not in _POINTS_ELSEWHERE}
+    environment = {key: value for key, value in os.environ.items() if key not in LOCATION_VARIABLES}
     return output_of([*_GIT, *arguments], checkout, deadline, environment)
 
 
