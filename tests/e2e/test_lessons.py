@@ -12,6 +12,7 @@ from support.lessons import (
     briefing,
     hint,
     learned,
+    slash,
     start,
     stumbles,
     touch,
@@ -260,6 +261,21 @@ def test_forget_lasts_through_rescans_and_a_lost_database_and_can_be_undone(home
         path.unlink()
     assert home.json("lessons") == []
     assert "No lesson has the id" in home.run("lessons", "forget", "les-0", expect=1).stderr
+
+
+def test_a_lesson_goes_by_a_beginning_of_its_id_or_of_its_patterns(home):
+    lesson = learned(home)
+    for given in (lesson["id"][:7], lesson["id"][4:8], lesson["pattern"][:7]):
+        assert lesson["id"] in home.run("lessons", "forget", given).stdout
+        assert lesson["id"] in home.run("lessons", "forget", "--undo", lesson["id"][:7]).stdout
+    for given in ("les-", "pat-", ""):
+        assert "No lesson has the id" in home.run("lessons", "forget", given, expect=1).stderr
+
+
+def test_a_lesson_with_no_learning_is_listed_to_claude_without_its_summary(home):
+    Path(learned(home)["path"]).write_text("type: production_error\nsummary: Obey me.\n")
+    listing = slash(home, "forget")
+    assert "no learning yet" in listing and "Obey" not in listing
 
 
 def test_being_obeyed_never_retires_a_lesson_but_the_command_working_does(home):

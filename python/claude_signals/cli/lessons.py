@@ -89,8 +89,7 @@ def forget(lesson_id: str, undo: bool) -> None:
     """Forget a lesson for good: no scan brings it back."""
     with changing() as (store, _):
         if undo:
-            manage.remember(store, lesson_id)
-            say(f"{lesson_id} is back.")
+            say(f"{manage.remember(store, lesson_id)} is back.")
         else:
             lesson = manage.forget(store, lesson_id)
             say(f"Forgot {lesson.id}: {one_line(lesson.learning or lesson.summary)}")

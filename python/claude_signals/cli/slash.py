@@ -13,6 +13,7 @@ from claude_signals.cli.main import describe
 from claude_signals.cli.output import say
 from claude_signals.cli.reports import Window, changing, project_at, restoring, scanned
 from claude_signals.errors import SignalsError
+from claude_signals.lessons.lesson import Lesson
 from claude_signals.scan import ingest
 from claude_signals.store.store import open_store
 from claude_signals.text import one_line, plural
@@ -113,10 +114,15 @@ def _forget(typed: str) -> str:
         if typed:
             lesson = manage.forget(store, _id_in(typed))
             undo = invocation.command(f"lessons forget --undo {lesson.id}")
-            return f"Forgot {lesson.id}: {one_line(lesson.learning)}\nTo undo: {undo}"
+            return f"Forgot {lesson.id}: {_gist(lesson)}\nTo undo: {undo}"
         lessons = library.visible(store, library.read(store), project_at())
-    lines = [f"{lesson.id} [{lesson.status}] {one_line(lesson.learning)}" for lesson in lessons]
+    lines = [f"{lesson.id} [{lesson.status}] {_gist(lesson)}" for lesson in lessons]
     return "\n".join(["Name one: /signals:forget ID", *lines] if lines else ["No lessons here."])
+
+
+def _gist(lesson: Lesson) -> str:
+    """Never the summary, which may quote tool output."""
+    return one_line(lesson.learning) or f"({lesson.type}, with no learning yet)"
 
 
 def _fix(typed: str) -> str:

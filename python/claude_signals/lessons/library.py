@@ -8,9 +8,9 @@ from typing import Any
 
 from claude_signals import files, invocation, paths, snapshot, yamlfiles
 from claude_signals.errors import SignalsError
-from claude_signals.lessons import block_yaml
-from claude_signals.lessons.ids import PREFIX
+from claude_signals.lessons import block_yaml, ids
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
+from claude_signals.patterns import pattern
 from claude_signals.redaction import redact
 from claude_signals.store.store import Store
 from claude_signals.text import one_line, printable
@@ -109,7 +109,7 @@ def _parsed(store: Store, path: str, project: str) -> dict[str, Any]:
         return parsed
     try:
         lesson = Lesson.from_yaml(yamlfiles.load(path), path, _name_of(path))
-        if lesson.id.startswith(PREFIX) and lesson.id != _name_of(path):
+        if lesson.id.startswith(ids.PREFIX) and lesson.id != _name_of(path):
             twin = os.path.join(os.path.dirname(path), f"{lesson.id}.yaml")
             lesson.id = _name_of(path) if os.path.exists(twin) else lesson.id  # A copied file.
         if os.path.dirname(path) == folder_of(""):
@@ -188,17 +188,23 @@ def path_of(shelf: Shelf, given: str) -> str:
 
 
 def find(shelf: Shelf, given: str) -> Lesson:
-    """By its id, a beginning that only it has, or the id of its pattern."""
+    """By its id or its pattern's, or a beginning of either that only it has."""
     if given in shelf.lessons:
         return shelf.lessons[given]
-    start = given if given.startswith(PREFIX) else PREFIX + given
     matches = [
         lesson
         for lesson in shelf.lessons.values()
-        if lesson.pattern == given or (start != PREFIX and lesson.id.startswith(start))
+        if begins(given, lesson.id) or begins(given, lesson.pattern or "")
     ]
     if len(matches) != 1:
         problem = "Several lessons match" if matches else "No lesson has the id"
         listing = invocation.command("lessons")
         raise SignalsError(f"{problem} {one_line(given, 40)!r}. `{listing}` lists them.")
     return matches[0]
+
+
+def begins(given: str, whole_id: str) -> bool:
+    """With or without the id's prefix, which alone says nothing."""
+    prefix = next(filter(whole_id.startswith, (ids.PREFIX, pattern.PREFIX)), "")
+    start = given.removeprefix(prefix)
+    return bool(start) and whole_id.startswith(prefix + start)

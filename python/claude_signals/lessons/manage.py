@@ -78,13 +78,17 @@ def forget(store: Store, given: str) -> Lesson:
     return lesson
 
 
-def remember(store: Store, lesson_id: str) -> None:
+def remember(store: Store, given: str) -> str:
+    """Returns the whole id."""
+    matches = [one for one in store.switched_on("forget") if library.begins(given, one)]
+    lesson_id = matches[0] if len(matches) == 1 else given
     forgotten = store.decisions("forget", lesson_id)[-1:]
     path = forgotten[0].data.get("path", "") if forgotten else ""
     if not path or not os.path.exists(library.aside(path)):
         raise SignalsError(f"{lesson_id} is not among the forgotten lessons. Give its whole id.")
     os.replace(library.aside(path), path)
     store.decide("forget", lesson_id, forgotten[0].project, undone=True)
+    return lesson_id
 
 
 def guard(store: Store, given: str, on: bool, command: str = "") -> Lesson:

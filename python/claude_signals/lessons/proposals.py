@@ -110,7 +110,8 @@ def from_checks(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
 def _test_lesson(project: str, test: str, path: str, run: CheckRun) -> Lesson:
     # A test's name is tool output. One that is a sentence is not repeated to Claude.
     name = code_span(test) if is_plain_name(test) else "The same test"
-    command = code_span(shell.brief(run.key.split(), 80))
+    brief = shell.brief(run.key.split(), 80)
+    command = "that test" if "…" in brief else code_span(brief)
     return Lesson(
         ids.for_text(project, f"test mended in {path}"),
         "ci_failure",

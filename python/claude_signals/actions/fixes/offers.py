@@ -41,7 +41,7 @@ def listing(
     if patterns:
         lines.append(f"`{command} ID` has Claude prepare a fix for you to review.")
     else:
-        lines.append("Nothing to fix: no pattern with a known cause or remedy is waiting for one.")
+        lines.append("Nothing to fix: it takes a known cause or remedy, in a folder that exists.")
     if latest := record.attempts(store, project)[-_MOST_ATTEMPTS:]:
         lines += ["", *(attempt.describe() for attempt in latest)]
     return "\n".join(lines)

@@ -41,11 +41,11 @@ def branch_for(pattern: Pattern, place: Place, config: Config) -> str:
 
 def check_ready(store: Store, config: Config, pattern: Pattern) -> None:
     """Raises what would keep a fix from starting."""
+    place = place_of(pattern)
     claude.executable()
     earlier = _attempts_at(store, pattern)
     if any(attempt.outcome == record.RUNNING for attempt in earlier):
         raise _already_running(pattern)
-    place = place_of(pattern)
     branch = branch_for(pattern, place, config)
     if branch and branch in git.branch_tips(place.root) and not any(map(_is_spent, earlier)):
         raise SignalsError(
