@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from claude_signals.detect import replies, work
 from claude_signals.hooks.call import HookCall
+from claude_signals.turns import work_request
 from claude_signals.turns.turn import Turn, is_on
 
 TYPE_CHECKING = False
@@ -35,15 +36,8 @@ def handle(call: HookCall) -> dict[str, Any] | None:
 
 
 def _ask(turn: Turn, done: work.Work) -> dict[str, Any] | None:
-    settings = turn.call.settings
     evidence = work.worth_recording(done.fresh(turn.memory.clock))
-    if not evidence or work.weight_of(evidence, settings) < settings["compound.threshold"]:
-        return None
-    if not turn.may_ask(settings["compound.throttle_seconds"]):
-        return None
-    done.clear()
-    turn.state["asked"] = True
-    if not turn.claim(item["id"] for item in evidence):
+    if not work_request.claim(turn, done, evidence):
         return None
     return turn.ask(f"this work shows {work.describe(evidence)}.", _REQUEST)
 

@@ -7,6 +7,7 @@ import os
 from claude_signals.detect import milestones, work
 from claude_signals.hooks.call import HookCall
 from claude_signals.text import short_hash
+from claude_signals.turns import work_request
 from claude_signals.turns.turn import Turn, is_on
 
 TYPE_CHECKING = False
@@ -53,16 +54,9 @@ def _note_commits(turn: Turn, event: Event) -> None:
 
 
 def _ask_for_watch(turn: Turn, done: work.Work) -> dict[str, Any] | None:
-    settings = turn.call.settings
     turn.state.pop("commits", None)
     evidence = done.fresh(turn.memory.clock)
-    if not evidence or work.weight_of(evidence, settings) < settings["drift.threshold"]:
-        return None
-    if not turn.may_ask(settings["drift.throttle_seconds"]):
-        return None
-    done.clear()
-    turn.state["asked"] = True
-    if not turn.claim(item["id"] for item in evidence):
+    if not work_request.claim(turn, done, evidence):
         return None
     return turn.ask(f"this work may have made docs stale: {work.describe(evidence)}.", _WATCH)
 
