@@ -26,3 +26,13 @@ def locked(path: str, wait: bool = True) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def is_held(path: str) -> bool:
+    if not os.path.exists(path):
+        return False
+    try:
+        with locked(path, wait=False):
+            return False
+    except Busy:
+        return True

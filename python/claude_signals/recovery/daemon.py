@@ -11,7 +11,6 @@ from typing import Any
 
 from claude_signals import errors, files, installation, invocation, locks, paths, wakeup
 from claude_signals.errors import SignalsError
-from claude_signals.recovery.ledger import is_held
 
 _PATIENCE = 30
 _TRIES_FOR_THE_LOCK = 5
@@ -28,7 +27,7 @@ def _lock() -> str:
 def running_pid() -> int:
     """The monitor's process id; 0 when none is running. The lock decides, so it is never stale."""
     deadline = time.monotonic() + 1
-    while is_held(_lock()) and time.monotonic() < deadline:
+    while locks.is_held(_lock()) and time.monotonic() < deadline:
         if (written := files.read_text(_lock())).isdigit():
             return int(written)
         time.sleep(0.02)  # It has only just taken the lock.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from contextlib import AbstractContextManager
 
@@ -95,7 +94,7 @@ class Ledger:
         return locks.locked(self._hook_lock)
 
     def hook_is_waiting(self) -> bool:
-        return is_held(self._hook_lock)
+        return locks.is_held(self._hook_lock)
 
     def record(
         self, project: str, action: str, cause: str, by: str, stalled: float, succeeded: bool
@@ -112,16 +111,6 @@ class Ledger:
             stalled_seconds=round(max(0.0, stalled), 1),
             succeeded=succeeded,
         )
-
-
-def is_held(lock: str) -> bool:
-    if not os.path.exists(lock):
-        return False
-    try:
-        with locks.locked(lock, wait=False):
-            return False
-    except locks.Busy:
-        return True
 
 
 def _turns_lock() -> str:

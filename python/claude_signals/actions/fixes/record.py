@@ -167,11 +167,7 @@ def _recorded(store: Store, project: str | None) -> list[Attempt]:
 
 
 def _is_alive(attempt: Attempt) -> bool:
-    try:
-        with locks.locked(lock_of(attempt.pattern), wait=False):
-            return False
-    except locks.Busy:
-        return True
+    return locks.is_held(lock_of(attempt.pattern))
 
 
 def acceptance(store: Store, project: str | None = None) -> Acceptance:
