@@ -98,9 +98,8 @@ def publish(config: Config, project: str = "") -> None:
 def publish_everywhere(config: Config) -> None:
     """Also to each project with a file of its own, whose settings rest on the person's."""
     publish(config)
-    for name in files.names_in(paths.data_dir("snapshots")):
-        published = files.read_json(paths.data_dir("snapshots", name, "settings.json"))
-        if project := published.get("project"):
+    for path in snapshot.everywhere("settings"):
+        if project := files.read_json(path).get("project"):
             publish(config, project)
 
 
@@ -135,14 +134,13 @@ def set_value(key: str, text: str) -> None:
         raise SignalsError(_invalid(key, value))
     path = paths.config_files()[-1]
     content = yamlfiles.load(path) if os.path.exists(path) else {}
+    # YAML has nowhere to hang the comments of a file that holds nothing else.
+    lines = files.read_text(path).splitlines() if os.path.exists(path) and not content else []
+    comments = "".join(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
     if key in content:  # Spelled with dots.
         content[key] = value
     else:
         _put(content, key, value)
-    # YAML has nowhere to hang the comments of a file that holds nothing else.
-    is_first = os.path.exists(path) and not yamlfiles.load(path)
-    lines = files.read_text(path).splitlines() if is_first else []
-    comments = "".join(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
     files.write_atomic(path, comments + yamlfiles.dumps(content))
 
 

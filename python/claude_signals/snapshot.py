@@ -36,6 +36,13 @@ def publish(part: str, project: str, content: dict[str, Any]) -> None:
         files.remove(path_of(part, project))
 
 
+def everywhere(part: str) -> list[str]:
+    """The file of each project that has this part, and the global one."""
+    folders = files.names_in(paths.data_dir("snapshots"))
+    candidates = (paths.data_dir("snapshots", folder, f"{part}.json") for folder in folders)
+    return list(filter(os.path.exists, candidates))
+
+
 def set_flag(name: str, raised: bool) -> None:
     path = paths.data_dir("snapshots", "flags", name)
     if raised:
@@ -46,12 +53,10 @@ def set_flag(name: str, raised: bool) -> None:
 
 def is_excluded(*folders: str) -> bool:
     """The person has excluded one of these folders, or the project that it belongs to."""
-    return any(
-        paths.is_within(place, excluded)
-        for excluded in read("excluded").get("folders", [])
-        for folder in folders
-        for place in (os.path.realpath(folder), projects.project_of(folder))
-    )
+    if not (excluded := read("excluded").get("folders")):
+        return False
+    places = {*map(os.path.realpath, folders), *map(projects.project_of, folders)}
+    return any(paths.is_within(place, folder) for place in places for folder in excluded)
 
 
 def lessons_folder(project: str) -> str:

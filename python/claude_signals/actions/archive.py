@@ -8,9 +8,8 @@ import time
 
 from claude_signals import clock, files, locks, paths
 from claude_signals.config import Config
+from claude_signals.store.exports import DAY_FILE
 from claude_signals.text import plural
-
-_DAY_FILE = r"\d{4}-\d\d-\d\d_signals\.jsonl"
 
 
 def archive_old_days(config: Config, dry_run: bool) -> list[str]:
@@ -19,7 +18,7 @@ def archive_old_days(config: Config, dry_run: bool) -> list[str]:
     oldest_kept = clock.day(clock.start_of_window(days + 1, time.time()))
     with locks.locked(paths.scan_lock()):  # A scan rewrites these files.
         names = files.names_in(paths.history_dir())
-        old = [name for name in names if re.fullmatch(_DAY_FILE, name) and name[:10] < oldest_kept]
+        old = [name for name in names if re.fullmatch(DAY_FILE, name) and name[:10] < oldest_kept]
         if not dry_run:
             for name in old:
                 _move(paths.history_dir(name), paths.history_dir("archive", name))

@@ -12,11 +12,11 @@ from claude_signals.actions import schedule, shim
 from claude_signals.actions.fixes import cleanup
 from claude_signals.errors import SignalsError
 from claude_signals.recovery import daemon
-from claude_signals.store import database
+from claude_signals.store import database, exports
 from claude_signals.store.store import open_store
 
 # With the ending of a write that was killed.
-_DAY_FILE = r"\d{4}-\d\d-\d\d_signals\.jsonl(?:\.\d+\.tmp)?"
+_DAY_FILE = exports.DAY_FILE + r"(?:\.\d+\.tmp)?"
 _DIGEST_FILE = r"\d{4}-\d\d-\d\d_digest\.md(?:\.\d+\.tmp)?"
 _DIGEST_TITLE = "# Signals Digest"
 

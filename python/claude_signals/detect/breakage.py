@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from claude_signals.detect.cues import GIT_HOOKS
 from claude_signals.detect.edits import files_changed
 from claude_signals.detect.replies import disowns_failure
 from claude_signals.text import one_line, short_hash
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     Failure = dict[str, Any]
 
 _MOST_REMEMBERED = 50
-GIT_HOOKS = ("git commit", "git push")
 
 
 class Breakage:

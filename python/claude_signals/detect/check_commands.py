@@ -6,10 +6,10 @@ import re
 from functools import lru_cache
 
 from claude_signals.detect import shell
+from claude_signals.detect.cues import GIT_HOOKS
 from claude_signals.detect.runners import RUNNERS
 from claude_signals.detect.runners.row import BUILD, LINT, TEST, Runner
 
-HOOKED = ("git commit", "git push")  # They run the checks in a repository's hooks.
 ANY = "any"  # The kind of a script such as `ci`: its output has to tell.
 
 _KINDS = {
@@ -114,7 +114,7 @@ def _run_of(words: list[str], wrapped: bool = False) -> Run | None:
     program, rest = program_of(words[0]), words[1:]
     if program == "git":
         key = shell.program_key(["git", *rest])
-        return Run(key, "", [key]) if key in HOOKED else None
+        return Run(key, "", [key]) if key in GIT_HOOKS else None
     if program in _NEVER_WRAPPERS or not _NO_RUN.isdisjoint(rest):
         return None
     if program.startswith("python") or program in ("py", "coverage"):

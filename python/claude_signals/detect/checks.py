@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from claude_signals.detect import check_commands, check_output
-from claude_signals.detect.check_commands import ANY, HOOKED, Run, runs_of
+from claude_signals.detect.check_commands import ANY, Run, runs_of
 from claude_signals.detect.check_output import MOST_NAMES, Evidence, Line
+from claude_signals.detect.cues import GIT_HOOKS
 from claude_signals.detect.runners.launchers import LAUNCHER
 from claude_signals.detect.runners.row import LISTED, TEST
 from claude_signals.transcripts import events
@@ -144,7 +145,7 @@ def _counted(steps: Steps, seen: Evidence) -> list[Run]:
     certain = [run for run in runs if run.kind]
     if certain:
         return certain
-    line = seen.failure or seen.success or (seen.gave_up if runs[-1].name in HOOKED else None)
+    line = seen.failure or seen.success or (seen.gave_up if runs[-1].name in GIT_HOOKS else None)
     return runs if line and not _is_echoed(line.text, steps) else []
 
 

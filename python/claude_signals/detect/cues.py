@@ -1,5 +1,7 @@
 """Rule out ordinary output with substring tests alone, before anything costly is imported."""
 
+GIT_HOOKS = ("git commit", "git push")  # They run the checks in a repository's hooks.
+
 _OF_AN_ERROR = (
     "error", "fatal", "not found", "no such", "no matches", "unknown", "unrecogni", "illegal",
     "invalid", "denied", "sudo:", "eval)", "sh: ", "not recognized", "make: ", "is a directory",

@@ -14,7 +14,6 @@ SESSION = "session"  # The protocol of whatever is done outside a command or ski
 
 # Earlier versions often logged a message's usage before it had finished streaming.
 _RELIABLE_FROM = (2, 1, 110)
-_BY_CLAUDE = (events.REPLY, events.THINKING, events.TOOL)
 _LONGEST_NAME = 80
 _LONGEST_PAUSE = 1800
 # Claude answers no built-in command, but these are also typed while it works or before a resume.
@@ -54,7 +53,7 @@ class Splitter:
         elif event.kind in (events.PROMPT, events.PLAN):
             if state.get("has_changed") or event.time - state.get("time", 0) > _LONGEST_PAUSE:
                 self._begin("", SESSION)
-        elif typed and event.kind in _BY_CLAUDE:
+        elif typed and event.kind in events.BY_CLAUDE:
             self._begin(*typed)
         elif event.tool == "Skill" and event.status == events.OK and not state["run"][0]:
             self._begin(event.uuid or str(event.time), event.target)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterator
 from typing import Any
 
-from claude_signals import announcements, clock, projects
+from claude_signals import announcements, projects
 from claude_signals.config import Config
 from claude_signals.detect.findings import Session
-from claude_signals.lessons import backtest, ids, library, proposals, standing
+from claude_signals.lessons import backtest, library, proposals, standing
 from claude_signals.lessons.lesson import ACTIVE, RETIRED, Lesson
 from claude_signals.lessons.library import Shelf
 from claude_signals.patterns.pattern import Pattern
@@ -49,23 +48,11 @@ def capture(
             announcements.withdraw(lesson.id)
 
 
-def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
-    return Lesson(
-        ids.for_text(project, text),
-        "manual",
-        summary=one_line(text, 100),
-        learning=text,
-        status=ACTIVE,
-        project=project,
-        source=source,
-        timestamp=clock.iso(at or time.time()),
-    )
-
-
 def _asked_for(store: Store, project: str) -> Iterator[Lesson]:
     """By the Stop hook or a retrospective."""
     for decision in store.decisions("lesson", project=project):
-        lesson = manual(project, decision.data["text"], decision.data["source"], decision.time)
+        text, source = decision.data["text"], decision.data["source"]
+        lesson = proposals.manual(project, text, source, decision.time)
         lesson.id = decision.subject
         yield lesson
 

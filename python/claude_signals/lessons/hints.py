@@ -19,7 +19,7 @@ def after_result(call: HookCall, event: events.Event) -> str:
     if not delivery.is_on(call, "hint"):
         return ""
     facts.distill(event)
-    check = checks.check_of(event)
+    check = event.check or checks.check_of(event)
     fault = faults.fault_of(event, check)
     if fault and not fault.is_probe and (remedy := _remedy(call, fault)):
         return remedy

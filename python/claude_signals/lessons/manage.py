@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from claude_signals import announcements, files, invocation, paths, projects
 from claude_signals.config import Config
 from claude_signals.errors import SignalsError
-from claude_signals.lessons import capture, library, publish
+from claude_signals.lessons import capture, library, proposals, publish
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.patterns import catalog
 from claude_signals.redaction import redact
@@ -31,7 +31,7 @@ def learn(
         raise SignalsError("There is no text to learn. Say what Claude should know next time.")
     if len(text) > LONGEST_LESSON:
         raise SignalsError(f"A lesson has at most {LONGEST_LESSON:,} characters. Shorten it.")
-    lesson = capture.manual(project, text, capture.RECORDED)
+    lesson = proposals.manual(project, text, capture.RECORDED)
     lesson.scope = (
         projects.scope_of(project, config["scope_rules.pai_paths"]) if project else GLOBAL
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 
 from claude_signals import clock
@@ -53,6 +54,19 @@ def _advice(pattern: Pattern) -> str:
     )
 
 
+def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
+    return Lesson(
+        ids.for_text(project, text),
+        "manual",
+        summary=one_line(text, 100),
+        learning=text,
+        status=ACTIVE,
+        project=project,
+        source=source,
+        timestamp=clock.iso(at or time.time()),
+    )
+
+
 def from_rules(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
     """A rule that the person stated once is a candidate. Having to repeat it makes it active."""
     groups: list[list[Episode]] = []
@@ -63,15 +77,9 @@ def from_rules(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
         else:
             groups.append([rule])
     for first, *repeats in groups:
-        yield Lesson(
-            ids.for_text(project, first.sample),
-            "manual",
-            summary=one_line(first.sample, 100),
-            learning=first.sample,
-            status=ACTIVE if repeats else CANDIDATE,
-            source="correction",
-            timestamp=clock.iso(first.time),
-        )
+        lesson = manual(project, first.sample, "correction", first.time)
+        lesson.status = ACTIVE if repeats else CANDIDATE
+        yield lesson
 
 
 def _is_same_rule(one: Episode, other: Episode) -> bool:

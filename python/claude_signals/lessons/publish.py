@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import glob
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from claude_signals import files, paths, snapshot
+from claude_signals import files, snapshot
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.findings import Session
@@ -44,15 +43,11 @@ def publish_global(store: Store) -> None:
 
 def publish_flags() -> None:
     """What lets a shim see, without Python, that no project has work for it."""
-    settings = [files.read_json(path).get("values", {}) for path in _everywhere("settings")]
+    settings = [files.read_json(path).get("values", {}) for path in snapshot.everywhere("settings")]
     is_off = bool(settings) and not any(one.get("memory.enabled", True) for one in settings)
     snapshot.set_flag("memory-off", is_off)
     for part in ("briefing", "guards", "files"):
-        snapshot.set_flag(part, not is_off and bool(_everywhere(part)))
-
-
-def _everywhere(part: str) -> list[str]:
-    return glob.glob(f"{glob.escape(paths.data_dir('snapshots'))}/*/{part}.json")
+        snapshot.set_flag(part, not is_off and bool(snapshot.everywhere(part)))
 
 
 def _deliverable(store: Store, lessons: Iterable[Lesson]) -> list[Lesson]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from claude_signals.detect.breakage import GIT_HOOKS
+from claude_signals.detect.cues import GIT_HOOKS
 from claude_signals.detect.findings import CheckRun, Episode
 from claude_signals.lessons.run_history import Execution
 from claude_signals.text import code_span, plural

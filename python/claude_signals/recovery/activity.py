@@ -11,7 +11,6 @@ from claude_signals.transcripts.reader import Reader
 
 _TAIL_SIZES = (256 * 1024, 4 * 1024 * 1024, lines.MAX_LINE_BYTES)
 _BY_THE_PERSON = (events.PROMPT, events.QUEUED, events.COMMAND, events.PLAN, events.INTERRUPT)
-_BY_THE_MODEL = (events.REPLY, events.THINKING, events.TOOL)
 
 
 class Activity:
@@ -41,7 +40,7 @@ class Activity:
             return
         self._asked_to_compact &= event.kind == events.COMPACTION
         self.last = event
-        self.model_worked |= event.kind in _BY_THE_MODEL
+        self.model_worked |= event.kind in events.BY_CLAUDE
         self.had_error |= event.kind == events.API_ERROR
         if event.kind in _BY_THE_PERSON:
             self.person_at = event.time

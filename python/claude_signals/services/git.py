@@ -34,9 +34,12 @@ def attempt(
 
 def run(folder: str, *arguments: str, stdin: str = "") -> str:
     """The command's output, without its last line feed."""
-    done = attempt(folder, *arguments, stdin=stdin)
+    return _output(attempt(folder, *arguments, stdin=stdin), folder, arguments[0])
+
+
+def _output(done: subprocess.CompletedProcess[str], folder: str, command: str) -> str:
     if done.returncode:
-        raise SignalsError(f"git {arguments[0]} failed in {folder}: {one_line(done.stderr)}")
+        raise SignalsError(f"git {command} failed in {folder}: {one_line(done.stderr)}")
     return done.stdout.removesuffix("\n")
 
 
@@ -49,9 +52,7 @@ def answer(folder: str, *arguments: str) -> str:
 def run_without_hooks(folder: str, *arguments: str) -> str:
     """Adding a worktree or moving a branch would otherwise run the repository's hooks."""
     done = attempt(folder, "-c", f"core.hooksPath={os.devnull}", *arguments)
-    if done.returncode:
-        raise SignalsError(f"git {arguments[0]} failed in {folder}: {one_line(done.stderr)}")
-    return done.stdout
+    return _output(done, folder, arguments[0])
 
 
 def branch_tips(repository: str) -> dict[str, str]:

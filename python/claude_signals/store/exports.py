@@ -11,6 +11,8 @@ from claude_signals.detect.findings import Episode, Session
 from claude_signals.store import codec
 from claude_signals.store.store import DAY, Store
 
+DAY_FILE = r"\d{4}-\d\d-\d\d_signals\.jsonl"
+
 
 def record_of(session: Session, scope: str) -> dict[str, Any]:
     return {

@@ -31,6 +31,7 @@ PENDING = "pending"  # No result was recorded.
 RETRIED = "retried"
 
 TYPED = (PROMPT, QUEUED)
+BY_CLAUDE = (REPLY, THINKING, TOOL)
 OPENS_A_TURN = (PROMPT, COMMAND, PLAN)
 
 AGENT_TOOLS = ("Task", "Agent")

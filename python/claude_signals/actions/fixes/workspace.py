@@ -59,7 +59,7 @@ def snapshot(folder: str, even_if_ignored: Sequence[str] = ()) -> str:
     git.run_without_hooks(folder, "add", "-A")
     if even_if_ignored:
         git.run_without_hooks(folder, "add", "-A", "-f", "--", *even_if_ignored)
-    return git.run_without_hooks(folder, "write-tree").strip()
+    return git.run_without_hooks(folder, "write-tree")
 
 
 def commit(attempt: Attempt, tree: str, message: str) -> str:
