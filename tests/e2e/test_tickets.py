@@ -198,6 +198,29 @@ def test_each_project_has_its_own_tickets_and_a_broken_one_stops_no_other(home, 
     assert list(plain.iterdir()) == []
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_bare_bd_close_still_closes_the_persons_issue(home, bd, is_shared):
+    if is_shared:
+        (home.path / "shared").mkdir()
+        (home.project / ".beads").rename(home.path / "shared/.beads")
+        (home.project / ".beads").mkdir()
+        (home.project / ".beads/redirect").write_text("../shared/.beads\n")
+    theirs = bd.run("create", "Mine")["id"]
+    assert "created" in file_all(home)[0]
+    fail(home, 0)
+    assert "updated" in file_all(home)[0]
+    assert [one["id"] for one in bd.run("close")] == [theirs]
+
+
+def test_filing_stages_nothing_and_marks_no_issue_as_touched(home, bd):
+    real = (home.bin / "bd").resolve()
+    export = "echo {} >.beads/issues.jsonl; git add -f .beads/issues.jsonl"  # As 1.0.1 does.
+    home.program("bd", f'[ "$BD_EXPORT_GIT_ADD" = false ] || {{ {export}; }}; exec {real} "$@"')
+    assert "created" in file_all(home)[0]
+    assert home.git("diff", "--cached", "--name-only") == ""
+    assert not (home.project / ".beads/last-touched").exists()
+
+
 def test_the_prefix_and_a_high_priority(home, bd):
     home.configure("actions: {beads: {title_prefix: '--force', min_severity: high}}")
     assert file_all(home) == []
@@ -257,6 +280,66 @@ def test_a_github_issue_is_created_updated_and_reopened(home, gh):
     assert file_all(home) == []
     assert "reopened #121" in file_all(home, status="regressed")[0]
     assert (issue["state"], len(issue["comments"]), len(gh.issues)) == ("open", 2, 121)
+
+
+@pytest.mark.parametrize(
+    ("url", "host"),
+    [
+        ("https://ghe.test/acme/shop", "ghe.test"),
+        ("https://me@GHE.test:443/acme/shop.git/", "ghe.test"),
+        ("https://ghe.test:8443/acme/shop.git", "ghe.test"),
+        ("git@ghe.test:acme/shop.git", "ghe.test"),
+        ("ssh://git@ghe.test:2222/acme/shop.git", "ghe.test"),
+        ("work:acme/shop", "ghe.test"),
+        ("git@alias:acme/shop", "ghe.test"),
+        ("ssh://git@ssh.github.com:443/acme/shop", "github.com"),
+    ],
+)
+def test_tickets_and_imports_go_to_the_remotes_own_host(home, gh, url, host):
+    gh.sign_in("github.com", "ghe.test")
+    home.env.update(GH_HOST="github.com", GH_REPO="other/place")
+    home.program("ssh", 'for last; do :; done; echo "hostname $last" | sed s/alias/ghe.test/')
+    home.git("config", "url.https://ghe.test/.insteadOf", "work:")
+    home.git("remote", "set-url", "origin", url)
+    gh.add_review_comment("Always round once.")
+    gh.add_run("failure", "Error: boom")
+    assert "created #1" in file_all(home)[0]
+    assert [home.json("lessons", "import", kind)["added"] for kind in ("reviews", "ci")] == [1, 1]
+    assert gh.callers == {(host.replace("github", "api.github"), f"token {host}")}
+
+
+@pytest.mark.parametrize(("default", "host"), [("", "ghe.test"), ("upstream", "api.github.com")])
+def test_of_two_hosts_origins_is_used_unless_the_person_chose(home, gh, default, host):
+    gh.sign_in("github.com", "ghe.test")
+    home.git("remote", "rename", "origin", "upstream")
+    home.git("remote", "add", "origin", "git@ghe.test:acme/shop.git")
+    if default:
+        home.git("config", f"remote.{default}.gh-resolved", "base")
+    assert "created #1" in file_all(home)[0]
+    assert {called for called, _ in gh.callers} == {host}
+
+
+def test_a_host_and_port_that_the_environment_names_are_used(home, gh):
+    home.env.update(GH_HOST="ghe.test:8443", GH_ENTERPRISE_TOKEN="dummy")
+    home.git("remote", "set-url", "origin", "git@ghe.test:acme/shop.git")
+    assert "created #1" in file_all(home)[0]
+    assert gh.callers == {("ghe.test:8443", "token dummy")}
+
+
+def test_a_host_that_gh_does_not_know_is_sent_nothing(home, gh):
+    home.env["GH_ENTERPRISE_TOKEN"] = "dummy"
+    home.git("remote", "set-url", "origin", "https://elsewhere.test/acme/shop")
+    assert file_all(home) == ["GitHub: not set up for tickets in project."]
+    assert "--hostname elsewhere.test" in home.run("lessons", "import", "ci", expect=1).stderr
+    assert gh.requests == []
+
+
+def test_a_strangers_issue_with_our_old_number_is_left_alone(home, gh):
+    file_all(home)
+    gh.issues.clear()
+    theirs = gh.add_issue("In the repository that the remote names now")
+    fail(home, 0)
+    assert file_all(home) == theirs["comments"] == []
 
 
 def test_the_mark_finds_a_github_issue_only_under_the_label(home, gh):

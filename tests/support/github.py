@@ -30,17 +30,20 @@ class _Handler(BaseHTTPRequestHandler):
     def respond(self):
         address = urlsplit(self.path)
         query = dict(parse_qsl(address.query))
-        status, content = self.server.github.answer(self.command, address.path, query, self.body())
+        github, path = self.server.github, address.path.removeprefix("/api/v3")
+        github.callers.add((self.headers["Host"], self.headers["Authorization"]))
+        status, content = github.answer(self.command, path, query, self.body())
+        root = f"https://{self.headers['Host']}{address.path.removesuffix(path)}"
         self.send_response(status)
         if isinstance(content, list):
             page, size = int(query.get("page", 1)), int(query.get("per_page", 30))
             if len(content) > page * size:
                 following = f"{address.path}?{urlencode({**query, 'page': page + 1})}"
-                self.send_header("Link", f'<https://api.github.com{following}>; rel="next"')
+                self.send_header("Link", f'<https://{self.headers["Host"]}{following}>; rel="next"')
             content = content[(page - 1) * size : page * size]
         if not isinstance(content, bytes):
             self.send_header("Content-Type", "application/json")
-            content = json.dumps(content).encode()
+            content = json.dumps(content).replace("https://api.github.com", root).encode()
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)
@@ -69,6 +72,7 @@ class GitHub:
         self.review_comments = []
         self.runs = []
         self.requests = []
+        self.callers = set()  # The host and the credentials of each request.
         self.broken = {}  # An expression for a request, and the status that it gets.
         self.server = socketserver.ThreadingUnixStreamServer(f"{folder}/socket", _Handler)
         self.server.github = self
@@ -81,6 +85,12 @@ class GitHub:
 
     def connect(self, project=None):
         self.home.git("remote", "add", "origin", f"https://github.com/{REPOSITORY}", cwd=project)
+
+    def sign_in(self, *hosts):
+        """Each host's token is its own name."""
+        del self.home.env["GH_TOKEN"]
+        logins = {host: {"oauth_token": host, "user": "me"} for host in hosts}
+        (self.home.path / "gh/hosts.yml").write_text(json.dumps(logins))
 
     def add_issue(self, title, body="", labels=(), state="open"):
         fields = {"title": title, "body": body, "labels": list(labels), "state": state}

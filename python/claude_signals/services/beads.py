@@ -6,6 +6,7 @@ import os
 import subprocess
 from typing import Any
 
+from claude_signals import files
 from claude_signals.services import programs
 
 PROGRAM = "bd"
@@ -24,22 +25,58 @@ def issues(project: str) -> list[dict[str, Any]]:
 def create_bug(project: str, title: str, body: str, priority: int, labels: list[str]) -> str:
     """Returns its id."""
     fields = (f"--title={title}", f"--priority={priority}", f"--labels={','.join(labels)}")
-    done = _run(project, "create", "--json", "--type=bug", *fields, "--body-file=-", stdin=body)
+    done = _write(project, "create", "--json", "--type=bug", *fields, "--body-file=-", stdin=body)
     return str(programs.objects([_data(done)], PROGRAM, "id")[0]["id"])
 
 
 def comment(project: str, issue_id: str, text: str) -> None:
-    _run(project, "comments", "add", "--json", "--", issue_id, text)
+    _write(project, "comments", "add", "--json", "--", issue_id, text)
 
 
 def reopen(project: str, issue_id: str) -> None:
-    _run(project, "reopen", "--json", "--", issue_id)
+    _write(project, "reopen", "--json", "--", issue_id)
+
+
+def _write(project: str, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    """Leaves the "last touched" issue as it was: a bare `bd close` closes that one."""
+    marker = os.path.join(_workspace(project), "last-touched")
+    before = _text_of(marker)
+    done = None
+    try:
+        done = _run(project, *arguments, stdin=stdin)
+        return done
+    finally:
+        touched = _text_of(marker).strip()
+        # Any other id is one that the person touched meanwhile.
+        is_ours = not done or touched in arguments or f'"{touched}"' in done.stdout
+        if is_ours and before:
+            files.write_atomic(marker, before)
+        elif is_ours:
+            files.remove(marker)
+
+
+def _workspace(project: str) -> str:
+    """A `redirect` file names a folder that several checkouts share."""
+    own = os.path.join(project, ".beads")
+    lines = map(str.strip, _text_of(os.path.join(own, "redirect")).splitlines())
+    target = next((line for line in lines if line and not line.startswith("#")), own)
+    return os.path.join(project, target)
+
+
+def _text_of(path: str) -> str:
+    return files.read_text(path) if os.path.isfile(path) else ""
 
 
 def _run(project: str, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    # Inherited, these would send every project's tickets to one database.
-    place = {"BEADS_DIR": os.path.join(project, ".beads"), "BEADS_DB": None}
-    done = programs.attempt([PROGRAM, *arguments], project, place, stdin)
+    variables = {
+        # Inherited, these two would send every project's tickets to one database.
+        "BEADS_DIR": os.path.join(project, ".beads"),
+        "BEADS_DB": None,
+        # What `bd` stages would join the person's next commit.
+        "BD_EXPORT_GIT_ADD": "false",
+        "BD_BACKUP_GIT_PUSH": "false",
+    }
+    done = programs.attempt([PROGRAM, *arguments], project, variables, stdin)
     if done.returncode:
         raise programs.failure(done)
     return done

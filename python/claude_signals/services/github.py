@@ -1,24 +1,25 @@
-"""Run `gh`. It holds the person's login, and knows which repository a folder belongs to."""
+"""Run `gh`. It holds the person's logins; the project's remote says which host to ask."""
 
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 from typing import IO, Any
 from urllib.parse import urlencode
 
 from claude_signals.errors import SignalsError
-from claude_signals.services import programs
+from claude_signals.services import programs, remotes
 
 PROGRAM = "gh"
 
-_NOT_LOGGED_IN = 4
-_NO_REPOSITORY = ("no git remotes", "none of the git remotes", "not a git repository")
+_LOGIN = "gh auth login --hostname"
+_TOKENS_FOR_ANY_HOST = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+_PUBLIC_HOST = "github.com"
 _PATIENCE = 600
 _VARIABLES: dict[str, str | None] = {
     "GH_PROMPT_DISABLED": "1",
     "GH_NO_UPDATE_NOTIFIER": "1",
-    "GH_REPO": None,  # It would stand for every project.
     "GH_FORCE_TTY": None,  # This and the next would put colours into JSON.
     "CLICOLOR_FORCE": None,
     "GH_DEBUG": None,
@@ -70,16 +71,42 @@ def _object(done: subprocess.CompletedProcess[str], keys: tuple[str, ...]) -> di
     return programs.objects([programs.reply(done)], PROGRAM, *keys)[0]
 
 
+def _repository_of(project: str) -> tuple[str, str]:
+    """The host and owner/name of the first remote on a host that the person has named to `gh`.
+
+    No other host is ever sent a request or a token.
+    """
+    found = remotes.of(project)
+    chosen = os.environ.get("GH_HOST", "").lower()
+    for remote in found:
+        hosts = [chosen] if chosen.partition(":")[0] == remote.host else []
+        hosts += [f"{remote.host}:{remote.port}"] if remote.port else []
+        for host in (*hosts, remote.host):
+            if _is_logged_in(project, host, is_chosen=host == chosen):
+                return host, remote.repository
+        if remote.host == _PUBLIC_HOST or chosen in hosts:
+            raise SignalsError(f"`gh` is not logged in. Run `{_LOGIN} {remote.host}`.")
+    remedy = "Add one with `git remote add`."
+    if found:
+        remedy = f"If {found[0].host} is one, run `{_LOGIN} {found[0].host}`."
+    raise NoRepository(f"{project} has no remote on GitHub. {remedy}")
+
+
+def _is_logged_in(project: str, host: str, is_chosen: bool) -> bool:
+    variables = {**_VARIABLES, **dict.fromkeys(() if is_chosen else _TOKENS_FOR_ANY_HOST)}
+    command = [PROGRAM, "auth", "token", f"--hostname={host}"]
+    return not programs.attempt(command, project, variables, stdout=subprocess.DEVNULL).returncode
+
+
 def _run(
     project: str, *arguments: str, stdin: str = "", stdout: int | IO[bytes] = subprocess.PIPE
 ) -> subprocess.CompletedProcess[str]:
-    done = programs.attempt([PROGRAM, *arguments], project, _VARIABLES, stdin, stdout, _PATIENCE)
+    host, repository = _repository_of(project)
+    # Left to itself, `gh api` asks its default host, wherever the remote is.
+    variables = {**_VARIABLES, "GH_HOST": host, "GH_REPO": f"{host}/{repository}"}
+    done = programs.attempt([PROGRAM, *arguments], project, variables, stdin, stdout, _PATIENCE)
     if not done.returncode:
         return done
-    if done.returncode == _NOT_LOGGED_IN:
-        raise SignalsError("`gh` is not logged in. Run `gh auth login`.")
-    if any(words in done.stderr for words in _NO_REPOSITORY):
-        raise NoRepository(f"{project} has no remote on GitHub. Add one with `git remote add`.")
     error = programs.failure(done)
     is_gone = any(words in done.stderr for words in ("HTTP 404", "HTTP 410", "log not found"))
     raise Gone(str(error)) if is_gone else error

@@ -41,7 +41,9 @@ class GitHub(Tracker):
         found = [_issue(one) for one in listed if "pull_request" not in one]
         for unlabelled in sorted(set(remembered) - {issue.id for issue in found}):
             with suppress(github.Gone):
-                found.append(_issue(github.get(self.project, _path(unlabelled), *_KEYS)))
+                issue = _issue(github.get(self.project, _path(unlabelled), *_KEYS))
+                # The number may be from another repository, if the remote has changed since.
+                found += [issue] if issue.marks else []
         return found
 
     def create(self, draft: Draft) -> str:
