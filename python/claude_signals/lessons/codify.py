@@ -1,4 +1,4 @@
-"""Share lessons through git: a marked block in CLAUDE.md. Every other byte stays as it is."""
+"""Share lessons through git: a marked block in the instructions file. All else in it stays."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import stat
 from collections.abc import Iterable
 
-from claude_signals import files
+from claude_signals import files, instructions
 from claude_signals.errors import SignalsError
 from claude_signals.lessons.lesson import LONGEST_LESSON, Lesson
 from claude_signals.patterns.causes import BLOCK_END, BLOCK_START
@@ -46,7 +46,18 @@ def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: se
     if not opened:
         gap = "" if not content else newline if content.endswith(b"\n") else 2 * newline
         block = f"{gap}{block}{newline}"
+    if _would_hide_agents_file(path, before + after):
+        before += f"{instructions.IMPORT}{2 * newline}".encode()
     return before + block.encode("utf-8", "surrogateescape") + after
+
+
+def _would_hide_agents_file(path: str, around_block: bytes) -> bool:
+    """A `CLAUDE.md` that holds only the block must not take the place of `AGENTS.md`."""
+    folder, name = os.path.split(path)
+    is_only_ours = (
+        name == instructions.CLAUDE and not around_block.decode("utf-8-sig", "replace").strip()
+    )
+    return is_only_ours and instructions.needs_import(folder)
 
 
 def _theirs(block: str, known: set[str]) -> list[str]:
