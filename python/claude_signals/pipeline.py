@@ -60,10 +60,11 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
     is_full = places is None
     with open_store() as store:
         configuration.publish(config)
-        exclusion.publish(store)
+        unfinished = _enforce_exclusions(store, config)
         ingest_journals(store, None if places is None else _session_ids(places))
         staleness.mark_what_is_stale(store, config, thoroughly=is_full)
         intake = ingest(store, config, default_places() if places is None else places, progress)
+        intake.problems += unfinished
         fixes.notice_merges(store)
         for project in store.pending(PROJECT):
             with store.transaction():
@@ -75,6 +76,17 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
             database.back_up(store.connection)
             sweep()
     return intake
+
+
+def _enforce_exclusions(store: Store, config: Config) -> list[str]:
+    """Returns the problems. A file that cannot be erased must not stop every scan."""
+    try:
+        exclusion.enforce(store, paths.digest_dir(config["actions.digest.output_dir"]))
+    except PermissionError as error:
+        return [
+            f"{error.filename} is of an excluded project, and cannot be erased: access is denied."
+        ]
+    return []
 
 
 def _session_ids(places: Sequence[str]) -> list[str]:
@@ -95,8 +107,10 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
 
 
 def _announce_first_scan(store: Store) -> None:
-    if announcements.was_posted("first-scan") or not (sessions := sum(store.projects().values())):
+    if announcements.was_posted(database.FIRST_SCAN):
+        return
+    if not (sessions := sum(store.projects().values())):
         return
     found = plural(len(catalog.load(store)), "recurring pattern")
     message = f"Signals read {plural(sessions, 'session')} and found {found}. See /signals:digest."
-    announcements.post("first-scan", message)
+    announcements.post(database.FIRST_SCAN, message)

@@ -27,9 +27,17 @@ def damage_a_value(path):
     path.write_bytes(path.read_bytes().replace(b'"facets"', b"\xa5" * 8))
 
 
+def make_anew(path):
+    path.unlink()
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("VACUUM")
+
+
 DAMAGE = {
     "garbage": lambda path: path.write_bytes(b"not a database\n" * 999),
     "emptied": lambda path: path.write_bytes(b""),
+    "a line feed": lambda path: path.write_bytes(b"\n"),
+    "a new database": make_anew,
     "cut in half": lambda path: os.truncate(path, path.stat().st_size // 2),
     "deleted": os.remove,
     "a page of sessions": lambda path: damage_the_page_of(path, "sessions"),
@@ -102,11 +110,12 @@ def test_the_person_is_told_once_when_the_worker_restored_it(home, told_by):
     assert home.swallowed_errors().count("set aside") == 1
 
 
-def test_with_a_damaged_backup_too_the_transcripts_are_read_again(home):
+@pytest.mark.parametrize("damage", ["garbage", "a line feed", "deleted"])
+def test_with_a_damaged_backup_too_the_transcripts_are_read_again(home, damage):
     save_history(home)
     before = results(home)
     for name in ("signals.db", "backups/signals.db"):
-        DAMAGE["garbage"](home.data / name)
+        DAMAGE[damage](home.data / name)
     assert "restored from the transcripts" in home.run("scan").stderr
     assert results(home)["patterns"] == before["patterns"]
 

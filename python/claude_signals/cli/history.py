@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import sys
 from collections import Counter
 
 import click
@@ -22,7 +23,7 @@ from claude_signals.cli.reports import (
 from claude_signals.detect.findings import Session
 from claude_signals.errors import SignalsError
 from claude_signals.store import exports
-from claude_signals.store.store import open_store
+from claude_signals.store.store import Store, open_store
 from claude_signals.text import plural
 
 
@@ -83,27 +84,66 @@ def _row(session: Session) -> tuple[object, ...]:
 @click.command()
 @click.argument("path", required=False)
 @click.option("--undo", is_flag=True, help="Read the project's transcripts again.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be erased.")
 @json_option
-def exclude(path: str | None, undo: bool, as_json: bool) -> None:
-    """Stop reading a project and erase what is held about it. With no PATH, list them."""
+def exclude(path: str | None, undo: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
+    """Stop reading the projects under PATH, and erase what is held. With no PATH, list them."""
     from claude_signals.actions import exclusion
 
     with changing() as (store, config):
-        if path and undo:
-            exclusion.include(store, project_at(path))
-            message = f"{paths.abbreviate(project_at(path))} is read again."
-        elif path:
-            digests = paths.digest_dir(config["actions.digest.output_dir"])
-            erased = plural(exclusion.exclude(store, project_at(path), digests), "session")
-            again = invocation.command("exclude --undo " + shlex.quote(project_at(path)))
-            message = f"Excluded, and erased {erased}. To undo: {again}"
+        excluded = sorted(store.switched_on("exclude"))
+        folder = _folder_at(path) if path else ""
+        if not folder:
+            message = "\n".join(excluded) or "Nothing is excluded."
+        elif undo:
+            folder = folder if folder in excluded else project_at(folder)
+            if not dry_run:
+                exclusion.include(store, folder)
+            message = f"{paths.abbreviate(folder)} {'would be' if dry_run else 'is'} read again."
         else:
-            message = "\n".join(sorted(store.switched_on("exclude"))) or "Nothing is excluded."
+            _say_what_goes(store, folder, ask=not (yes or dry_run or as_json))
+            message = "Nothing was changed."
+            if not dry_run:
+                digests = paths.digest_dir(config["actions.digest.output_dir"])
+                erased = plural(exclusion.exclude(store, folder, digests), "session")
+                again = invocation.command("exclude --undo " + shlex.quote(folder))
+                message = f"Excluded, and erased {erased}. To read it again: {again}"
         excluded = sorted(store.switched_on("exclude"))
     if as_json:
         print_json(excluded)
     else:
         say(message)
+
+
+def _folder_at(path: str) -> str:
+    """The folder itself, and never the repository around it."""
+    if path[1:3] in (":\\", ":/"):  # From a Windows transcript.
+        return path.replace("\\", "/").rstrip("/")
+    return os.path.realpath(os.path.expanduser(path))
+
+
+def _say_what_goes(store: Store, folder: str, ask: bool) -> None:
+    """Only a person at a terminal is asked: a script goes on."""
+    from claude_signals.actions import erasure
+
+    shown = paths.abbreviate(folder)
+    if inside := erasure.projects_under(store, folder):
+        warn(f"This erases what is held about {', '.join(map(paths.abbreviate, inside))}.")
+        warn(f"It cannot be undone for {'; '.join(erasure.lost_for_good(store, inside))}.")
+        is_attended = ask and sys.stdin.isatty() and sys.stdout.isatty()
+        if is_attended and not click.confirm("Erase it?"):
+            raise SignalsError("Nothing was erased. Answer yes, or add --yes.")
+        return
+    nothing = f"No project that Signals knows is under {shown}"
+    nothing += "" if os.path.exists(folder) else " (no such folder)"
+    around = projects.project_of(folder)
+    if around != folder and folder not in store.switched_on("exclude"):
+        whole = invocation.command("exclude " + shlex.quote(around))
+        raise SignalsError(
+            f"{nothing}, so nothing was excluded. To exclude the project around it: {whole}"
+        )
+    warn(f"{nothing}, so there is nothing to erase.")
 
 
 @click.command(hidden=True)

@@ -10,13 +10,16 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from claude_signals import announcements, files, locks, paths
+from claude_signals import announcements, files, locks, paths, snapshot
 from claude_signals.errors import SignalsError
 from claude_signals.store import codec
 from claude_signals.store.schema import MIGRATIONS
 
+FIRST_SCAN = "first-scan"  # The announcement that the database has held sessions.
+
 _BACKUP_AGE = 20 * 3600
 _CHEAP_TO_COPY = 8 * 1024 * 1024
+_SMALLEST_PAGE = 512
 _SIDE_FILES = ("-wal", "-shm", "")
 _REPAIR_NEWS = "database-"
 _OUTSIDE_CAUSES = {
@@ -49,6 +52,11 @@ def recent_decisions_path() -> str:
     return paths.data_dir("backups", "decisions.jsonl")
 
 
+def exclusions_path() -> str:
+    """The exclusions, which must outlive the database and its backups."""
+    return paths.data_dir("exclusions.json")
+
+
 def connect() -> sqlite3.Connection:
     if _is_lost():
         raise sqlite3.DatabaseError("the database is missing or empty")
@@ -57,8 +65,25 @@ def connect() -> sqlite3.Connection:
 
 def _is_lost() -> bool:
     """Starting afresh would end with an empty database saved over the backup."""
-    has_a_past = os.path.exists(backup_path()) or os.path.exists(recent_decisions_path())
-    return has_a_past and not (os.path.exists(path()) and os.path.getsize(path()))
+    traces = (
+        backup_path(),
+        recent_decisions_path(),
+        exclusions_path(),
+        snapshot.path_of("excluded"),
+    )
+    has_a_past = any(map(os.path.exists, traces)) or announcements.was_posted(FIRST_SCAN)
+    return has_a_past and _is_blank(path())
+
+
+def _is_blank(database: str) -> bool:
+    """It is missing, or SQLite would take it for a new database."""
+    if not os.path.exists(database) or os.path.getsize(database) < _SMALLEST_PAGE:
+        return True
+    try:
+        with closing(sqlite3.connect(database, timeout=120)) as connection:
+            return not connection.execute("PRAGMA user_version").fetchone()[0]
+    except sqlite3.DatabaseError:
+        return False  # Whoever opens it next meets the same error.
 
 
 def _open(database: str) -> sqlite3.Connection:
@@ -175,14 +200,15 @@ def set_aside_and_restore(replay: Callable[[sqlite3.Connection], None]) -> str:
     """
     restored = f"{path()}.tmp"
     _remove(restored)
-    has_backup = os.path.exists(backup_path()) and _is_sound(backup_path())
+    has_backup = not _is_blank(backup_path()) and _is_sound(backup_path())
     if has_backup:
         shutil.copy(backup_path(), restored)
     with closing(_open(restored)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
         replay(connection)
     name = f"signals.db.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
-    fate = f"corrupt. It was set aside as {name} and" if files.stamp(path()) else "missing. It was"
+    state = "empty" if _is_blank(path()) else "corrupt"
+    fate = f"{state}. It was set aside as {name} and" if files.stamp(path()) else "missing. It was"
     for suffix in _SIDE_FILES:
         if os.path.exists(path() + suffix):
             os.replace(path() + suffix, paths.data_dir(name + suffix))

@@ -98,6 +98,9 @@ class Store:
         rows = self._select("SELECT findings FROM sessions", "ended, id", project=project)
         return [codec.load_as(Session, findings) for (findings,) in rows]
 
+    def session_ids(self, project: str) -> list[str]:
+        return [key for (key,) in self._select("SELECT id FROM sessions", project=project)]
+
     def project_of(self, session_id: str) -> str:
         row = self._select("SELECT project FROM sessions", id=session_id).fetchone()
         return row[0] if row else ""
@@ -134,15 +137,15 @@ class Store:
 
     def erase_project(self, project: str) -> list[str]:
         """Returns the ids of its sessions."""
-        rows = self._select("SELECT id FROM sessions", project=project).fetchall()
-        for (session_id,) in rows:
+        session_ids = self.session_ids(project)
+        for session_id in session_ids:
             self.erase_session(session_id)
         for table in ("patterns", "decisions", "cache"):
             self._run(f"DELETE FROM {table} WHERE project = ?", (project,))
         # A model's summary of several projects belongs to none of them.
         self._run("DELETE FROM cache WHERE kind = 'analysis' AND project = ''")
         self.clear(PROJECT, project)
-        return [session_id for (session_id,) in rows]
+        return session_ids
 
     def _mark_where_counted(self, session_id: str) -> None:
         query = "SELECT project, day FROM sessions"
