@@ -46,6 +46,14 @@ def write_tasks(project, boxes, spec="shop"):
     return path
 
 
+def write_approval(project, status, spec="shop", day=1, document="tasks.md"):
+    path = project / ".spec-workflow/approvals" / spec / f"approval_{day}_{status}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    request = {"status": status, "createdAt": f"2026-03-{day:02}T09:00:00.000Z"}
+    path.write_text(json.dumps({**request, "filePath": f".spec-workflow/specs/{spec}/{document}"}))
+    return path
+
+
 def recoveries(session_id):
     return [entry["data"] for entry in journal.read(session_id) if entry["kind"] == "recovery"]
 

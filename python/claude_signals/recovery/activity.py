@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 
 from claude_signals import files
+from claude_signals.detect import last_words
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.events import Event
 from claude_signals.transcripts.reader import Reader
 
 _TAIL_SIZES = (256 * 1024, 4 * 1024 * 1024, lines.MAX_LINE_BYTES)
 _BY_THE_PERSON = (events.PROMPT, events.QUEUED, events.COMMAND, events.PLAN, events.INTERRUPT)
+_SAID_TO_CLAUDE = (*events.TYPED, events.PLAN)
+_OF_A_TURN = (*events.BY_CLAUDE, events.API_ERROR)
 
 
 class Activity:
@@ -21,6 +24,9 @@ class Activity:
         self.person_at = 0.0  # When the person last did anything.
         self.model_worked = False
         self.had_error = False
+        # The replies that ended a turn since the person last spoke. A hook or a background task
+        # can start another turn, which answers none of them.
+        self.unanswered: list[str] = []
         self._asked_to_compact = False
 
     @property
@@ -39,11 +45,30 @@ class Activity:
             self._asked_to_compact = True  # If it fails, the error before it still stands.
             return
         self._asked_to_compact &= event.kind == events.COMPACTION
+        self._note_replies(event)
         self.last = event
         self.model_worked |= event.kind in events.BY_CLAUDE
         self.had_error |= event.kind == events.API_ERROR
         if event.kind in _BY_THE_PERSON:
             self.person_at = event.time
+
+    def _note_replies(self, event: Event) -> None:
+        previous = self.last.kind if self.last else ""
+        # A command such as /cost never reaches Claude.
+        was_commanded = previous == events.COMMAND and event.kind in _OF_A_TURN
+        if event.kind in _SAID_TO_CLAUDE or was_commanded:
+            self.unanswered.clear()
+        if event.kind == events.REPLY:
+            self.unanswered.append(event.text)
+        elif event.kind == events.TOOL and self.last and _was_a_remark(self.last, event):
+            self.unanswered.pop()
+
+
+def _was_a_remark(said: Event, call: Event) -> bool:
+    """Said on the way to the call. A Stop hook leaves no event between a turn and the next."""
+    if said.kind != events.REPLY:
+        return False
+    return said.message_id == call.message_id or not last_words.request_in(said.text)
 
 
 class Tail:

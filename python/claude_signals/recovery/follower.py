@@ -61,7 +61,7 @@ class Follower:
             self._engine.check(self._engine.pending)
             return
         action = self._due_action(tasks_are_anothers)
-        if action and action.kind == actions.INPUT and time.time() > self.tasks.last_checked + 1:
+        if action and action.kind != actions.NOTIFY and time.time() > self.tasks.last_checked + 1:
             self.tasks = tasks.read(self._cwd, self._shared.spec)
             action = self._due_action(tasks_are_anothers)
         if not action or self._is_not_ours_to_touch():

@@ -6,9 +6,8 @@ import time
 from dataclasses import replace
 
 from claude_signals import files
-from claude_signals.detect.replies import asks_question
 from claude_signals.errors import SignalsError
-from claude_signals.recovery import causes, processes, sessions, states
+from claude_signals.recovery import causes, holds, processes, sessions, states
 from claude_signals.recovery.activity import Activity, Tail
 from claude_signals.recovery.alerts import log
 from claude_signals.recovery.screen import Screen
@@ -112,7 +111,7 @@ class Observer:
         if seen.state in (states.INPUT_WAITING, states.WORKING):
             return states.most_urgent(recorded, seen)
         if seen.cause == states.CONTEXT_LOW and not recorded.cause:
-            return replace(seen, key=recorded.key, since=recorded.since)
+            return replace(seen, key=recorded.key, since=recorded.since, hold=recorded.hold)
         return recorded
 
 
@@ -120,16 +119,17 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
     last = activity.last
     if not last:
         return idle
+    hold = holds.on_resuming(activity.unanswered)
     if activity.error:
         cause = causes.of_error(last.target, last.text)
         state = states.CONTEXT_PRESSURE if cause == causes.CONTEXT_LIMIT else states.ERROR
         state = states.WORKING if causes.continues_by_itself(last.text) else state
-        return Reading(state, states.FROM_TRANSCRIPT, cause, last.text, last.uuid, last.time)
-    cause = states.COMPACTED if activity.ends_with_our_compaction else ""
-    if last.kind == events.REPLY and asks_question(last.text):
-        cause = states.ASKED
+        return Reading(state, states.FROM_TRANSCRIPT, cause, last.text, last.uuid, last.time, hold)
+    if activity.ends_with_our_compaction:
+        return replace(idle, cause=states.COMPACTED, key=last.uuid, hold=hold)
+    cause = states.ASKED if hold else ""
     # An early Esc leaves no mark but a prompt without an answer.
     was_stopped = last.kind in (events.INTERRUPT, events.PROMPT, events.NOTICE)
     if was_stopped or last.status == events.REJECTED:
         cause = states.INTERRUPTED
-    return replace(idle, cause=cause, key=last.uuid)
+    return replace(idle, cause=cause, key=last.uuid, hold=holds.on_nudging(activity.unanswered))

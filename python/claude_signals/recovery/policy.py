@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from claude_signals.recovery import actions, causes, states
+from claude_signals.recovery import actions, approvals, causes, states
 from claude_signals.recovery.alerts import quote
 from claude_signals.recovery.ledger import HOOK, Tally
 from claude_signals.recovery.states import Reading
@@ -75,8 +75,10 @@ def _toward_the_tasks(situation: Situation) -> Action | None:
         return None
     due = reading.since + max(situation.settings["monitoring.idle_timeout"], _SETTLE_SECONDS)
     why = f"It is idle, and {left} of {tasks.total_tasks} tasks are not done."
-    if reading.cause == states.ASKED:
-        return Action(actions.NOTIFY, due, f"{why} Its reply ends with a question.")
+    if hold := _hold(situation):
+        return Action(actions.NOTIFY, due, f"{why} {hold}")
+    if tasks.approvals.refused:
+        return Action(actions.NOTIFY, due, f"{why} {approvals.awaited(tasks.approvals.refused)}")
     if not tasks.has_open_tasks:
         return Action(actions.NOTIFY, due, f"{why} They are marked as blocked.")
     if situation.nudged_in_vain:
@@ -87,8 +89,16 @@ def _toward_the_tasks(situation: Situation) -> Action | None:
     return _attempt(situation, actions.INPUT, due, why)
 
 
+def _hold(situation: Situation) -> str:
+    """What the person has yet to decide, as a sentence."""
+    pending = situation.tasks.approvals.pending
+    return approvals.awaited(pending) if pending else situation.reading.hold
+
+
 def _attempt(situation: Situation, kind: str, due: float, why: str) -> Action:
     tally, settings = situation.tally, situation.settings
+    if hold := _hold(situation):
+        return Action(actions.NOTIFY, situation.reading.since, f"{why} {hold}")
     if limit := tally.limit_reached(kind, settings):
         return Action(actions.NOTIFY, situation.reading.since, f"{why} {limit} Go on by hand.")
     if attempts := tally.attempts.get(kind):

@@ -6,7 +6,7 @@ import os
 import time
 
 from claude_signals import clock, projects
-from claude_signals.recovery import actions, causes, processes, sessions
+from claude_signals.recovery import actions, approvals, causes, holds, processes, sessions, tasks
 from claude_signals.recovery.activity import Tail
 from claude_signals.recovery.alerts import Alerts, quote
 from claude_signals.recovery.ledger import HOOK, Ledger
@@ -47,6 +47,9 @@ class Stall:
                 return False
             if not still_wanted() or self._is_over() or self._is_occupied():
                 return False
+            if hold := self._hold():
+                self._notify(settings, hold)
+                return False
             if not self._ledger.claim(actions.RESUME, self._key(), HOOK, self.began):
                 return False
         stalled = time.time() - self.began
@@ -77,6 +80,13 @@ class Stall:
             self._notify(settings, f"Only the monitor can wait until {clock.minute(due)}.")
             return 0.0
         return due
+
+    def _hold(self) -> str:
+        """What the person has yet to decide, as a sentence."""
+        cwd = self._session.cwd if self._session else self.project
+        if pending := tasks.read(cwd).approvals.pending:
+            return approvals.awaited(pending)
+        return holds.on_resuming(self._tail.read().unanswered)
 
     def _stands_until(self, due: float, stagger: float) -> bool:
         # By the wall clock, which goes on while the machine sleeps.

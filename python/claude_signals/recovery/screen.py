@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import re
 
-from claude_signals.detect.replies import asks_question
-from claude_signals.recovery import causes, states
+from claude_signals.recovery import causes, holds, states
 from claude_signals.recovery.states import Reading
 from claude_signals.text import printable, short_hash
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
@@ -61,7 +60,13 @@ class Screen:
         above = [line for line in above if line]
         state, cause, message = self._state(above, notice, "\n".join(self._lines[bottom + 1 :]))
         key = short_hash(*above[-_LINES_IN_KEY:])
-        return Reading(state, states.FROM_SCREEN, cause, message, key)
+        is_cut_short = bool(cause) and cause != states.CONTEXT_LOW
+        replies = _unanswered(above)
+        request = holds.on_resuming(replies)
+        if request and state == states.IDLE and not cause:
+            cause = states.ASKED
+        hold = request if is_cut_short else holds.on_nudging(replies)
+        return Reading(state, states.FROM_SCREEN, cause, message, key, hold=hold)
 
     def _has_input_box(self) -> bool:
         if len(self._rules) < 2:
@@ -117,7 +122,23 @@ def _why_idle(block: list[str]) -> str:
         return states.INTERRUPTED
     if text[2:].startswith(f"/compact {OWN_PROMPT_PREFIX}") and "Compacted" in text:
         return states.COMPACTED
-    return states.ASKED if text.startswith(("●", "⏺")) and asks_question(_unwrapped(block)) else ""
+    return ""
+
+
+def _unanswered(lines: list[str]) -> list[str]:
+    """The replies under the person's last prompt, but for remarks before a tool call."""
+    replies: list[str] = []
+    is_before_a_tool = False
+    while lines:
+        block = _last_block(lines) or lines  # A long reply's start has scrolled away.
+        lines = lines[: -len(block)]
+        if _PROMPT.match(block[0]) and not block[0][2:].startswith(("/", OWN_PROMPT_PREFIX)):
+            break
+        is_tool = any(line.startswith("  ⎿") for line in block)
+        if block[0].startswith(("●", "⏺", "  ")) and not is_tool and not is_before_a_tool:
+            replies.insert(0, _unwrapped(block).lstrip("●⏺ "))
+        is_before_a_tool = is_tool and block[0].startswith(("●", "⏺"))
+    return replies
 
 
 def _unwrapped(block: list[str]) -> str:

@@ -22,7 +22,7 @@ QUESTION = "question"
 MENU = "menu"
 CONTEXT_LOW = "context_low"  # And auto-compact is off.
 INTERRUPTED = "interrupted"
-ASKED = "asked"  # The reply ends with a question.
+ASKED = "asked"  # The reply asks something of the person.
 COMPACTED = "compacted"  # By Signals, which has yet to resume it.
 
 # Confidence, by source.
@@ -39,6 +39,7 @@ class Reading:
     message: str = ""  # The session's own words. Shown as a quotation, and never typed.
     key: str = ""  # Tells one stall from the next.
     since: float = 0.0
+    hold: str = ""  # Why its last words forbid typing, as a sentence.
 
     def __str__(self) -> str:
         return f"{self.state} ({self.cause})" if self.cause else self.state

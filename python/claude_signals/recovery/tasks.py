@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from claude_signals import files, projects
+from claude_signals.recovery.approvals import Approvals, beside
 
 # As spec-workflow counts them: a lower-case box, then a number.
 _TASK = re.compile(r"^[ \t]{0,40}[-*][ \t]{1,9}\[([ x~-])\][ \t]{1,9}\d[\d.\\]{0,40}[ \t]+\S", re.M)
@@ -23,6 +24,7 @@ class TaskStatus:
     completed_tasks: int = 0
     problem: str = ""
     last_checked: float = field(default=0.0, compare=False)
+    approvals: Approvals = field(default_factory=Approvals)
 
     @property
     def work_complete(self) -> bool:
@@ -45,6 +47,7 @@ def read(cwd: str, spec: str = "") -> TaskStatus:
 
 def read_folder(folder: str, spec: str) -> TaskStatus:
     boxes: Counter[str] = Counter()
+    approvals = beside(folder, spec)
     try:
         for name in [spec] if spec else files.names_in(folder):
             path = os.path.join(folder, name, "tasks.md")
@@ -52,9 +55,9 @@ def read_folder(folder: str, spec: str) -> TaskStatus:
                 boxes.update(_TASK.findall(files.read_text(path)))
     except OSError as error:
         problem = f"{error.filename} cannot be read: {error.strerror}."
-        return TaskStatus(folder, problem=problem, last_checked=time.time())
+        return TaskStatus(folder, problem=problem, last_checked=time.time(), approvals=approvals)
     counts = (sum(boxes.values()), boxes[" "], boxes["-"], boxes["x"])
-    return TaskStatus(folder, *counts, last_checked=time.time())
+    return TaskStatus(folder, *counts, last_checked=time.time(), approvals=approvals)
 
 
 def _specs_folder(cwd: str) -> str:
@@ -62,4 +65,6 @@ def _specs_folder(cwd: str) -> str:
     roots = [os.environ.get("SPEC_WORKFLOW_SHARED_ROOT", ""), projects.project_of(cwd)]
     roots += [projects.checkout_of(cwd), cwd]
     folders = [os.path.join(root, ".spec-workflow", "specs") for root in roots if root]
-    return next(filter(os.path.isdir, folders), folders[0] if folders else "")
+    # The first request for approval can come before any spec.
+    begun = [folder for folder in folders if os.path.isdir(os.path.dirname(folder))]
+    return next(filter(os.path.isdir, folders), (begun or folders or [""])[0])

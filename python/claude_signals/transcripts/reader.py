@@ -109,7 +109,9 @@ class Reader:
                 call.cwd = str(record.get("cwd") or "")
                 self._take_call(block, call)
             elif kind == "text" and message.get("model") != "<synthetic>":
-                self._emit(Event(events.REPLY, uuid, time, str(block["text"]), 0, agent))
+                reply = Event(events.REPLY, uuid, time, str(block["text"]), 0, agent)
+                reply.message_id = message_id
+                self._emit(reply)
             elif kind == "thinking" or kind == "redacted_thinking":
                 self._emit(Event(events.THINKING, uuid, time, "", 0, agent))
 

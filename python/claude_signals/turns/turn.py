@@ -88,6 +88,7 @@ class Turn:
         self.last_message = self.last_message or written
 
     def may_ask(self, throttle_seconds: float = 0) -> bool:
+        from claude_signals.detect.last_words import request_in
         from claude_signals.detect.replies import asks_question
 
         payload = self.call.payload
@@ -99,6 +100,7 @@ class Turn:
             or any(map(_is_running, payload.get("background_tasks") or ()))
             or asks_question(self.last_message)
             or self._is_throttled(throttle_seconds)
+            or request_in(self.last_message.rstrip().rpartition("\n\n")[2])
         )
 
     def _is_headless(self) -> bool:

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from claude_signals.detect.replies import LESSON_MARK
 from claude_signals.errors import SignalsError
 from claude_signals.recovery import actions, engine, sessions, tasks, typist
 from claude_signals.recovery.alerts import Alerts
@@ -18,10 +19,12 @@ from support.terminal import (
     RULE,
     recoveries,
     screen,
+    write_approval,
     write_session_file,
     write_tasks,
 )
 
+ASKING = "I need your approval to run the migration. Reply yes to proceed."
 LIMIT_MENU = f"{RULE}\n ❯ 1. Upgrade your plan\n   2. Stop and wait for limit to reset\n"
 
 
@@ -262,6 +265,124 @@ def test_a_session_that_waits_for_its_person_is_not_nudged(scene, home, ending, 
     write_tasks(home.project, boxes)
     ending(scene.next)
     assert scene.run(100) == []
+
+
+def notified(scene, words):
+    """Nothing was typed, and the person was told once."""
+    scene.run(200)
+    return scene.terminal.pasted == [] and scene.log().count(words) == 1
+
+
+def after_a_background_task(transcript):
+    return transcript.reply(ASKING).prompt("<task-notification>done</task-notification>")
+
+
+def after_a_stop_hook(transcript):
+    transcript.reply(ASKING).prompt("Stop hook feedback:\nUpdate the docs.")
+    transcript.records[-1]["isMeta"] = True
+    return transcript
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda transcript: transcript.reply(ASKING),
+        lambda transcript: transcript.reply(ASKING).slash("cost", ""),
+        lambda transcript: after_a_background_task(transcript).bash("ls").reply("Tests pass."),
+        lambda transcript: after_a_background_task(transcript).api_error(OVERLOADED),
+        lambda transcript: after_a_background_task(transcript).api_error("Prompt is too long", ""),
+        lambda transcript: after_a_stop_hook(transcript).bash("ls").reply("Updated the docs."),
+    ],
+    ids=["last", "command", "later turn", "error", "full context", "hook"],
+)
+def test_a_request_holds_every_prompt_until_the_person_answers(scene, home, ending):
+    write_tasks(home.project, "x ")
+    ending(scene.next)
+    assert notified(scene, "Reply yes to proceed")
+
+    scene.next.prompt("yes").reply("I will look first.").bash("ls").reply("Done.")
+    assert scene.run(40) == [actions.TEXTS["input"]]
+
+
+def test_a_question_on_the_way_to_a_tool_call_holds_nothing(scene):
+    said, call, _ = scene.next.reply("Why does it fail?").bash("ls").records[-3:]
+    call["message"]["id"] = said["message"]["id"]
+    scene.next.api_error(OVERLOADED)
+    assert scene.run(40) == [actions.TEXTS["resume"]]
+
+
+def test_a_reply_that_is_not_understood_is_left_to_the_person(scene, home):
+    write_tasks(home.project, "x ")
+    scene.next.reply("Für die Migration brauche ich deine Freigabe.")
+    assert notified(scene, "may be waiting for you")
+
+
+def test_the_answer_to_a_stop_hook_does_not_hold_a_nudge(scene, home):
+    write_tasks(home.project, "x ")
+    scene.next.reply("Task 1 is done.").reply(f"{LESSON_MARK} If you need the tests, use uv.")
+    assert scene.run(40) == [actions.TEXTS["input"]]
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        [f"● {ASKING}", "✻ Baked for 2s"],
+        ["  rows of it.", f"  {ASKING}"],
+        [f"● {ASKING}", "❯ /cost", "  ⎿  Total cost: $0.10"],
+        [f"● {ASKING}", f"∷ {OVERLOADED}"],
+        [f"● {ASKING}", "Context low (6% remaining) · /compact to free up space".rjust(98)],
+    ],
+    ids=["last", "scrolled", "command", "error", "low context"],
+)
+def test_a_request_that_only_the_screen_shows_holds_too(scene, home, monkeypatch, shown):
+    monkeypatch.setattr(sessions.Session, "find_transcript", lambda _: "")
+    write_tasks(home.project, "x ")
+    scene.terminal.conversation = shown
+    assert notified(scene, "Reply yes to proceed")
+
+    scene.terminal.conversation = [*shown[:1], "❯ yes", "● Bash(ls)", "  ⎿  a?", "● Done."]
+    assert scene.run(65)[:1] == [actions.TEXTS["input"]]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda transcript: transcript.reply("Wrote the task list."),
+        lambda transcript: transcript.api_error(OVERLOADED),
+        lambda transcript: transcript.api_error("Prompt is too long", "invalid_request"),
+    ],
+    ids=["idle", "error", "full context"],
+)
+def test_a_pending_approval_holds_every_prompt_until_it_is_given(scene, home, ending):
+    write_tasks(home.project, "  ")
+    request = write_approval(home.project, "pending")
+    ending(scene.next)
+    assert notified(scene, request.name)
+
+    request.write_text(request.read_text().replace("pending", "approved"))
+    assert len(scene.run(32)) == 1
+
+
+@pytest.mark.parametrize("status", ["rejected", "needs-revision"])
+def test_a_refused_document_holds_a_nudge_until_a_later_one_is_approved(scene, home, status):
+    write_tasks(home.project, "  ")
+    write_approval(home.project, "approved", day=1)
+    request = write_approval(home.project, status, day=2)
+    write_approval(home.project, "approved", day=3, document="design.md")
+    scene.next.reply("Done.")
+    assert notified(scene, request.name)
+
+    write_approval(home.project, "approved", day=4)
+    assert len(scene.run(32)) == 1
+
+
+def test_an_unreadable_request_is_pending_and_another_specs_can_be_left_out(home):
+    write_tasks(home.project, " ")
+    request = write_approval(home.project, "approved", spec="[other]")
+    request.write_text('{"status": "appr')
+    assert tasks.read(str(home.project)).approvals.pending == str(request)
+    assert tasks.read(str(home.project), "[other]").approvals.pending == str(request)
+    assert not tasks.read(str(home.project), "shop").approvals.pending
 
 
 def test_a_project_can_opt_out(scene, home):

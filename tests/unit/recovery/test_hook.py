@@ -8,7 +8,7 @@ from claude_signals import config
 from claude_signals.recovery.ledger import MONITOR, Ledger
 from support import ROOT
 from support.home import registered_hooks, wait_until
-from support.terminal import OVERLOADED, configure, recoveries, write_session_file
+from support.terminal import OVERLOADED, configure, recoveries, write_approval, write_session_file
 
 WAKE = 2
 ON = {"recovery.auto_resume": True}
@@ -59,6 +59,24 @@ def test_the_switch_works_before_any_scan_has_published_it(home, session):
     home.configure("recovery:\n  auto_resume: true\n  retry_delay: 0\n")
     assert session.fail().wait(60) == WAKE
     home.wait_for_worker()
+
+
+def test_it_does_not_wake_a_session_whose_request_is_unanswered(home, session):
+    configure(home, ON)
+    session.transcript.reply("Say the word and I'll drop the table.")
+    session.transcript.prompt("<task-notification>done</task-notification>")
+    assert session.fail().wait(60) == 0
+    assert "Say the word" in log(home)
+
+    session.transcript.prompt("Drop it")
+    assert session.fail().wait(60) == WAKE
+
+
+def test_it_does_not_wake_a_session_while_an_approval_is_pending(home, session):
+    configure(home, ON)
+    request = write_approval(home.project, "pending")
+    assert session.fail().wait(60) == 0
+    assert request.name in log(home)
 
 
 def test_a_project_cannot_turn_it_on(home, session):
