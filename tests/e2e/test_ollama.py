@@ -3,6 +3,7 @@
 import time
 
 import pytest
+import requests
 
 from claude_signals.errors import SignalsError
 from claude_signals.services import ollama
@@ -37,6 +38,20 @@ def test_a_pattern_gets_a_cause_and_a_fix_and_the_day_a_summary(home, url):
     opinion = digest["analysis"]["by_pattern"][pattern["id"]]
     assert opinion["root_cause"] and opinion["suggested_fix"] and digest["analysis"]["summary"]
     assert set(opinion["files"]) <= {"CLAUDE.md"}
+
+
+def test_a_cloud_model_under_another_name_is_known_and_not_asked(home, tmp_path):
+    stumble(home, times=3)
+    with real_ollama(tmp_path, tmp_path / "models") as url, requests.Session() as http:
+        http.trust_env = False
+        stub = {"model": "stub", "from": "big", "remote_host": url, "stream": False}
+        http.post(f"{url}/api/create", json=stub).raise_for_status()
+        http.post(f"{url}/api/copy", json={"source": "stub", "destination": "Mine"})
+        home.configure(f"analyzer: {{model: mine, ollama_url: '{url}'}}")
+
+        assert "mine is a cloud model" in home.run("daily").stdout
+
+    assert "/api/chat" not in (tmp_path / "ollama.log").read_text()
 
 
 def test_a_missing_model_is_named_with_its_remedy(url):

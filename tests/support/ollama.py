@@ -25,14 +25,14 @@ def _is_open(port):
 
 
 @contextmanager
-def real_ollama(folder):
+def real_ollama(folder, models=None):
     """Yields the URL of a server that has SmolLM2-135M-Instruct as MODEL."""
     program = require(TOOLS / "ollama/bin/ollama")
     port = free_port()
     env = {
         "HOME": str(folder),
         "OLLAMA_HOST": f"127.0.0.1:{port}",
-        "OLLAMA_MODELS": str(require(TOOLS / "ollama-models/ready").parent),
+        "OLLAMA_MODELS": str(models or require(TOOLS / "ollama-models/ready").parent),
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
     }
@@ -72,6 +72,7 @@ class FaultyOllama(ThreadingHTTPServer):
         self.requests = []
         self.answer = lambda request: reply(words_for(request))
         self.greets = True
+        self.listing = (200, {"models": []})
         self.closed = threading.Event()
 
     def __enter__(self):
@@ -89,7 +90,8 @@ class FaultyOllama(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send((200, {"version": "0.24.0"}) if self.server.greets else None)
+        answer = self.server.listing if self.path == "/api/tags" else (200, {"version": "0.24.0"})
+        self._send(answer if self.server.greets else None)
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

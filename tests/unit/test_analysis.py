@@ -249,3 +249,39 @@ def test_only_the_config_file_can_name_another_machine(home, monkeypatch, value)
     home.configure("analyzer: {ollama_url: 'https://me:word@gpu.invalid'}")
     named = analysis.server_of(config.load())
     assert (str(named), named.url("/")) == ("gpu.invalid:443", "https://me:word@gpu.invalid:443/")
+
+
+def listed(name, **fields):
+    return 200, {"models": [{"name": "llama3.2:latest"}, {"name": name, **fields}]}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "gpt-oss:120b-cloud",
+        "glm-4.6:cloud",
+        "GLM-4.6:Cloud",
+        "gpt-oss:20b:cloud",
+        "mine",
+        "library/Mine:latest",
+    ],
+)
+def test_a_cloud_model_gets_no_evidence_until_that_is_allowed(server, model):
+    server.listing = listed("mine:latest", remote_host="https://ollama.com:443")
+
+    found = analyse(model=model)
+
+    assert (found.status, server.requests) == ("skipped", [])
+    assert "ollama.com" in found.reason and "analyzer.allow_cloud" in found.reason
+    assert analyse(model=model, allow_cloud=True).status == "done"
+
+
+@pytest.mark.parametrize("model", ["llama3.2", "mine:7b", "word-cloud", "cloud:latest"])
+def test_a_local_model_is_asked_beside_a_cloud_one(server, model):
+    server.listing = listed("mine:latest", remote_host="https://ollama.com:443")
+    assert analyse(model=model).status == "done"
+
+
+def test_nothing_is_sent_when_the_server_fails_to_say_where_a_model_runs(server):
+    server.listing = (500, {"error": "unreadable manifest"})
+    assert (analyse().status, server.requests) == ("skipped", [])

@@ -24,6 +24,7 @@ _CACHE = "analysis"
 _LAST_PROBLEM = "last-problem"
 _PROBLEM_HOLDS_FOR = 24 * 3600
 _TRIES_IN_BATCH = 3
+_SECONDS_TO_LOOK = 2
 _BUDGETS = {True: "analyzer.time_budget_seconds", False: "analyzer.interactive_budget_seconds"}
 
 
@@ -81,6 +82,27 @@ def reachable(config: Config) -> bool:
         return ollama.is_listening(server_of(config))
     except SignalsError:
         return False
+
+
+def remote_notice(config: Config) -> str:
+    """What to tell the person if the model is a cloud model; else empty."""
+    deadline = time.monotonic() + _SECONDS_TO_LOOK
+    try:
+        host = ollama.remote_host(server_of(config), config["analyzer.model"], deadline)
+    except SignalsError:
+        return ""
+    return _about_the_cloud(config, host) if host else ""
+
+
+def _allows_cloud(config: Config) -> bool:
+    return bool(config.values.get("analyzer.allow_cloud"))
+
+
+def _about_the_cloud(config: Config, host: str) -> str:
+    fact = f"{config['analyzer.model']} is a cloud model, which runs on another machine ({host})"
+    if _allows_cloud(config):
+        return f"{fact}; evidence is sent there"
+    return f"{fact}; to send evidence there, set analyzer.allow_cloud"
 
 
 def server_of(config: Config) -> ollama.Server:
@@ -199,6 +221,8 @@ def _ask(
     tried = 0
     while time.monotonic() < deadline:
         try:
+            if not _allows_cloud(config) and (host := ollama.remote_host(server, model, deadline)):
+                raise SignalsError(_about_the_cloud(config, host))
             return ollama.chat(server, model, question.prompt, question.schema, deadline)
         except ollama.Unavailable as error:
             tried += 1

@@ -19,6 +19,7 @@ from claude_signals.text import one_line
 _T = TypeVar("_T")
 
 _USUAL_PORT = 11434
+_CLOUD = "ollama.com"
 _CONTEXT_TOKENS = 4096
 _ANSWER_TOKENS = 400
 # No token is shorter than a byte, so this fits in any script. The rest is for the chat template.
@@ -104,6 +105,30 @@ def greet(server: Server) -> None:
         _request(server, "/api/version", None, time.monotonic() + _SECONDS_TO_GREET)
     except OutOfTime:
         raise Unavailable(f"Ollama at {server} does not answer") from None
+
+
+def remote_host(server: Server, model: str, deadline: float) -> str:
+    """The host that the server passes this model's prompts on to; empty if it runs it itself."""
+    name = _short_name(model)
+    if name.endswith((":cloud", "-cloud")):
+        return _CLOUD
+    if not is_listening(server):
+        raise Unavailable(f"Ollama is not running at {server}")
+    # A copy, or a model made from a cloud model, can have any name.
+    status, reply = _request(server, "/api/tags", None, deadline)
+    if status not in (200, 404):  # What has no list of models is no Ollama, and has no cloud.
+        raise _failure(server, model, status, str(reply.get("error", "no list of models")))
+    for listed in reply.get("models") or ():
+        is_remote = isinstance(listed, dict) and listed.get("remote_host")
+        if is_remote and _short_name(str(listed.get("name"))) == name:
+            return one_line(redact(str(listed["remote_host"])), 80)
+    return ""
+
+
+def _short_name(model: str) -> str:
+    """As `name:tag`, without the registry and namespace, which can be left out."""
+    name = model.strip().lower().rpartition("/")[2]
+    return name if ":" in name else f"{name}:latest"
 
 
 def chat(
