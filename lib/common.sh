@@ -4,6 +4,7 @@
 
 signals_data=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/signals
 signals_cache=${XDG_CACHE_HOME:-$HOME/.cache}/claude-signals
+signals_use_wsl="Signals does not run on Windows itself. To use it, run Claude Code inside WSL."
 
 # Sets $signals_python. The answer is remembered, because probing costs a Python start and
 # a version manager's shim costs several.
@@ -38,10 +39,28 @@ if sys.version_info >= (3, 9): print(os.path.realpath(sys.executable))' 2>/dev/n
   return 0
 }
 
+# True under Git Bash, MSYS2 and Cygwin. WSL is Linux, and sets none of these so.
+signals_is_on_windows() {
+  # shellcheck disable=SC3028
+  case ${OSTYPE:-} in msys* | cygwin* | win32*) return 0 ;; esac
+  [ -n "${MSYSTEM:-}" ] || [ "${OS:-}" = Windows_NT ]
+}
+
+# Tells the person once. Where that cannot be remembered, it is not said at all.
+signals_point_to_wsl() {
+  [ -e "$signals_cache/told-wsl" ] && return 0
+  (mkdir -p "$signals_cache" && : >"$signals_cache/told-wsl") 2>/dev/null || return 0
+  printf '{"systemMessage": "%s"}\n' "$signals_use_wsl"
+}
+
 # Ends the shim quietly when Signals is off, or when this project has opted out of hook $1.
 signals_exit_if_off() {
   case ${SIGNALS_DISABLE:-0} in 0 | "") ;; *) exit 0 ;; esac
   [ -e "${CLAUDE_PROJECT_DIR:-$PWD}/.claude/signals.no-$1" ] && exit 0
+  if signals_is_on_windows; then
+    [ "$1" = session-start ] && signals_point_to_wsl
+    exit 0
+  fi
   return 0
 }
 
