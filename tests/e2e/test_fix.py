@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,12 @@ from support.fixing import (
 from support.home import wait_until
 
 HANG = f'{MEND}; sleep 300 & echo $! >"$HOME/pid.tmp"; mv "$HOME/pid.tmp" "$HOME/pid"; wait'
+_IN_ITS_OWN_SESSION = shlex.join(
+    [sys.executable, "-c", "import os, time; os.setsid(); time.sleep(300)"]
+)
+STUBBORN = 'trap "" TERM; echo $$ >"$HOME/claude-pid"; ' + HANG.replace(
+    "sleep 300", _IN_ITS_OWN_SESSION
+)
 
 
 @pytest.fixture
@@ -41,12 +49,13 @@ def outcomes():
         return [attempt.outcome for attempt in fixes.attempts(store)]
 
 
-def start_hanging(home, name):
-    stand_in(home, HANG)
+def start_hanging(home, name, script=HANG):
+    stand_in(home, script)
     process = subprocess.Popen(
         [ROOT / "bin/signals", "fix", name],
         env=home.env,
         stderr=subprocess.DEVNULL,
+        start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_until((home.path / "pid").exists)
@@ -83,7 +92,7 @@ def test_what_a_killed_run_left_is_cleared_away(home, name, then):
     process, child = start_hanging(home, name)
     process.kill()
     process.wait()
-    os.killpg(os.getpgid(child), signal.SIGKILL)
+    wait_until(lambda: has_ended(child))
     assert outcomes() == ["interrupted"] and state_of(home) != before
 
     if then == "clean up":
@@ -95,6 +104,30 @@ def test_what_a_killed_run_left_is_cleared_away(home, name, then):
         home.run("fix", name)
         assert outcomes() == ["interrupted", "committed"]
     assert state_of(home) == before
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_a_killed_run_takes_along_even_what_ignores_a_request_to_end(home, name, kill):
+    process, child = start_hanging(home, name, STUBBORN)
+    claude = int((home.path / "claude-pid").read_text())
+    wait_until(lambda: os.getsid(child) == child)
+
+    kill(process.pid, signal.SIGKILL)
+
+    process.wait()
+    wait_until(lambda: has_ended(claude) and has_ended(child))
+
+
+def test_the_time_limit_holds_while_the_run_is_suspended(home, name):
+    home.configure("actions: {autofix: {timeout_seconds: 3}}")
+    process, child = start_hanging(home, name)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        wait_until(lambda: has_ended(child))
+    finally:
+        process.send_signal(signal.SIGCONT)
+    assert process.wait() == 1
+    assert fix_branches(home) == []
 
 
 def test_a_timeout_keeps_no_half_made_change(home, name):

@@ -2,10 +2,15 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
+from claude_signals.recovery import processes
+from support import ROOT
+from support.claude import bash
 from support.fixing import BROKEN, MENDED, fix_branches, recur, scanned_patterns, state_of
+from support.home import wait_until
 
 pytestmark = pytest.mark.real
 TRIGGER = "Remove the cause"
@@ -139,6 +144,38 @@ def test_a_run_without_a_result_gets_its_true_outcome(home, claude, steps, setti
 
     assert home.json("fix", pattern_id(), expect=1)["outcome"] == outcome
     assert state_of(home) == before and fix_branches(home) == []
+
+
+def test_a_killed_fix_takes_claude_code_and_its_command_along(home, claude):
+    home.repository({"CLAUDE.md": BROKEN})
+    home.configure("actions: {autofix: {allowed_tools: [Bash]}}")
+    home.program("linger", 'echo $$ >"$HOME/tmp-pid"; mv "$HOME/tmp-pid" "$HOME/pid"; sleep 300')
+    recur(home)
+    claude.script({TRIGGER: [bash(str(home.bin / "linger")), read("CLAUDE.md")]})
+    fix = subprocess.Popen([ROOT / "bin/signals", "fix", pattern_id()], env=home.env)
+    try:
+        wait_until((home.path / "pid").exists)
+        line = [int((home.path / "pid").read_text())]
+        while (parent := processes.describe(line[-1]).parent) != fix.pid:
+            line.append(parent)
+    finally:
+        fix.kill()
+        fix.wait()
+
+    wait_until(lambda: not any(map(processes.is_alive, line)))
+    assert len(line) > 1 and len(claude.requests()) == 1
+
+
+def test_agents_md_is_still_read_after_a_fix_that_wrote_claude_md(home, claude):
+    home.repository({"AGENTS.md": "Indent with seven spaces.\n"})
+    recur(home)
+    claude.script({TRIGGER: [write("CLAUDE.md", "Call it python3.\n")]})
+
+    run_printed(home, "To merge it", home.run("fix", pattern_id()).stdout)
+
+    claude.run("-p", "Hello")
+    heard = claude.requests()[-1]["text"]
+    assert "Indent with seven spaces." in heard and "Call it python3." in heard
 
 
 def test_the_projects_deny_rules_still_hold(home, claude):

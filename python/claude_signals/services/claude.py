@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import signal
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -17,6 +16,7 @@ from claude_signals.errors import SignalsError
 from claude_signals.redaction import redact
 from claude_signals.services import programs
 from claude_signals.services.quickgit import LOCATION_VARIABLES
+from claude_signals.services.tether import tethered
 from claude_signals.text import one_line
 
 # How a run can end.
@@ -41,7 +41,6 @@ _OF_THE_CALLING_SESSION = (
     "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE",
 )  # fmt: skip
-_SECONDS_TO_EXIT = 3
 
 
 class Limits(NamedTuple):
@@ -74,7 +73,7 @@ def executable() -> str:
 
 
 def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
-    """`folder` stands in for `project`. Whatever this starts is gone when it returns or raises."""
+    """`folder` stands in for `project`. Whatever this starts ends with it, even at a kill."""
     personal = files.read_json(paths.claude_dir("settings.json"))
     # Files, not pipes: a process that it leaves behind could hold a pipe open for ever.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaints:
@@ -88,11 +87,11 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
             start_new_session=True,
         )
         try:
-            process.communicate(prompt.encode("utf-8", "replace"), timeout=limits.seconds)
+            # It has no prompt, and so spends nothing, until it is tethered.
+            with tethered(process, limits.seconds):
+                process.communicate(prompt.encode("utf-8", "replace"), timeout=limits.seconds)
         except subprocess.TimeoutExpired:
             return Run(TIMEOUT)
-        finally:
-            _end(process)
         printed = _text_of(output)
         if result := _result_in(printed):
             return _interpret(result)
@@ -153,18 +152,6 @@ def _environment(folder: str, personal: dict[str, Any]) -> dict[str, str]:
 def _section(content: dict[str, Any], name: str) -> dict[str, Any]:
     value = content.get(name)
     return value if isinstance(value, dict) else {}
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """Asked first, Claude Code ends the commands that it runs in sessions of their own."""
-    try:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, signal.SIGTERM)
-            process.wait(_SECONDS_TO_EXIT)
-    finally:
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def _text_of(file: IO[bytes]) -> str:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from claude_signals import announcements, clock, invocation, locks, paths, projects
-from claude_signals.actions.fixes import cleanup, merges, record, refusals, workspace
+from claude_signals.actions.fixes import agents_file, cleanup, merges, record, refusals, workspace
 from claude_signals.actions.fixes.place import Place, place_of
 from claude_signals.actions.fixes.prompt import prompt_for
 from claude_signals.actions.fixes.record import Attempt
@@ -135,11 +136,11 @@ def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: Attempt)
 def _harvest(attempt: Attempt, pattern: Pattern, start: str, run: claude.Run) -> dict[str, Any]:
     """Commit what can be committed, and make a patch of the rest."""
     result: dict[str, Any] = {}
-    if attempt.branch and (edited := workspace.snapshot(attempt.workspace)) != start:
+    if attempt.branch and (edited := _result_tree(attempt, start)) != start:
         result["commit"] = workspace.commit(attempt, edited, _message(attempt, pattern))
         start = edited
     replayed, denied = refusals.replay(run.denials, attempt.workspace)
-    if (final := workspace.snapshot(attempt.workspace, replayed)) != start:
+    if (final := _result_tree(attempt, start, replayed)) != start:
         name = f"{pattern.id}-{clock.day(attempt.time)}-{attempt.id[:4]}.patch"
         result["patch"] = paths.data_dir("patches", projects.key_of(attempt.project), name)
         workspace.write_patch(attempt.workspace, start, final, result["patch"])
@@ -148,6 +149,12 @@ def _harvest(attempt: Attempt, pattern: Pattern, start: str, run: claude.Run) ->
     tools = ", ".join(dict.fromkeys(denial.tool for denial in denied))
     detail = f"Denied: {tools}. {run.said}".rstrip() if denied else run.said
     return {**result, "outcome": outcome, "detail": detail}
+
+
+def _result_tree(attempt: Attempt, start: str, even_if_ignored: Sequence[str] = ()) -> str:
+    edited = workspace.snapshot(attempt.workspace, even_if_ignored)
+    agents_file.keep_in_force(attempt, start, edited)
+    return workspace.snapshot(attempt.workspace, list(filter(os.path.exists, even_if_ignored)))
 
 
 def _message(attempt: Attempt, pattern: Pattern) -> str:
