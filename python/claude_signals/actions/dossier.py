@@ -13,7 +13,7 @@ from claude_signals.config import Config
 from claude_signals.detect.findings import Episode
 from claude_signals.errors import SignalsError
 from claude_signals.lessons import failed_checks, ids, library
-from claude_signals.lessons.lesson import Lesson
+from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
@@ -93,7 +93,7 @@ def of(store: Store, config: Config, given: str) -> Dossier:
         pattern,
         lesson,
         shelf.paths[lesson.id] if lesson else "",
-        evidence.latest(store, pattern, _MOST_EPISODES) if pattern else [],
+        evidence.latest(store, pattern, _MOST_EPISODES, with_held=True) if pattern else [],
         sorted(history),
         is_about_lesson,
     )
@@ -107,7 +107,7 @@ def _pattern_lines(pattern: Pattern) -> Iterator[str]:
         "Also in": ", ".join(map(paths.abbreviate, pattern.also_in)),
         "Cost": sentences.cost(pattern),
         "Error": pattern.error if pattern.is_error else "",
-        "Remedy": sentences.remedy(pattern) if pattern.is_error else "",
+        "Remedy": sentences.remedy(pattern, with_held=True) if pattern.is_error else "",
         "Cause": pattern.root_cause_hypothesis,
         "": "\n           ".join(f"{cause}: {cause.text}" for cause in pattern.causes),
         "Fix": pattern.suggested_fix,
@@ -118,6 +118,7 @@ def _pattern_lines(pattern: Pattern) -> Iterator[str]:
 
 def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
     state = lesson.status + (f": {lesson.retired_because}" if lesson.retired_because else "")
+    state += f": {lesson.held_because}" if lesson.held_because and lesson.status != ACTIVE else ""
     state += ", guard" if lesson.guard else ""
     yield f"{lesson.id}  [{state}] {lesson.learning or lesson.summary}"
     details = {

@@ -23,14 +23,14 @@ class Line(NamedTuple):
     output: str = ""
 
 
-def latest(store: Store, pattern: Pattern, count: int) -> list[tuple[Episode, list[Line]]]:
+def latest(store: Store, pattern: Pattern, count: int, with_held: bool = False) -> list[tuple[Episode, list[Line]]]:
     """One moment from each of the pattern's latest sessions, the latest first."""
     by_session = {episode.session_id: episode for episode in pattern.episodes}
     episodes = list(reversed(by_session.values()))[:count]
-    return [(episode, _replay(store, episode)) for episode in episodes]
+    return [(episode, _replay(store, episode, with_held)) for episode in episodes]
 
 
-def _replay(store: Store, episode: Episode) -> list[Line]:
+def _replay(store: Store, episode: Episode, with_held: bool) -> list[Line]:
     facts = store.events(episode.session_id)
     indices = [index for index in episode.indices if index < len(facts)][:_MOST_EVENTS]
     if not indices:
@@ -42,7 +42,7 @@ def _replay(store: Store, episode: Episode) -> list[Line]:
     ]
     if asked and first.kind not in events.TYPED:
         lines.insert(0, Line("you", one_line(asked[-1].text, 160)))
-    if episode.remedy:
+    if episode.remedy and (with_held or not episode.remedy.held_because):
         later = facts[indices[-1] + 1 : indices[-1] + 4 * LOOK_AHEAD]
         lines.append(Line("worked", _command_that_worked(episode.remedy.worked, later)))
     return lines

@@ -17,7 +17,7 @@ from claude_signals.errors import SignalsError
 from claude_signals.lessons import backtest as backtesting
 from claude_signals.lessons import codify as codifying
 from claude_signals.lessons import failed_checks, library, manage
-from claude_signals.lessons.lesson import ACTIVE, GLOBAL, PHASES, STATUSES, TYPES
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, PHASES, STATUSES, TYPES
 from claude_signals.text import one_line
 
 _MOST_CHECKS_SHOWN = 30
@@ -29,7 +29,7 @@ _MOST_CHECKS_SHOWN = 30
 @window_options
 @json_option
 def lessons(window: Window, kind: str | None, status: str | None, as_json: bool) -> None:
-    """List lessons, or edit, forget, guard, codify or import them."""
+    """List lessons, or activate, edit, forget, guard, codify or import them."""
     if click.get_current_context().invoked_subcommand:
         return
     with scanned() as (store, config):
@@ -50,6 +50,8 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
         print_json(entries)
     elif entries:
         print_table(("Id", "Status", "Type", "Project", "Lesson"), map(_row, entries))
+        if any(entry["status"] == CANDIDATE for entry in entries):
+            say(f"\nTo accept a candidate: {invocation.command('lessons activate ID')}")
     elif kind or status:
         say("No lessons match.")
     else:
@@ -62,10 +64,22 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
         status = "flaky" if entry["flaky"] else "closed" if entry["closed"] else "open"
     place = GLOBAL if entry["scope"] == GLOBAL else projects.name_of(entry["project"])
     text = entry["learning"] or f"{entry['source']}: {entry['summary']}"
-    return entry["id"], status, entry["type"], place, one_line(text, 300)
+    is_held = entry["status"] == CANDIDATE and entry["held_because"]
+    reason = f" (Waits for you: {entry['held_because']}.)" if is_held else ""
+    return entry["id"], status, entry["type"], place, one_line(text, 400) + reason
 
 
 lessons.add_command(import_group)
+
+
+@lessons.command()
+@click.argument("lesson_id", metavar="ID")
+def activate(lesson_id: str) -> None:
+    """Accept a candidate, so that Claude is told it."""
+    with changing() as (store, _):
+        lesson = manage.activate(store, lesson_id)
+    say(f"{lesson.id} is active: {one_line(lesson.learning, 400)}")
+    say(f"To undo: {invocation.command(f'lessons forget {lesson.id}')}")
 
 
 @lessons.command()

@@ -31,7 +31,7 @@ def patterns(window: Window, muted: bool, as_json: bool) -> None:
 
 def _row(pattern: Pattern) -> tuple[str, ...]:
     words = pattern.description
-    words += f" → {pattern.remedy.change}" if pattern.remedy else ""
+    words += f" → {pattern.safe_remedy.change}" if pattern.safe_remedy else ""
     words += f" [{pattern.status.replace('_', ' ')}]" if pattern.status else ""
     share = f"{pattern.frequency} of {pattern.total_sessions}"
     return pattern.id, pattern.severity, share, projects.name_of(pattern.project), words

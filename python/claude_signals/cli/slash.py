@@ -121,7 +121,9 @@ def _forget(typed: str) -> str:
 
 
 def _gist(lesson: Lesson) -> str:
-    """Never the summary, which may quote tool output."""
+    """Never the summary, which may quote tool output, nor a remedy that waits for the person."""
+    if lesson.held_because and lesson.status != "active":
+        return f"(held, because {lesson.held_because})"
     return one_line(lesson.learning) or f"({lesson.type}, with no learning yet)"
 
 

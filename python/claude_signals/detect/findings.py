@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
+from claude_signals.text import code_span
+
 RECURRING_ERROR = "recurring_error"
 # Keys of remedies that depend on the moment. The last is followed by a program.
 DIRECTORY, QUOTING, DONE_FIRST = "directory", "quoting", "first "
@@ -17,7 +19,12 @@ class Remedy:
     worked: str
     change: str  # The difference, in words.
     key: str  # Equal for two remedies that make the same change.
-    overrides: bool = False  # It gets past a safeguard, as `--force` does.
+    example: str = ""  # A whole command line that ran, if one is fit to quote.
+    held_because: str = ""  # Why it is not taught unasked. Empty when it is known to be safe.
+    was_objected_to: bool = False
+
+    def in_words(self) -> str:
+        return f"{self.change}, as in {code_span(self.example)}" if self.example else self.change
 
     def public(self) -> dict[str, str]:
         return {"failed": self.failed, "worked": self.worked, "change": self.change}
@@ -45,6 +52,7 @@ class Episode:
     signature: str = ""
     word: str = ""  # The word of the command that the error names.
     remedy: Optional[Remedy] = None
+    had_remedy: bool = False  # One that the person objected to.
 
     def joined_with(self, later: Episode) -> Episode:
         return replace(

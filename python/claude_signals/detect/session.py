@@ -18,7 +18,7 @@ from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event, Header
 
 # Raise this when a detector changes: the next scan then analyses all stored facts again.
-VERSION = 1
+VERSION = 2
 
 DETECTORS = (
     tool_signals.tool_failure_cascade,
@@ -40,7 +40,7 @@ def analyse(
     session_id: str, project: str, header: Header, facts: list[Event], settings: Settings
 ) -> Session:
     """`facts` are distilled events: the main thread's, then each subagent's."""
-    timeline = Timeline(facts)
+    timeline = Timeline(facts, roots=(header.cwd, project))
     detectors = DETECTORS if header.headless else (*DETECTORS, *ABOUT_THE_PERSON)
     signals = [episode for detector in detectors for episode in detector(timeline, settings)]
     ran, clean = _what_ran(timeline)
@@ -82,7 +82,7 @@ def _errors(timeline: Timeline) -> Iterator[Episode]:
             named = (word for word in words if blame.names(word, fault.subject))
             error.word = next(named, "") if fault.subject else ""
             later = thread[position + 1 : position + 1 + remedies.LOOK_AHEAD]
-            error.remedy = remedies.remedy_for(call, later)
+            error.remedy = remedies.remedy_for(call, timeline, later)
             yield error
 
 

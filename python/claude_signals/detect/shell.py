@@ -100,6 +100,12 @@ def parse(command: str) -> tuple[Step, ...]:
     return (*steps, Step(written, "")) if written else tuple(steps)
 
 
+def has_redirection(command: str) -> bool:
+    """Whether it reads or writes a file through the shell. Dropping output does not count."""
+    rest = re.sub(rf"{_QUOTED}|\d?>&[\d-]|[\d&]?> ?/dev/null", "", command[:_LONGEST])
+    return "<" in rest or ">" in rest
+
+
 def without_heredocs(command: str) -> str:
     """Drop the bodies of heredocs: they are data, whatever they look like."""
     if "<<" not in command:

@@ -58,8 +58,9 @@ class Call:
 
 
 class Timeline:
-    def __init__(self, session_events: list[Event]) -> None:
+    def __init__(self, session_events: list[Event], roots: Sequence[str]) -> None:
         self.events = session_events
+        self.roots = roots  # The folder in which the session began, and its project's.
         self.threads: dict[str, list[Call]] = {"": []}  # By agent; "" is the main thread.
         self.main: list[tuple[int, Event]] = []
         waiting: dict[str, Call] = {}

@@ -26,6 +26,14 @@ _CORRECTION = r"\b(?:" + "|".join((
     r"funktioniert (?:immer noch )?nicht|das ist falsch|не работает",
 )) + r")\b"  # fmt: skip
 _CONDITIONAL = r"\b(?:if|unless|when|whether|in case|would|might)\b[^.!?\n]{0,50}$"
+_OBJECTION = (
+    r"^(?:no|nope|stop|wait|whoa|hey|wtf|nein|non|não|нет)\b(?! (?:problem|worries|need))"
+    r"|\b(?:never(?! mind)|don'?t(?! (?:worry|forget|know))|do not(?! forget)|should ?n[o']t"
+    r"|must ?n[o']t|not (?:ok|okay|allowed|acceptable|safe)|dangerous|without asking|undo|revert"
+    r"|why (?:did|would|are|have) you|who (?:told|asked) you|you (?:\w+ )?(?:deleted|wiped|dropped"
+    r"|destroyed|lost|removed|erased|threw|discarded|overwrote|nuked)|(?:lost|wiped|deleted) (?:all )?my)\b"
+    r"|不要|別|别|やめて|しないで|하지 ?마"
+)
 _GO_AHEAD = (
     r"(?:sorry|oops|my bad|continue|go on|go ahead|carry on|proceed|resume|retry|try again"
     r"|please (?:continue|proceed)|(?:yes|ok|okay)\W*(?:$|go|do it|continue))"
@@ -56,6 +64,11 @@ def is_correction(text: str) -> bool:
         if match and not re.search(_CONDITIONAL, line[: match.start()]):
             return True
     return False
+
+
+def is_objection(text: str) -> bool:
+    """Whether the person is against something that Claude did. It errs towards yes."""
+    return is_correction(text) or bool(re.search(_OBJECTION, _plain(text)[:_OWN_WORDS]))
 
 
 def is_go_ahead(text: str) -> bool:

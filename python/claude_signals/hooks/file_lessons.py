@@ -6,6 +6,7 @@ import os
 from itertools import islice
 
 from claude_signals import projects
+from claude_signals.detect.names import is_plain_name
 from claude_signals.hooks.call import HookCall
 from claude_signals.lessons import delivery
 from claude_signals.text import code_span
@@ -33,5 +34,6 @@ def handle(call: HookCall) -> dict[str, Any]:
     new = list(islice(untold, _MOST_LESSONS))
     for entry in new:
         delivery.record(call, entry, "file")
-    lines = [f"Signals, about {code_span(relative)}:", *(f"- {one['text']}" for one in new)]
+    name = code_span(relative) if is_plain_name(relative) else "this file"
+    lines = [f"Signals, about {name}:", *(f"- {one['text']}" for one in new)]
     return call.reply("\n".join(lines) if new else "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from claude_signals.detect.breakage import Breakage
+from claude_signals.detect.names import without_wordy
 from claude_signals.hooks.call import HookCall
 from claude_signals.text import code_span
 from claude_signals.transcripts import events
@@ -32,7 +33,8 @@ def handle(call: HookCall) -> dict[str, Any] | None:
 def _remind(turn: Turn, broken: list[dict[str, Any]]) -> dict[str, Any] | None:
     if not turn.may_ask():
         return None
-    commands = [code_span(failure["command"]) for failure in broken if turn.claim([failure["id"]])]
+    claimed = [failure for failure in broken if turn.claim([failure["id"]])]
+    commands = [code_span(without_wordy(failure["command"])) for failure in claimed]
     if not commands:
         return None
     failed = " and ".join(commands[-2:])

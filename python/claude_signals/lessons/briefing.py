@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from claude_signals import projects
+from claude_signals.instructions import file_in_force
 from claude_signals.lessons import delivery
 
 TYPE_CHECKING = False
@@ -47,7 +48,8 @@ def briefing(call: HookCall, channel: str, room: int = HOST_LIMIT) -> str:
 def _instructions(call: HookCall) -> str:
     if call.payload.get("agent_type") in _AGENTS_WITHOUT_INSTRUCTIONS:
         return ""
-    return _end_of(os.path.join(projects.checkout_of(call.cwd) or call.project, "CLAUDE.md"))
+    checkout = projects.checkout_of(call.cwd) or call.project
+    return _end_of(os.path.join(checkout, file_in_force(checkout)))
 
 
 def _most_relevant_first(call: HookCall, entries: list[Entry]) -> list[Entry]:

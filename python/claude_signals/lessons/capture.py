@@ -6,18 +6,20 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from claude_signals import announcements, projects
+from claude_signals import announcements, invocation, projects
 from claude_signals.config import Config
 from claude_signals.detect.findings import Session
-from claude_signals.lessons import backtest, library, proposals, standing
-from claude_signals.lessons.lesson import ACTIVE, RETIRED, Lesson
+from claude_signals.lessons import backtest, library, proposals, regating, standing
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, RETIRED, Lesson
 from claude_signals.lessons.library import Shelf
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
-from claude_signals.text import one_line
+from claude_signals.text import one_line, plural, short_hash
 
 RECORDED = "manual"  # The source of a lesson that the person recorded.
 _CAUSE_IS_GONE = "the line that caused it is gone"
+_OBJECTED = "you objected to its remedy"
+_NO_EVIDENCE = "the history does not show that its remedy is what worked"
 
 
 def capture(
@@ -39,6 +41,8 @@ def capture(
             proposed.append(_unless_cause_is_gone(store, lesson, pattern))
     scope = projects.scope_of(project, config["scope_rules.pai_paths"])
     muted = store.switched_on("mute")
+    were_active = [lesson for lesson in shelf.lessons.values() if lesson.status == ACTIVE]
+    _hold_what_is_left_over(store, shelf, {one.id for one in proposed}, errors)
     for lesson in {one.id: one for one in reversed(proposed)}.values():
         lesson.project, lesson.scope = project, scope
         is_moot = lesson.status == RETIRED or lesson.pattern in muted
@@ -46,6 +50,7 @@ def capture(
             _announce(lesson)
         elif is_moot and announcements.was_posted(lesson.id):
             announcements.withdraw(lesson.id)
+    _announce_held(project, [one for one in were_active if one.status == CANDIDATE])
 
 
 def _asked_for(store: Store, project: str) -> Iterator[Lesson]:
@@ -71,6 +76,46 @@ def _unless_cause_is_gone(store: Store, lesson: Lesson, pattern: Pattern) -> Les
     return lesson
 
 
+def _hold_what_is_left_over(
+    store: Store, shelf: Shelf, proposed_ids: set[str], errors: list[Pattern]
+) -> None:
+    """Gate the inferred lessons that nothing proposes any more, and drop those objected to."""
+    patterns = {pattern.id: pattern for pattern in errors}
+    for lesson in shelf.lessons.values():
+        is_inferred = lesson.type in ("recurring_error", "ci_failure") or lesson.source == "retro"
+        is_left_over = lesson.id not in proposed_ids or lesson.source == "retro"
+        if not (is_inferred and is_left_over) or lesson.status == RETIRED:
+            continue
+        written = library.as_last_written(store, lesson.id)
+        if not written or _is_the_persons(lesson, written):
+            continue
+        pattern = patterns.get(lesson.pattern or "")
+        changes = _changes_for_left_over(lesson, pattern)
+        if any(getattr(lesson, name) != value for name, value in changes.items()):
+            library.amend(store, shelf.paths[lesson.id], lesson, **changes)
+            library.note_written(store, lesson, changes)
+            announcements.withdraw(lesson.id)
+
+
+def _changes_for_left_over(lesson: Lesson, pattern: Pattern | None) -> dict[str, Any]:
+    if pattern and any(episode.had_remedy for episode in pattern.episodes):
+        learning = f"{pattern.description}. No remedy is known."
+        return {"status": RETIRED, "retired_because": _OBJECTED, "learning": learning, "remedy": None}
+    remedy = lesson.remedy or {}
+    kind = "".join(lesson.relevance_tags[-1:])
+    failed, worked = remedy.get("failed", ""), remedy.get("worked", "")
+    reason = regating.why_held(lesson.learning, failed, worked, kind, lesson.project)
+    if pattern and remedy:
+        reason = reason or _NO_EVIDENCE
+    return {"status": CANDIDATE, "held_because": reason} if reason else {}
+
+
+def _is_the_persons(lesson: Lesson, written: dict[str, Any]) -> bool:
+    """Whether they have edited its text or status, guarded it or made it global."""
+    is_edited = any(getattr(lesson, name) != written.get(name) for name in ("learning", "status"))
+    return is_edited or lesson.guard or lesson.scope == GLOBAL
+
+
 def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
     """True if the lesson is now active. A field that a person changed is theirs from then on."""
     current = shelf.lessons.get(proposed.id)
@@ -82,11 +127,16 @@ def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
         return current.status == ACTIVE
     if written.get("source") == RECORDED:  # A correction in the same words has the same id.
         return False
+    if proposed.source == "retro" and current.held_because:
+        return False
+    if current.status == ACTIVE and proposed.status == CANDIDATE and _is_the_persons(current, written):
+        return False  # They stand behind these words, and no others may take their place.
     changes: dict[str, Any] = {}
     for owner, followers in library.KEPT_CURRENT.items():
         if getattr(current, owner) == written.get(owner):
             for name in (owner, *followers):
-                if getattr(current, name) == written.get(name) != getattr(proposed, name):
+                was = written.get(name, "" if name == "held_because" else None)
+                if getattr(current, name) == was != getattr(proposed, name):
                     changes[name] = getattr(proposed, name)
     if changes:
         library.amend(store, shelf.paths[current.id], current, **changes)
@@ -99,3 +149,16 @@ def _announce(lesson: Lesson) -> None:
         learning = one_line(lesson.learning, 220)
         message = f"Signals learned: {learning} (undo: /signals:forget {lesson.id})"
         announcements.post(lesson.id, message, lesson.project)
+
+
+def _announce_held(project: str, held: list[Lesson]) -> None:
+    ids = sorted(lesson.id for lesson in held if lesson.held_because)
+    for lesson in held:
+        announcements.withdraw(lesson.id)
+    if ids:
+        review = invocation.command("lessons --status candidate")
+        message = (
+            f"Signals stopped telling Claude {plural(len(ids), 'lesson')} not known to be safe."
+            f" To review the candidates: {review}"
+        )
+        announcements.post(f"held-{short_hash(*ids)}", message, project)

@@ -23,8 +23,21 @@ _INHERITED_BYTES = 4 * 1024 * 1024
 
 def published(call: HookCall, part: str) -> list[Entry]:
     """The project's lessons, then the global ones."""
-    found = [snapshot.read(part, project).get("lessons", []) for project in (call.project, "")]
-    return [*found[0], *found[1]]
+    return [
+        entry
+        for project in (call.project, "")
+        for entry in snapshot.read(part, project).get("lessons", [])
+        if has_passed_the_gate(entry, project)
+    ]
+
+
+def has_passed_the_gate(entry: Entry, project: str) -> bool:
+    """Whether it may be told. Release 0.1.0 published lessons without the gate."""
+    if entry.get("is_vetted") or entry.get("is_personal") or not project:
+        return True
+    from claude_signals.lessons import regating
+
+    return regating.may_be_told(entry["id"], entry["text"], project)
 
 
 def is_on(call: HookCall, hook: str) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from claude_signals import snapshot
 from claude_signals.detect import checks, facts, faults, shell
+from claude_signals.detect.names import is_plain_name, without_wordy
 from claude_signals.lessons import delivery
-from claude_signals.text import code_span, is_plain_name, plural
+from claude_signals.text import code_span, plural
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -32,6 +33,8 @@ def after_result(call: HookCall, event: events.Event) -> str:
 def _remedy(call: HookCall, fault: faults.Fault) -> str:
     for project in (call.project, ""):
         entry = snapshot.read("hints", project).get(fault.fingerprint)
+        if entry and not delivery.has_passed_the_gate(entry, project):
+            continue
         if entry and delivery.first_time(call, f"hint {entry['id']}"):
             text = f"Signals knows this error. {delivery.fresh_words(call, entry)}"
             if delivery.first_time(call, text):
@@ -45,7 +48,8 @@ def _failed_check(call: HookCall, check: checks.Check, is_hidden: bool) -> str:
     failure = [check.runner, *sorted(check.failures)] if check.failures else [check.key]
     if not delivery.first_time(call, " ".join((*failure, *sorted(check.files)))):
         return ""
-    failed = f"Signals: {code_span(shell.brief(check.key.split(), 80))} failed{_names(check)}"
+    command = without_wordy(shell.brief(check.key.split(), 80))
+    failed = f"Signals: {code_span(command)} failed{_names(check)}"
     hidden = ", although the command exited with 0" if is_hidden else ""
     number = 1
     while not delivery.first_time(call, f"{failed} {number}"):

@@ -36,6 +36,7 @@ class Lesson:
     remedy: dict[str, str] | None = None
     guard: bool = False
     retired_because: str = ""
+    held_because: str = ""  # Why a candidate's remedy is not taught unasked.
 
     @classmethod
     def from_yaml(cls, content: dict[str, Any], path: str, default_id: str) -> Lesson:
@@ -50,7 +51,7 @@ class Lesson:
         return lesson
 
     def to_yaml(self) -> dict[str, Any]:
-        optional = ("phase", "pattern", "remedy", "guard", "retired_because")
+        optional = ("phase", "pattern", "remedy", "guard", "retired_because", "held_because")
         return {name: value for name, value in vars(self).items() if value or name not in optional}
 
 

@@ -18,7 +18,7 @@ from claude_signals.text import one_line, printable
 # The fields that a scan keeps current until a person edits them, and those that go with each.
 # A field is left alone when it was edited itself, or when the one that it goes with was.
 KEPT_CURRENT = {
-    "status": ("retired_because",),
+    "status": ("retired_because", "held_because"),
     "learning": ("summary", "remedy", "details", "source"),
     "affected_files": (),
 }

@@ -66,6 +66,21 @@ def _files_named_in(text: str, project: str) -> list[str]:
     return [path for path in dict.fromkeys(names) if os.path.isfile(os.path.join(project, path))]
 
 
+def activate(store: Store, given: str) -> Lesson:
+    """Accept a candidate as it reads now. Its remedy may then be suggested everywhere."""
+    shelf = library.read(store)
+    lesson = library.find(shelf, given)
+    if not lesson.learning.strip():
+        edit = invocation.command(f"lessons edit {lesson.id}")
+        raise SignalsError(f"{lesson.id} has no `learning` to tell Claude. Write one: {edit}")
+    for pattern in catalog.load(store, lesson.project, with_muted=True):
+        if pattern.id == lesson.pattern:
+            catalog.accept_remedy(store, pattern)
+    reasons = {name: "" for name in ("held_because", "retired_because") if getattr(lesson, name)}
+    library.amend(store, shelf.paths[lesson.id], lesson, status=ACTIVE, **reasons)
+    return lesson
+
+
 def forget(store: Store, given: str) -> Lesson:
     """The file is moved aside, so that `remember` can bring it back with its edits."""
     shelf = library.read(store)

@@ -11,20 +11,21 @@ from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.facets import language_of
 from claude_signals.detect.findings import CheckRun, Episode, Session
+from claude_signals.detect.names import is_plain_name
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
 from claude_signals.lessons.standing import Standing
 from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
-from claude_signals.text import code_span, is_plain_name, one_line
+from claude_signals.text import code_span, one_line
 
 _SAME_RULE = 0.6
 
 
 def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
-    if standing.status != ACTIVE and not pattern.remedy and not standing.retired_because:
-        return None
     remedy = pattern.remedy
+    if standing.status != ACTIVE and not remedy and not standing.retired_because:
+        return None
     return Lesson(
         ids.for_pattern(pattern.id),
         "recurring_error",
@@ -39,6 +40,7 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
         pattern=pattern.id,
         remedy=remedy.public() if remedy else None,
         retired_because=standing.retired_because,
+        held_because=remedy.held_because if remedy else "",
     )
 
 
@@ -49,9 +51,7 @@ def _advice(pattern: Pattern) -> str:
     if pattern.subject == shapes.NO_SUCH_DIRECTORY:
         return "The directory lasts from call to call: use an absolute path with `cd`, or drop it."
     change = remedy.change[0].upper() + remedy.change[1:]
-    return (
-        f"{change}." if remedy.worked in change else f"{change}: {code_span(remedy.worked)} works."
-    )
+    return f"{change}: {code_span(remedy.example)} works." if remedy.example else f"{change}."
 
 
 def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
@@ -116,16 +116,13 @@ def from_checks(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
 
 
 def _test_lesson(project: str, test: str, path: str, run: CheckRun) -> Lesson:
-    # A test's name is tool output. One that is a sentence is not repeated to Claude.
-    name = code_span(test) if is_plain_name(test) else "The same test"
-    brief = shell.brief(run.key.split(), 80)
-    command = "that test" if "…" in brief else code_span(brief)
+    """A test's name is tool output, so Claude is told only of the file that it edited itself."""
     return Lesson(
         ids.for_text(project, f"test mended in {path}"),
         "ci_failure",
         summary=f"{one_line(test, 100)} keeps breaking",
-        learning=f"{name} broke in several sessions, and an edit of {code_span(path)} mended it"
-        f" each time. Run {command} when you change that file, and look there first if it fails.",
+        learning=f"The same test broke in several sessions, and an edit of {code_span(path)} mended"
+        " it each time. Run the tests when you change that file, and look there first if one fails.",
         status=ACTIVE,
         source=run.runner,
         timestamp=clock.iso(run.time),

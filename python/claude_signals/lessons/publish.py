@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from claude_signals.patterns.grouping import most_common
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.redaction import redact
 from claude_signals.store.store import Store
-from claude_signals.text import code_span, one_line
+from claude_signals.text import one_line
 
 _WORDS_QUOTED = 8
 _WEIGHTS = {"manual": 3.0, "recurring_error": 1.5}
@@ -64,7 +65,7 @@ def _write(
     for lesson in sorted(lessons, key=lambda one: one.timestamp, reverse=True):
         pattern = patterns.get(lesson.pattern or "")
         text = one_line(redact(lesson.learning), LONGEST_LESSON)
-        entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text}
+        entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text, "is_vetted": True}
         briefing.append({**entry, **_relevance(lesson, pattern, sessions)})
         if pattern:
             hints[pattern.subject] = {**entry, "reminder": _reminder(lesson, text)}
@@ -81,10 +82,10 @@ def _write(
 
 def _reminder(lesson: Lesson, text: str) -> str:
     """For a context that already holds the text. Our own remedy yields to a person's wording."""
-    change, worked = ((lesson.remedy or {}).get(part, "") for part in ("change", "worked"))
-    if change and worked and worked in text and change.lower() in text.lower():
-        example = "" if worked in change else f", as in {code_span(worked)}"
-        return f"What works is to {change}{example}."
+    change = (lesson.remedy or {}).get("change", "")
+    if change and change.lower() in text.lower():
+        example = re.search(r": (`.+`) works\.$", text)
+        return f"What works is to {change}{f', as in {example[1]}' if example else ''}."
     opening = text.split()[: min(len(text.split()) // 2 + 1, _WORDS_QUOTED)]
     return f'Follow the lesson above that begins "{" ".join(opening)} …".'
 

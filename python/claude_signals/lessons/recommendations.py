@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from claude_signals.detect.cues import GIT_HOOKS
 from claude_signals.detect.findings import CheckRun, Episode
+from claude_signals.detect.names import without_wordy
 from claude_signals.lessons.run_history import Execution
 from claude_signals.text import code_span, plural
 
@@ -66,7 +67,7 @@ def _is_last_word(failed: CheckRun, checks: list[CheckRun]) -> bool:
 
 
 def _flaky(failed: list[CheckRun]) -> Recommendation:
-    command = code_span(failed[0].key, 100)
+    command = _command(failed[0])
     return Recommendation(
         f"Make {command} deterministic: it is flaky.",
         f"It failed and then passed with no edit between, {plural(len(failed), 'time')}.",
@@ -77,7 +78,7 @@ def _flaky(failed: list[CheckRun]) -> Recommendation:
 
 
 def _stubborn(failed: list[CheckRun]) -> Recommendation:
-    command = code_span(failed[0].key, 100)
+    command = _command(failed[0])
     return Recommendation(
         f"Read the whole failure of {command} and find its cause before the next edit.",
         f"It failed {len(failed)} times.",
@@ -89,7 +90,7 @@ def _stubborn(failed: list[CheckRun]) -> Recommendation:
 
 
 def _left_failing(last: CheckRun) -> Recommendation:
-    command = code_span(last.key, 100)
+    command = _command(last)
     return Recommendation(
         f"Get {command} to pass before ending the work.",
         "Its last run failed.",
@@ -100,6 +101,10 @@ def _left_failing(last: CheckRun) -> Recommendation:
     )
 
 
+def _command(check: CheckRun) -> str:
+    return code_span(without_wordy(check.key), 100)
+
+
 def _signature(check: CheckRun) -> str:
     return " ".join(sorted(check.failures or check.files)) or check.summary.partition(" in ")[0]
 
@@ -107,10 +112,12 @@ def _signature(check: CheckRun) -> str:
 def _for_errors(execution: Execution) -> Iterator[Recommendation]:
     """Errors that the project repeats. They become lessons through their pattern, not here."""
     for error in signals_of(execution):
-        if (remedy := error.remedy) and not remedy.overrides:
-            worked, failed = code_span(remedy.worked, 100), code_span(remedy.failed, 100)
+        remedy = error.remedy
+        if remedy and not remedy.held_because and not remedy.was_objected_to:
+            failed = code_span(without_wordy(remedy.failed), 100)
             evidence = f"{failed} failed first, as it has in other sessions."
-            yield Recommendation(f"Go straight to {worked}.", evidence, error.uuids)
+            text = f"Go straight to {code_span(remedy.example)}." if remedy.example else ""
+            yield Recommendation(text or f"Next time, {remedy.change}.", evidence, error.uuids)
 
 
 def _for_signals(execution: Execution) -> Iterator[Recommendation]:

@@ -58,8 +58,8 @@ class Standing:
         self._last_session = episode.session_id
         self.sessions.add(episode.session_id)
         remedy = episode.remedy
-        self._has_any_remedy = self._has_any_remedy or remedy is not None
-        if remedy and not remedy.overrides:
+        self._has_any_remedy = self._has_any_remedy or remedy is not None or episode.had_remedy
+        if remedy and not remedy.held_because:
             self._sessions_by_change.setdefault(remedy.key, set()).add(episode.session_id)
             steps = shell.parse(remedy.worked)
             self._worked[remedy.key] = steps[-1].signature if steps else ""

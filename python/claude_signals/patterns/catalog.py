@@ -8,16 +8,21 @@ from claude_signals import invocation, projects
 from claude_signals.config import Config
 from claude_signals.detect.findings import Session
 from claude_signals.errors import SignalsError
+from claude_signals.instructions import file_in_force
 from claude_signals.patterns import causes, grouping, phrasing, verdicts
 from claude_signals.patterns.pattern import PREFIX, Pattern
 from claude_signals.store.store import Store
 from claude_signals.text import one_line
+
+ACCEPT = "accept"  # A kind of decision: the person activated a remedy that was held.
 
 
 def compute(store: Store, config: Config, project: str) -> tuple[list[Session], list[Pattern]]:
     """From all of the project's history. `save` stores the patterns."""
     sessions = store.sessions_with_copies(project)
     copied = grouping.drop_copied_evidence(sessions)
+    accepted = {one.subject for one in store.decisions(ACCEPT, project=project)}
+    grouping.apply_the_persons_word(sessions, accepted)
     scope = projects.scope_of(project, config["scope_rules.pai_paths"])
     patterns = grouping.group(project, scope, sessions, config["analyzer.min_session_signals"])
     _keep_old_ids(store, project, patterns)
@@ -26,12 +31,18 @@ def compute(store: Store, config: Config, project: str) -> tuple[list[Session], 
     is_fixable_place = os.path.exists(os.path.join(project, ".git")) or (
         scope == "pai" and os.path.isdir(project)
     )
+    instructions = file_in_force(project)
     for pattern in patterns:
         pattern.causes = causes.causes_of(pattern, sources)
         is_understood = pattern.has_confirmed_remedy or bool(pattern.causes)
         pattern.auto_fixable = is_understood and is_fixable_place
-        phrasing.put_into_words(pattern)
+        phrasing.put_into_words(pattern, instructions)
     return sessions, patterns
+
+
+def accept_remedy(store: Store, pattern: Pattern) -> None:
+    if pattern.remedy and pattern.remedy.held_because:
+        store.decide(ACCEPT, f"{pattern.subject}: {pattern.remedy.change}", pattern.project)
 
 
 def save(store: Store, project: str, patterns: list[Pattern]) -> None:

@@ -30,6 +30,17 @@ def drop_copied_evidence(sessions: list[Session]) -> dict[str, list[str]]:
     return copied
 
 
+def apply_the_persons_word(sessions: list[Session], accepted: set[str]) -> None:
+    """Drop each change that the person objected to in any session, and free those `accepted`."""
+    errors = [error for session in sessions for error in session.errors]
+    objected = {one.remedy.change for one in errors if one.remedy and one.remedy.was_objected_to}
+    for error in errors:
+        if error.remedy and f"{error.subject}: {error.remedy.change}" in accepted:
+            error.remedy.held_because = ""
+        elif error.remedy and error.remedy.change in objected:
+            error.remedy, error.had_remedy = None, True
+
+
 def group(project: str, scope: str, sessions: list[Session], fewest_signals: int) -> list[Pattern]:
     groups: dict[tuple[str, str], list[Episode]] = {}
     for session in sessions:
@@ -70,7 +81,7 @@ def _counted(pattern: Pattern, latest: float) -> Pattern:
 
 def best_remedy(episodes: Sequence[Episode]) -> tuple[Remedy | None, int]:
     """The change that worked in the most sessions, in its usual form, and how many those were."""
-    episodes = [one for one in episodes if one.remedy and not one.remedy.overrides] or episodes
+    episodes = [one for one in episodes if one.remedy and not one.remedy.held_because] or episodes
     sessions: dict[str, set[str]] = {}
     for episode in episodes:
         if episode.remedy:
@@ -83,6 +94,8 @@ def best_remedy(episodes: Sequence[Episode]) -> tuple[Remedy | None, int]:
     remedies = [one for one in remedies if one.change.startswith("quote")] or remedies
     change = most_common(remedy.change for remedy in remedies)
     remedies = [remedy for remedy in remedies if remedy.change == change]
+    example = most_common(remedy.example for remedy in remedies if remedy.example)
+    remedies = [remedy for remedy in remedies if remedy.example == example]
     worked = most_common(remedy.worked for remedy in remedies)
     return next(remedy for remedy in remedies if remedy.worked == worked), len(sessions[key])
 

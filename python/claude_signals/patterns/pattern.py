@@ -74,9 +74,13 @@ class Pattern:
         return round(sum(episode.seconds for episode in self.episodes))
 
     @property
+    def safe_remedy(self) -> Remedy | None:
+        """The remedy, unless it waits for the person. Only this one is ever suggested."""
+        return self.remedy if self.remedy and not self.remedy.held_because else None
+
+    @property
     def has_confirmed_remedy(self) -> bool:
-        is_safe = self.remedy is not None and not self.remedy.overrides
-        return is_safe and self.remedy_sessions >= SESSIONS_TO_CONFIRM
+        return self.safe_remedy is not None and self.remedy_sessions >= SESSIONS_TO_CONFIRM
 
     @property
     def status(self) -> str:
@@ -116,6 +120,7 @@ class Pattern:
             "fix_scope": "pai" if self.scope == "pai" else "project",
             "affected_files": [str(cause) for cause in self.causes],
             "remedy": self.remedy.public() if self.remedy else None,
+            "remedy_held_because": self.remedy.held_because if self.remedy else "",
             "remedy_sessions": self.remedy_sessions,
             "cost": {"calls": self.calls, "seconds": self.seconds},
             "verdict": self.verdict,

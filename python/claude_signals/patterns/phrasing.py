@@ -6,6 +6,7 @@ import os
 
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect.findings import DIRECTORY
+from claude_signals.detect.names import without_wordy
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.text import code_span
 
@@ -13,6 +14,7 @@ _OF_ANY_COMMAND = {
     shapes.GLOB: "An unquoted pattern that matches no file stops the shell",
     shapes.NO_SHELL: "The shell fails to start, whatever the command",
 }
+_INSTRUCTIONS = "<instructions>"
 _THINGS = {"Skill": "skill", "SlashCommand": "command", "Task": "agent", "Agent": "agent"}
 
 # Signal: (description, likely cause, what to do).
@@ -20,12 +22,12 @@ _SIGNALS = {
     "rephrase_storm": (
         "You have to repeat a request several times",
         "Claude lacks context that you take for granted.",
-        "Put what you keep repeating into CLAUDE.md.",
+        "Put what you keep repeating into <instructions>.",
     ),
     "tool_failure_cascade": (
         "{subject} calls fail several times in a row",
         "Claude guesses at how things are run here.",
-        "Write the commands that work into CLAUDE.md.",
+        "Write the commands that work into <instructions>.",
     ),
     "context_churn": (
         "Sessions are compacted again and again",
@@ -35,7 +37,7 @@ _SIGNALS = {
     "permission_friction": (
         "{subject} is refused and tried again",
         "Claude does not know that this is unwanted here, or a permission is missing.",
-        "Allow it in the project's permissions, or say in CLAUDE.md what to do instead.",
+        "Allow it in the project's permissions, or say in <instructions> what to do instead.",
     ),
     "abandon_signal": (
         "Sessions end right after {subject} fails",
@@ -50,7 +52,7 @@ _SIGNALS = {
     "retry_loop": (
         "{subject} is run again and again with the same failure",
         "The failure's message does not lead Claude to its cause.",
-        "Say in CLAUDE.md how to diagnose this command's failures.",
+        "Say in <instructions> how to diagnose this command's failures.",
     ),
     "user_correction": (
         "You have to correct Claude",
@@ -65,18 +67,20 @@ _SIGNALS = {
 }
 
 
-def put_into_words(pattern: Pattern) -> None:
+def put_into_words(pattern: Pattern, instructions: str) -> None:
+    """`instructions` is the name of the project's instructions file."""
     if pattern.is_error:
         words = _error_description(pattern), _error_cause(pattern), _error_fix(pattern)
     else:
         description, cause, fix = _SIGNALS[pattern.signal]
         words = description.format(subject=code_span(pattern.subject, 60)), cause, fix
-    pattern.description, pattern.root_cause_hypothesis, pattern.suggested_fix = words
+    pattern.description, pattern.root_cause_hypothesis, fix = words
+    pattern.suggested_fix = fix.replace(_INSTRUCTIONS, instructions)
 
 
 def _error_description(pattern: Pattern) -> str:
     """Some errors are about no command in particular, and one example would mislead."""
-    command = pattern.remedy.failed if pattern.remedy else pattern.command
+    command = without_wordy(pattern.remedy.failed if pattern.remedy else pattern.command)
     first = pattern.episodes[0]
     if pattern.subject == shapes.NO_SUCH_DIRECTORY:
         return "`cd` fails, because its path is wrong from where the last command left the shell"
@@ -96,9 +100,10 @@ def _error_description(pattern: Pattern) -> str:
         return f"{code_span(command, 90)} fails when the shell was left in another directory"
     reason = shapes.MEANINGS[pattern.kind]
     if pattern.kind == shapes.MISSING_PROGRAM and first.word:
-        reason = f"{code_span(first.word, 40)} is not on PATH"
+        reason = f"{code_span(without_wordy(first.word), 40)} is not on PATH"
     elif pattern.kind == shapes.BAD_ARGUMENTS and first.word.startswith("-"):
-        command = f"{first.signature.partition(' -')[0]} {first.word}"  # The rest is incidental.
+        # The other arguments are incidental.
+        command = without_wordy(f"{first.signature.partition(' -')[0]} {first.word}")
     return f"{code_span(command, 90)} fails: {reason}"
 
 
@@ -111,14 +116,12 @@ def _error_cause(pattern: Pattern) -> str:
 
 
 def _error_fix(pattern: Pattern) -> str:
-    remedy = pattern.remedy
-    if remedy and remedy.overrides:
-        return (
-            "What got past it overrides a safeguard. Decide whether Claude may, or mend the cause."
-        )
+    remedy = pattern.safe_remedy
     if pattern.causes:
         what = remedy.change if remedy else "replace the command with one that works here"
         return f"Edit {pattern.causes[0]}: {what}."
     if remedy:
-        return f"Say in CLAUDE.md to {remedy.change}."
-    return "No remedy is known. Mend the command, or say in CLAUDE.md what to use instead."
+        return f"Say in <instructions> to {remedy.change}."
+    if pattern.remedy:
+        return "What got past it is not known to be safe. Mend the cause instead."
+    return "No remedy is known. Mend the command, or say in <instructions> what to use instead."

@@ -44,14 +44,17 @@ def cost(pattern: Pattern) -> str:
     return ", ".join(calls + ([duration(pattern.seconds)] if pattern.seconds else []))
 
 
-def remedy(pattern: Pattern) -> str:
-    if not pattern.remedy:
+def remedy(pattern: Pattern, with_held: bool = False) -> str:
+    """Claude may read a digest, so a held remedy is spelled out only `with_held`."""
+    found = pattern.remedy
+    if not found:
         return "none is known"
+    if found.held_because and not with_held:
+        show = code_span(invocation.command(f"show {pattern.id}"), 1000)
+        return f"one waits for you, because {found.held_because}: {show}"
     sessions = plural(pattern.remedy_sessions, "session")
-    change, worked = pattern.remedy.change, pattern.remedy.worked
-    example = "" if worked in change else f", as in {code_span(worked)}"
-    warning = "; it overrides a safeguard, so it is not taught" if pattern.remedy.overrides else ""
-    return f"{change}{example} (worked in {sessions}{warning})"
+    warning = f"; not taught, because {found.held_because}" if found.held_because else ""
+    return f"{found.in_words()} (worked in {sessions}{warning})"
 
 
 def recoveries(digest: Digest) -> list[str]:

@@ -49,8 +49,8 @@ def _body(pattern: Pattern) -> str:
     if pattern.is_error:
         facts["Command"] = _data(pattern, pattern.command)
         facts["Error (quoted tool output)"] = _data(pattern, pattern.error)
-    if pattern.remedy:
-        facts["What worked"] = _data(pattern, pattern.remedy.worked)
+    if remedy := pattern.safe_remedy:
+        facts["What worked"] = _data(pattern, remedy.example) or _prose(pattern, remedy.change)
     if pattern.calls:
         facts["Cost"] = f"{plural(pattern.calls, 'call')}, {duration(pattern.seconds)}"
     facts["Root cause"] = _prose(pattern, pattern.root_cause_hypothesis)

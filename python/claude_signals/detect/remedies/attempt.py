@@ -12,6 +12,7 @@ from claude_signals.detect.similarity import similarity
 from claude_signals.text import code_span
 
 ALIKE = 0.6
+_LONGEST_QUOTE = 160
 
 
 class Attempt:
@@ -20,10 +21,13 @@ class Attempt:
         steps: tuple[Step, ...],
         step: Step,
         directory: str,
-        meanwhile: Sequence[Step] = (),
+        command: str = "",
+        meanwhile: Sequence[str] = (),
         was_edited: bool = False,
     ) -> None:
-        """`meanwhile` and `was_edited` say what else changed between the error and this step."""
+        """`meanwhile` holds the command lines that changed things since the error, as they ran."""
+        self.command = command
+        self.started_in = directory
         self.steps = steps
         self.texts = {one.text for one in steps}
         self.step = step
@@ -32,12 +36,13 @@ class Attempt:
         self.was_edited = was_edited
         self.moves: list[str] = []
         self.preparations: list[str] = []
-        for earlier in steps[: steps.index(step) if step in steps else 0]:
+        self.earlier = steps[: steps.index(step) if step in steps else 0]
+        for earlier in self.earlier:
             if earlier.words[0] in ("cd", "pushd") and len(earlier.words) > 1:
                 self.directory = os.path.normpath(os.path.join(self.directory, earlier.words[1]))
                 self.moves = [shell.brief(earlier.written)]
             elif earlier.words[0] in shell.PREPARATIONS:
-                self.preparations.append(shell.brief(earlier.written))
+                self.preparations.append(earlier.text)
         start = 0
         while start < len(step.words) - 1 and shell.is_assignment(step.words[start]):
             start += 1
@@ -55,6 +60,11 @@ class Attempt:
 
     def mended_by(self, new: Attempt, change: str, key: str) -> Remedy:
         return Remedy(self.text, new.text, change, key)
+
+
+def can_be_quoted(command: str) -> bool:
+    """Whether a lesson can hold the command line whole, as it ran."""
+    return len(command) <= _LONGEST_QUOTE and "\n" not in command and "…" not in command
 
 
 def likeness(old: list[str], new: list[str]) -> float:

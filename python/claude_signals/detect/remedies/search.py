@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
+from claude_signals.detect import safety, shell
 from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import Remedy
-from claude_signals.detect.remedies import changes, overrides, surroundings
+from claude_signals.detect.remedies import changes, surroundings, vetting
 from claude_signals.detect.remedies.attempt import Attempt
 from claude_signals.detect.similarity import similarity
-from claude_signals.detect.timeline import Call
+from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.text import code_span
 from claude_signals.transcripts import events
 
@@ -22,7 +23,7 @@ _LONGEST_WAIT = 900
 _DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
-def remedy_for(failed: Call, later: Sequence[Call]) -> Remedy | None:
+def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remedy | None:
     fault = failed.fault
     if fault is None or fault.kind == shapes.NO_SHELL:
         return None
@@ -36,19 +37,20 @@ def remedy_for(failed: Call, later: Sequence[Call]) -> Remedy | None:
         return _stand_in(failed, fault, following)
     if fault.step is None:
         return None
-    old = Attempt(failed.steps, fault.step, failed.event.cwd)
-    candidates = list(_attempts_after(old, following))
-    candidates.sort(key=lambda new: similarity(new.step.text, old.step.text), reverse=True)
-    for new in candidates[:_MOST_COMMANDS]:
+    old = Attempt(failed.steps, fault.step, failed.event.cwd, failed.event.target)
+    tries = list(_attempts_after(old, following))
+    tries.sort(key=lambda found: similarity(found[1].step.text, old.step.text), reverse=True)
+    for call, new in tries[:_MOST_COMMANDS]:
         if remedy := changes.between(fault, old, new):
-            remedy.overrides = overrides.is_override(remedy)
-            return remedy
+            vetted = vetting.vetted(remedy, fault, old, new, failed.event.text, timeline.roots)
+            vetted.was_objected_to = vetting.was_objected_to(vetted, timeline, failed, call)
+            return vetted
     return None
 
 
-def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[Attempt]:
+def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[tuple[Call, Attempt]]:
     """Each step that ran, with what was done since the error. Looking around uses up no turn."""
-    meanwhile: list[shell.Step] = []
+    meanwhile: list[str] = []
     was_edited = False
     turns = 0
     for call in calls:
@@ -58,14 +60,30 @@ def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[Attempt]:
             return
         if not call.got_through and call.event.status != events.BACKGROUND:
             continue
+        command = call.event.target.strip()
+        has_changed_things = False
         for step in call.steps[:_MOST_STEPS]:
             if _DOES_NOTHING.intersection(step.words) <= set(old.words) and call.got_through:
-                new = Attempt(call.steps, step, call.event.cwd, meanwhile, was_edited)
-                yield new
+                first = [_before(step, call.steps, command)] if has_changed_things else []
+                done = [*meanwhile, *first]
+                yield call, Attempt(call.steps, step, call.event.cwd, command, done, was_edited)
                 if step.written == old.step.written and old.words[0] != "cd":
                     return  # Whatever changes later was not needed.
-            if surroundings.changes_things(step) and step.text not in old.texts:
-                meanwhile = [*meanwhile, step]
+            has_changed_things |= surroundings.changes_things(step) and step.text not in old.texts
+        if has_changed_things:
+            meanwhile = [*meanwhile, command]
+
+
+def _before(step: shell.Step, steps: tuple[shell.Step, ...], command: str) -> str:
+    """The part of the command line that ran before the step. Elided if it cannot stand alone."""
+    earlier = steps[: steps.index(step)]
+    start = command.rpartition(step.text)[0].rstrip()
+    is_whole = [one.text for one in shell.parse(start)] == [one.text for one in earlier]
+    stands_alone = start.endswith(("&&", ";")) and start.count("(") == start.count(")")
+    is_in_a_block = re.search(r"(?:^|[;&] *)(?:for|while|if|until|\{) ", start)
+    if is_whole and stands_alone and not is_in_a_block:
+        return start.removesuffix("&&").removesuffix(";").rstrip()
+    return " && ".join([*(one.text for one in earlier), "…"])
 
 
 def _stand_in(failed: Call, fault: Fault, following: Sequence[Call]) -> Remedy | None:
@@ -82,5 +100,7 @@ def _stand_in(failed: Call, fault: Fault, following: Sequence[Call]) -> Remedy |
         if candidates:
             missing = f"{failed.event.tool} {failed.event.target}".strip()
             change = f"use {code_span(candidates[0], 60)} instead"
-            return Remedy(missing, candidates[0], change, f"use {candidates[0]}")
+            remedy = Remedy(missing, candidates[0], change, f"use {candidates[0]}")
+            remedy.held_because = safety.why_stand_in_is_held(remedy.worked)
+            return remedy
     return None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.check_commands import runs_of
 from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
-from claude_signals.detect.remedies.attempt import Attempt, likeness, span
+from claude_signals.detect.remedies.attempt import Attempt, can_be_quoted, likeness, span
 from claude_signals.detect.shell import Step
 from claude_signals.text import code_span
 
@@ -17,6 +18,11 @@ from claude_signals.text import code_span
 FOUND_BY_ITS_FOLDER = "found by its folder"
 _THE_SAME_ANYWHERE = (shapes.GLOB, shapes.SYNTAX, shapes.BAD_ARGUMENTS, shapes.NETWORK)
 _MOST_STEPS_FIRST = 2
+_PASSING = (
+    r"(?i)\b(?:50[0234]|429|eof|eagain|ebusy|enotfound|eai_again)\b|temporar|try again|rate.?limit"
+    r"|time[d ]*out|unavailable|bad gateway|internal server|broken pipe|socket hang|no such host"
+    r"|connection|network|too many requests|overloaded"
+)
 
 
 def changed_cd(old: Attempt, new: Attempt) -> Remedy | None:
@@ -44,7 +50,9 @@ def prepared(old: Attempt, new: Attempt) -> Remedy | None:
     subject = added[0].partition(" ")[2].partition("=")[0]
     finds_it = subject == "PATH" or subject.endswith("/activate")
     key = FOUND_BY_ITS_FOLDER if finds_it else f"set {subject}"
-    change = f"run {code_span(' && '.join(added), 120)} first"
+    if not all(can_be_quoted(step) and step in new.command for step in added):
+        return None
+    change = f"run {code_span(' && '.join(added))} first"
     return Remedy(old.text, " && ".join([*added, new.text]), change, key)
 
 
@@ -70,13 +78,28 @@ def _moved(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
 
 def done_first(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
     """The same step worked, and only a command or two lay between. A plain retry is no remedy."""
-    if new.was_edited or not 0 < len(new.meanwhile) <= _MOST_STEPS_FIRST:
+    steps = [step for line in new.meanwhile for step in shell.parse(line) if changes_things(step)]
+    if new.was_edited or not 0 < len(steps) <= _MOST_STEPS_FIRST:
         return None
     if fault.kind in (shapes.BAD_ARGUMENTS, shapes.TIMEOUT, shapes.NEEDS_TERMINAL):
         return None
-    first = " && ".join(shell.brief(step.written, 80) for step in new.meanwhile)
-    key = f"{DONE_FIRST}{new.meanwhile[-1].program}"
-    return Remedy(old.text, f"{first} && {new.text}", f"run {code_span(first)} first", key)
+    if may_pass_by_itself(fault) and not _starts_what_was_refused(fault, steps[-1]):
+        return None
+    if not all(map(can_be_quoted, new.meanwhile)):
+        return None
+    change = f"run {' and then '.join(map(code_span, new.meanwhile))} first"
+    worked = " && ".join([*new.meanwhile, new.text])
+    return Remedy(old.text, worked, change, f"{DONE_FIRST}{steps[-1].program}")
+
+
+def may_pass_by_itself(fault: Fault) -> bool:
+    return fault.kind == shapes.NETWORK or bool(re.search(_PASSING, fault.message))
+
+
+def _starts_what_was_refused(fault: Fault, step: Step) -> bool:
+    is_refused = re.search(r"(?i)refused|(?:cannot|can't|could not) connect", fault.message)
+    is_local = re.search(r"localhost|127\.0\.0\.1|::1|\.sock|socket", fault.message)
+    return bool(is_refused and is_local) and not {"up", "start"}.isdisjoint(step.words[1:4])
 
 
 def changes_things(step: Step) -> bool:

@@ -1,0 +1,106 @@
+"""Decide whether a remedy may be taught, what of it may be quoted, and if the person minded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from claude_signals.detect import error_shapes as shapes
+from claude_signals.detect import names, safety, shell, wording
+from claude_signals.detect.blame import remote_culprit
+from claude_signals.detect.faults import Fault
+from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
+from claude_signals.detect.remedies.attempt import Attempt, can_be_quoted
+from claude_signals.detect.shell import Step
+from claude_signals.detect.similarity import similarity
+from claude_signals.detect.timeline import Call, Timeline
+from claude_signals.text import CODE_SPAN
+from claude_signals.transcripts import events
+
+_REPLIES_THAT_COUNT = 2
+
+
+def vetted(
+    remedy: Remedy, fault: Fault, old: Attempt, new: Attempt, output: str, roots: Sequence[str]
+) -> Remedy:
+    """The remedy with the gate's answer, and with its command line if that may be quoted."""
+    held_because = _why_held(remedy, fault, old, new, output, roots)
+    is_quotable = can_be_quoted(new.command) and names.without_wordy(new.command) == new.command
+    if remedy.key.startswith(DONE_FIRST) or not is_quotable:
+        return replace(remedy, held_because=held_because)
+    is_fit = bool(held_because) or _is_safe_throughout(fault, old, new, roots)
+    return replace(remedy, held_because=held_because, example=new.command if is_fit else "")
+
+
+def _why_held(
+    remedy: Remedy, fault: Fault, old: Attempt, new: Attempt, output: str, roots: Sequence[str]
+) -> str:
+    failed, worked = _compared(fault, old, new)
+    beside = [step for step in new.earlier if step.text in new.preparations]
+    beside = [step for step in beside if step.text not in old.preparations]
+    if remedy.key.startswith(DONE_FIRST):
+        if any(map(shell.has_redirection, new.meanwhile)):
+            return safety.ANOTHER_STEP
+        beside += [step for line in new.meanwhile for step in shell.parse(line)]
+    elif remedy.key == DIRECTORY:
+        beside += [step for step in new.earlier if step.words[0] in ("cd", "pushd")]
+        if old.words[0] == "cd" and not beside:
+            return ""  # All that it teaches is to leave out a `cd` that fails.
+        has_moved = not beside and old.directory != new.directory
+        if has_moved and not safety.may_move(worked, fault.kind, new.directory, roots):
+            return safety.ANOTHER_PLACE
+    quoted = " ".join(span[2] for span in re.finditer(CODE_SPAN, remedy.change))
+    is_suggested = any(safety.is_suggested(step, failed, output) for step in (*beside, worked))
+    reason = safety.why_held(failed, worked, fault.kind, beside, new.started_in, roots)
+    is_outputs = is_suggested or names.without_wordy(quoted) != quoted
+    return reason or (safety.FROM_THE_OUTPUT if is_outputs else "")
+
+
+def _is_safe_throughout(fault: Fault, old: Attempt, new: Attempt, roots: Sequence[str]) -> bool:
+    """Claude copies an example whole, so every step of it must pass."""
+    failed, worked = _compared(fault, old, new)
+    others = [step for step in (*new.steps, *shell.remote_steps(new.step)) if step is not new.step]
+    beside = [step for step in others if step is not worked]
+    reason = safety.why_held(failed, worked, fault.kind, beside, new.started_in, roots, True)
+    return not reason and not shell.has_redirection(new.command)
+
+
+def _compared(fault: Fault, old: Attempt, new: Attempt) -> tuple[Step, Step]:
+    """The two steps that the remedy is about: behind a failed `cd` or inside ssh, if need be."""
+    if old.words[0] == "cd":
+        return shell.main_step(old.steps) or old.step, new.step
+    remote = shell.remote_steps(new.step)
+    blamed = remote_culprit(fault.kind, fault.subject, old.step)
+    is_same_host = old.words[:-1] == new.words[:-1] and old.words != new.words
+    if blamed and remote and is_same_host and fault.kind != shapes.NETWORK:
+        return blamed, max(remote, key=lambda step: similarity(step.text, blamed.text))
+    return old.step, new.step
+
+
+def was_objected_to(remedy: Remedy, timeline: Timeline, failed: Call, worked: Call) -> bool:
+    """Whether the person spoke against it. Only an objection that names it counts for a safe one."""
+    new_words = set(_words(remedy.worked)) - set(_words(remedy.failed))
+    said = [
+        event
+        for _, event in timeline.main
+        if event.time > failed.event.time
+        and (event.kind in events.TYPED or event.status == events.REJECTED)
+    ]
+    later = [event for event in said if event.time >= worked.event.time]
+    for position, event in enumerate(later):
+        is_named = not new_words.isdisjoint(_words(_first_clause(event.text)))
+        is_prompt = remedy.held_because and position < _REPLIES_THAT_COUNT
+        if (is_named or is_prompt) and wording.is_objection(event.text):
+            return True
+    return False
+
+
+def _first_clause(text: str) -> str:
+    """In "never use pip, use uv" only what follows the negation is objected to."""
+    negated = re.search(r"(?i)\b(?:never|don'?t|not|stop|why did you)\b[^.,;!?]*", text[:1000])
+    return negated[0] if negated else ""
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.findall(r"[\w-]{2,}", text.lower()) if word not in ("run", "use")]
