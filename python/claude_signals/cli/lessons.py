@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from claude_signals import invocation, paths, projects
+from claude_signals import instructions, invocation, paths, projects
 from claude_signals.cli.imports import import_group
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import Window, changing, project_at, scanned, window_options
@@ -128,11 +128,13 @@ def guard(lesson_id: str, command: str, off: bool) -> None:
 @click.option("--write", is_flag=True, help="Apply the change, instead of only showing it.")
 @click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
 def codify(write: bool, place: str) -> None:
-    """Put the project's active lessons into a marked block of CLAUDE.md."""
+    """Put the project's active lessons into a marked block of CLAUDE.md or AGENTS.md."""
     project = project_at(place)
     if not os.path.isdir(project):
         raise SignalsError(f"{project}: no such folder, so there is no CLAUDE.md to write.")
-    path = os.path.join(projects.checkout_of(os.path.abspath(place)) or project, "CLAUDE.md")
+    checkout = projects.checkout_of(os.path.abspath(place)) or project
+    name = instructions.file_in_force(checkout)
+    path = os.path.join(checkout, name)
     with scanned() as (store, _):
         shelf = library.read(store, project)
         own = [one for one in library.visible(store, shelf, project) if one.learning]
@@ -141,10 +143,10 @@ def codify(write: bool, place: str) -> None:
     before = codifying.read(path)
     after = codifying.with_lessons(path, before, active, known)
     if after == before:
-        say("CLAUDE.md is up to date." if active else "This project has no active lessons.")
+        say(f"{name} is up to date." if active else "This project has no active lessons.")
         return
     old, new = (content.decode("utf-8", "replace").splitlines() for content in (before, after))
-    say("\n".join(difflib.unified_diff(old, new, "CLAUDE.md", "CLAUDE.md", lineterm="")))
+    say("\n".join(difflib.unified_diff(old, new, name, name, lineterm="")))
     if write:
         codifying.write(path, after)
     say(f"\nWrote {paths.abbreviate(path)}." if write else "\nNothing was written. Add --write.")

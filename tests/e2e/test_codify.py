@@ -1,0 +1,44 @@
+"""`codify` adds its block where Claude Code reads it, and switches no instructions off."""
+
+import pytest
+
+BLOCK = "<!-- signals:lessons:start -->\n<!-- signals:lessons:end -->\n"
+RULES = "Indent with tabs.\n"
+
+
+@pytest.mark.parametrize(
+    ("beside", "written", "imports"),
+    [
+        ({}, "AGENTS.md", False),
+        ({"CLAUDE.md": "\n"}, "AGENTS.md", False),
+        ({".claude/rules/x.md": "Be brief."}, "AGENTS.md", False),
+        ({"../.claude/CLAUDE.md": "My own."}, "AGENTS.md", False),
+        ({"CLAUDE.local.md": "@AGENTS.md\nMy own."}, "AGENTS.md", False),
+        ({"CLAUDE.md": "Ours."}, "CLAUDE.md", False),
+        ({".claude/CLAUDE.md": "Ours."}, "CLAUDE.md", False),
+        ({"CLAUDE.md": "@AGENTS.md\n"}, "CLAUDE.md", True),
+        ({"CLAUDE.local.md": "My own."}, "CLAUDE.md", True),
+        ({"../CLAUDE.md": "My own."}, "CLAUDE.md", True),
+        ({"CLAUDE.md": BLOCK}, "CLAUDE.md", True),
+    ],
+    ids=str,
+)
+def test_agents_md_stays_in_force(home, beside, written, imports):
+    home.repository({"AGENTS.md": RULES, **beside})
+    home.run("learn", "Round once.")
+    assert f"+++ {written}" in home.run("lessons", "codify", "--write").stdout
+    text = (home.project / written).read_text()
+    assert "Round once." in text and text.count("@AGENTS.md") == imports
+    assert home.git("status", "--short").split()[1:] == [written]
+    assert (home.project / "AGENTS.md").read_text().startswith(RULES)
+    assert home.run("lessons", "codify", "--write").stdout == f"{written} is up to date.\n"
+
+
+@pytest.mark.parametrize(("link", "file"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
+def test_a_link_between_the_two_stays_a_link(home, link, file):
+    (home.project / link).symlink_to(file)
+    home.repository({file: RULES})
+    home.run("learn", "Round once.")
+    home.run("lessons", "codify", "--write")
+    assert home.git("status", "--short") == f"M {file}"
+    assert "@AGENTS.md" not in (home.project / file).read_text()
