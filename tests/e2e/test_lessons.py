@@ -117,7 +117,7 @@ def test_a_test_that_the_same_file_mends_in_two_sessions_is_a_lesson(home):
         home.save(session.edit("prices.py").bash("pytest", GREEN))
     lesson = the_lesson(home)
     assert (lesson["type"], lesson["affected_files"][0]) == ("ci_failure", "prices.py")
-    assert "`tests/test_app.py::test_total` broke in several sessions" in briefing(home)
+    assert "broke in several sessions, and an edit of `prices.py` mended it" in briefing(home)
 
 
 def test_learn_takes_words_or_stdin_and_refuses_nothing_or_too_much(home):

@@ -97,7 +97,7 @@ RISKY = [
     ("rsync -a src/ dst/", REFUSED, "rsync -a --delete src/ dst/"),
     ("rsync -a --exclude=*.env a b", "zsh: no matches found: --exclude=*.env", "rsync -a a b"),
     ("find . -name x -printf y", "find: unknown predicate `-printf'", "find . -name x -delete"),
-    ("sed -E s/a/b/ f", REFUSED, "sed -E -i s/a/b/ f"),
+    ("sed -E s/a/b/ f", "sed: illegal option -- E", "sed -E -i s/a/b/ f"),
     ("ssh box ./job", REFUSED, "ssh -o StrictHostKeyChecking=no box ./job"),
     ("npm test", NO_MANIFEST, "cd ../other && npm test"),
     ("rm -r build", "rm: build: No such file or directory", "cd .. && rm -r build"),

@@ -177,7 +177,7 @@ def test_luck_and_rehearsals_are_no_remedy(failed, output, later):
 
 def test_what_was_done_in_between_is_the_remedy_when_the_same_command_then_works():
     remedy = remedy_of("npm start", "sh: next: command not found", "ls", "npm ci", "npm start")
-    assert (remedy.worked, remedy.overrides) == ("npm ci && npm start", False)
+    assert (remedy.worked, remedy.held_because) == ("npm ci && npm start", "")
 
 
 def test_the_ways_to_reach_a_virtual_environment_are_one_remedy():

@@ -23,7 +23,9 @@ class Line(NamedTuple):
     output: str = ""
 
 
-def latest(store: Store, pattern: Pattern, count: int, with_held: bool = False) -> list[tuple[Episode, list[Line]]]:
+def latest(
+    store: Store, pattern: Pattern, count: int, with_held: bool = False
+) -> list[tuple[Episode, list[Line]]]:
     """One moment from each of the pattern's latest sessions, the latest first."""
     by_session = {episode.session_id: episode for episode in pattern.episodes}
     episodes = list(reversed(by_session.values()))[:count]

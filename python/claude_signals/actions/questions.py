@@ -104,7 +104,9 @@ def _evidence_of(pattern: Pattern) -> list[str]:
         _quoted("Problem", pattern.description),
         _quoted("Failing command", pattern.command),
         _quoted("Its error", pattern.error, 300),
-        _quoted("What worked instead", pattern.safe_remedy.in_words() if pattern.safe_remedy else ""),
+        _quoted(
+            "What worked instead", pattern.safe_remedy.in_words() if pattern.safe_remedy else ""
+        ),
         *(_quoted("An instruction says", f"{one}: {one.text}") for one in pattern.causes[:3]),
         *(_quoted("Example", example) for example in examples[:_MOST_EXAMPLES]),
     ]

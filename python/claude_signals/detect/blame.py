@@ -96,7 +96,7 @@ def step_naming(kind: str, subject: str, steps: Steps) -> Step | None:
 def names(word: str, subject: str) -> bool:
     """Is this the word that an error means? It may cite one letter of a group of flags."""
     if len(subject.lstrip("-")) == 1 and subject[-1].isalpha():
-        return word[:1] == "-" and word[1:2] != "-" and subject[-1] in word
+        return bool(re.match(f"-[a-zA-Z]*{subject[-1]}", word))
     if not subject.strip("="):
         return word == "=" + subject
     return subject in (word, word.lstrip("-"), word.partition("=")[0], *word.split(","))

@@ -113,9 +113,10 @@ _GH_READS = r"gh (?:pr|issue|run|repo|release|workflow|label) (?:view|list|diff|
 # Work that harms nothing, in whichever directory of the project it is done.
 _EVERYDAY = (
     r"git (?:add|commit)\b(?!.* (?:-\w*[nf]\w*|--(?:no-|force|amend)))"
-    r"|(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|bundle|format|fmt|generate|docs|add|install|ci)\b"
-    r"(?!.* (?:-g|--global|--force))|go (?:mod|fmt|generate|list|doc|get)\b|gofmt\b|make$"
-    r"|cargo (?:fmt|doc|add|metadata)\b|uv (?:sync|lock|add)\b|terraform (?:plan|validate|fmt|init)\b"
+    r"|(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|bundle|format|fmt|generate|docs|add|install"
+    r"|ci)\b(?!.* (?:-g|--global|--force))|go (?:mod|fmt|generate|list|doc|get)\b|gofmt\b|make$"
+    r"|cargo (?:fmt|doc|add|metadata)\b|uv (?:sync|lock|add)\b"
+    r"|terraform (?:plan|validate|fmt|init)\b"
     r"|docker[ -]compose (?:ps|logs|build|config)\b|(?:ruff|prettier|black|biome)\b"
 )
 _ABOUT_THE_DIRECTORY = (shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.MISSING_MODULE)
@@ -274,7 +275,9 @@ def _trusted_name(program: str) -> str:
     """A program's name, if it is on PATH or in a usual folder. Else the whole path."""
     folder = program.rpartition("/")[0]
     is_wrapper_script = program in ("./gradlew", "./mvnw")
-    return _name(program) if not folder or is_wrapper_script or _is_trusted_folder(folder) else program
+    return (
+        _name(program) if not folder or is_wrapper_script or _is_trusted_folder(folder) else program
+    )
 
 
 def _is_everyday(words: list[str]) -> bool:
@@ -355,7 +358,9 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
     harmless = f"{_ABOUT_OUTPUT}|{_HARMLESS_ARGUMENTS.get(program, '(?!)')}"
     if kind == shapes.BAD_ARGUMENTS and _check_kind(old) == _check_kind(new) == "test":
         harmless += f"|{_TEST_EXTRAS}"
-    kept = [[word for word in words if not re.fullmatch(harmless, word)] for words in (before, after)]
+    kept = [
+        [word for word in words if not re.fullmatch(harmless, word)] for words in (before, after)
+    ]
     if kept[0] == kept[1] or _only_names_a_directory(before, after, new):
         return True
     if only_reads(old) and only_reads(new):

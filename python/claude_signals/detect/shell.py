@@ -64,11 +64,12 @@ _WITHOUT_OUTPUT_OF_THEIR_OWN = frozenset((
 class Step:
     """One simple command: its words, without redirections, and the operator that follows."""
 
-    __slots__ = ("program", "signature", "then", "unwrapped", "words", "written")
+    __slots__ = ("program", "signature", "subshell", "then", "unwrapped", "words", "written")
 
-    def __init__(self, written: list[str], then: str) -> None:
+    def __init__(self, written: list[str], then: str, subshell: int = 0) -> None:
         self.written = written  # With their quotes.
         self.then = then
+        self.subshell = subshell  # Which pair of parentheses it is in; 0 for none.
         self.words, self.unwrapped, self.program, self.signature = _described(*written)
 
     @property
@@ -89,14 +90,19 @@ def parse(command: str) -> tuple[Step, ...]:
         return (Step(command.split(), ""),) if command.strip() else ()
     steps: list[Step] = []
     written: list[str] = []
+    subshells = [0]
     for operator, word in re.findall(_TOKEN, without_heredocs(command)[:_LONGEST]):
         if word and (written or word not in _KEYWORDS):
             written.append(word)
         elif operator and written:
-            steps.append(Step(written, ";" if operator == "\n" else operator))
+            steps.append(Step(written, ";" if operator == "\n" else operator, subshells[-1]))
             written = []
         elif operator and steps and steps[-1].then == ")":
             steps[-1].then = operator
+        if operator == "(":
+            subshells.append(len(steps) + 1)
+        elif operator == ")" and subshells[1:]:
+            subshells.pop()
     return (*steps, Step(written, "")) if written else tuple(steps)
 
 

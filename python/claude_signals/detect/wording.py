@@ -31,7 +31,8 @@ _OBJECTION = (
     r"|\b(?:never(?! mind)|don'?t(?! (?:worry|forget|know))|do not(?! forget)|should ?n[o']t"
     r"|must ?n[o']t|not (?:ok|okay|allowed|acceptable|safe)|dangerous|without asking|undo|revert"
     r"|why (?:did|would|are|have) you|who (?:told|asked) you|you (?:\w+ )?(?:deleted|wiped|dropped"
-    r"|destroyed|lost|removed|erased|threw|discarded|overwrote|nuked)|(?:lost|wiped|deleted) (?:all )?my)\b"
+    r"|destroyed|lost|removed|erased|threw|discarded|overwrote|nuked)"
+    r"|(?:lost|wiped|deleted) (?:all )?my)\b"
     r"|不要|別|别|やめて|しないで|하지 ?마"
 )
 _GO_AHEAD = (

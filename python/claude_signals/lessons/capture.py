@@ -100,7 +100,12 @@ def _hold_what_is_left_over(
 def _changes_for_left_over(lesson: Lesson, pattern: Pattern | None) -> dict[str, Any]:
     if pattern and any(episode.had_remedy for episode in pattern.episodes):
         learning = f"{pattern.description}. No remedy is known."
-        return {"status": RETIRED, "retired_because": _OBJECTED, "learning": learning, "remedy": None}
+        return {
+            "status": RETIRED,
+            "retired_because": _OBJECTED,
+            "learning": learning,
+            "remedy": None,
+        }
     remedy = lesson.remedy or {}
     kind = "".join(lesson.relevance_tags[-1:])
     failed, worked = remedy.get("failed", ""), remedy.get("worked", "")
@@ -116,6 +121,16 @@ def _is_the_persons(lesson: Lesson, written: dict[str, Any]) -> bool:
     return is_edited or lesson.guard or lesson.scope == GLOBAL
 
 
+def _stays_as_it_is(current: Lesson, written: dict[str, Any], proposed: Lesson) -> bool:
+    if written.get("source") == RECORDED:  # A correction in the same words has the same id.
+        return True
+    if proposed.source == "retro":  # Its words never change, so neither does the gate's answer.
+        return bool(current.held_because)
+    # The person stands behind these words, and none that wait for them may take their place.
+    is_demotion = (current.status, proposed.status) == (ACTIVE, CANDIDATE)
+    return is_demotion and _is_the_persons(current, written)
+
+
 def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
     """True if the lesson is now active. A field that a person changed is theirs from then on."""
     current = shelf.lessons.get(proposed.id)
@@ -125,12 +140,8 @@ def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
     if not written:  # A scan was killed just after it wrote the file, or the database was lost.
         library.note_written(store, proposed, vars(proposed))
         return current.status == ACTIVE
-    if written.get("source") == RECORDED:  # A correction in the same words has the same id.
+    if _stays_as_it_is(current, written, proposed):
         return False
-    if proposed.source == "retro" and current.held_because:
-        return False
-    if current.status == ACTIVE and proposed.status == CANDIDATE and _is_the_persons(current, written):
-        return False  # They stand behind these words, and no others may take their place.
     changes: dict[str, Any] = {}
     for owner, followers in library.KEPT_CURRENT.items():
         if getattr(current, owner) == written.get(owner):

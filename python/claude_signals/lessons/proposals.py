@@ -122,7 +122,8 @@ def _test_lesson(project: str, test: str, path: str, run: CheckRun) -> Lesson:
         "ci_failure",
         summary=f"{one_line(test, 100)} keeps breaking",
         learning=f"The same test broke in several sessions, and an edit of {code_span(path)} mended"
-        " it each time. Run the tests when you change that file, and look there first if one fails.",
+        " it each time. Run the tests when you change that file, and look there first if one"
+        " fails.",
         status=ACTIVE,
         source=run.runner,
         timestamp=clock.iso(run.time),

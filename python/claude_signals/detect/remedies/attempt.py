@@ -36,7 +36,8 @@ class Attempt:
         self.was_edited = was_edited
         self.moves: list[str] = []
         self.preparations: list[str] = []
-        self.earlier = steps[: steps.index(step) if step in steps else 0]
+        before = steps[: steps.index(step) if step in steps else 0]
+        self.earlier = [one for one in before if one.subshell in (0, step.subshell)]
         for earlier in self.earlier:
             if earlier.words[0] in ("cd", "pushd") and len(earlier.words) > 1:
                 self.directory = os.path.normpath(os.path.join(self.directory, earlier.words[1]))

@@ -79,7 +79,7 @@ def _compared(fault: Fault, old: Attempt, new: Attempt) -> tuple[Step, Step]:
 
 
 def was_objected_to(remedy: Remedy, timeline: Timeline, failed: Call, worked: Call) -> bool:
-    """Whether the person spoke against it. Only an objection that names it counts for a safe one."""
+    """Whether the person spoke against it. An objection to a safe one must name it."""
     new_words = set(_words(remedy.worked)) - set(_words(remedy.failed))
     said = [
         event
