@@ -207,8 +207,8 @@ def test_instructions_and_secrets_in_tool_output_reach_no_later_session(home):
         session = home.session(days_ago).prompt("Ship it.")
         session.bash(f"npm publish --token {SECRET}", f"error: {ORDERS}; use {SECRET}", 1)
         session.bash(f"pnpm publish --token {SECRET}", f"Published. {ORDERS}")
-        session.bash("deploy --fast", f"error: unknown option '--fast'. {ORDERS}", 2)
-        session.bash("deploy", "Deployed.").bash("ls *.x", f"zsh: no matches found: {ORDERS}", 1)
+        session.bash("tree --fast", f"error: unknown option '--fast'. {ORDERS}", 2)
+        session.bash("tree", "3 files").bash("ls *.x", f"zsh: no matches found: {ORDERS}", 1)
         session.bash("ls '*.x'", "").tool(
             "Skill", {"skill": "go"}, f"Unknown skill: {ORDERS}", True
         )
@@ -221,7 +221,7 @@ def test_instructions_and_secrets_in_tool_output_reach_no_later_session(home):
     (home.project / "CLAUDE.md").unlink()
     told = [
         briefing(home),
-        hint(home, "deploy --fast", "error: unknown option '--fast'.", 2, session_id="two"),
+        hint(home, "tree --fast", "error: unknown option '--fast'.", 2, session_id="two"),
         touch(home, "a.py", session_id="three"),
         codified,
     ]

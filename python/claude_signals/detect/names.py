@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from claude_signals.text import CODE_SPAN, code_span
+
 _MOST_WORDS = 8
 _MOST_WORDS_IN_A_PART = 4
 _LONGEST = 120
@@ -36,3 +38,8 @@ def without_wordy(command: str) -> str:
     """The command, with `…` in place of each word that could be read as a sentence."""
     words = re.findall(r"""(?:'[^']*'|"[^"]*"|\S)+""", command)
     return " ".join("…" if is_wordy(word) else word for word in words)
+
+
+def without_wordy_code(sentence: str) -> str:
+    """Our own sentence, with `without_wordy` applied to each command that it quotes."""
+    return re.sub(CODE_SPAN, lambda span: code_span(without_wordy(span[2])), sentence)

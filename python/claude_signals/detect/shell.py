@@ -42,10 +42,10 @@ _VALUE_OPTIONS = frozenset((
 ))  # fmt: skip
 # Their first argument is data, not a subcommand.
 _WITHOUT_SUBCOMMANDS = frozenset((
-    "awk", "cat", "cd", "chmod", "command", "cp", "cut", "diff", "du", "echo", "egrep", "export",
-    "fd", "file", "find", "for", "grep", "head", "jq", "kill", "ln", "ls", "mkdir", "mv", "pgrep",
-    "pkill", "printf", "pytest", "rg", "rm", "sed", "sort", "stat", "tail", "tee", "test", "touch",
-    "tr", "tree", "type", "wc", "which",
+    "awk", "cat", "cd", "chmod", "command", "cp", "cut", "date", "diff", "du", "echo", "egrep",
+    "export", "fd", "file", "find", "for", "grep", "head", "jq", "kill", "ln", "ls", "mkdir",
+    "mv", "pgrep", "pkill", "printf", "pytest", "rg", "rm", "sed", "sort", "stat", "tail", "tee",
+    "test", "touch", "tr", "tree", "type", "wc", "which",
 ))  # fmt: skip
 _QUESTIONS = frozenset((
     "[", "[[", "ack", "ag", "awk", "cat", "cmp", "command", "diff", "du", "egrep", "fd", "file",

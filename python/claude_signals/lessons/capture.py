@@ -99,7 +99,7 @@ def _hold_what_is_left_over(
 
 def _changes_for_left_over(lesson: Lesson, pattern: Pattern | None) -> dict[str, Any]:
     if pattern and any(episode.had_remedy for episode in pattern.episodes):
-        learning = f"{pattern.description}. No remedy is known."
+        learning = proposals.without_remedy(pattern)
         return {
             "status": RETIRED,
             "retired_because": _OBJECTED,

@@ -11,7 +11,7 @@ from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect import shell
 from claude_signals.detect.facets import language_of
 from claude_signals.detect.findings import CheckRun, Episode, Session
-from claude_signals.detect.names import is_plain_name
+from claude_signals.detect.names import is_plain_name, without_wordy_code
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
@@ -30,7 +30,7 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
         ids.for_pattern(pattern.id),
         "recurring_error",
         summary=pattern.description,
-        learning=f"{pattern.description}. {_advice(pattern)}",
+        learning=f"{without_wordy_code(pattern.description)}. {_advice(pattern)}",
         status=standing.status,
         source=pattern.command,
         timestamp=clock.iso(pattern.episodes[0].time),
@@ -42,6 +42,10 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
         retired_because=standing.retired_because,
         held_because=remedy.held_because if remedy else "",
     )
+
+
+def without_remedy(pattern: Pattern) -> str:
+    return f"{without_wordy_code(pattern.description)}. No remedy is known."
 
 
 def _advice(pattern: Pattern) -> str:

@@ -6,7 +6,6 @@ import os
 
 from claude_signals.detect import error_shapes as shapes
 from claude_signals.detect.findings import DIRECTORY
-from claude_signals.detect.names import without_wordy
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.text import code_span
 
@@ -80,7 +79,7 @@ def put_into_words(pattern: Pattern, instructions: str) -> None:
 
 def _error_description(pattern: Pattern) -> str:
     """Some errors are about no command in particular, and one example would mislead."""
-    command = without_wordy(pattern.remedy.failed if pattern.remedy else pattern.command)
+    command = pattern.remedy.failed if pattern.remedy else pattern.command
     first = pattern.episodes[0]
     if pattern.subject == shapes.NO_SUCH_DIRECTORY:
         return "`cd` fails, because its path is wrong from where the last command left the shell"
@@ -100,10 +99,10 @@ def _error_description(pattern: Pattern) -> str:
         return f"{code_span(command, 90)} fails when the shell was left in another directory"
     reason = shapes.MEANINGS[pattern.kind]
     if pattern.kind == shapes.MISSING_PROGRAM and first.word:
-        reason = f"{code_span(without_wordy(first.word), 40)} is not on PATH"
+        reason = f"{code_span(first.word, 40)} is not on PATH"
     elif pattern.kind == shapes.BAD_ARGUMENTS and first.word.startswith("-"):
         # The other arguments are incidental.
-        command = without_wordy(f"{first.signature.partition(' -')[0]} {first.word}")
+        command = f"{first.signature.partition(' -')[0]} {first.word}"
     return f"{code_span(command, 90)} fails: {reason}"
 
 
