@@ -1,4 +1,4 @@
-"""Read files as people save them; write them privately and atomically."""
+"""Read files as people save them; write them privately and atomically, and JSON masked."""
 
 from __future__ import annotations
 
@@ -116,7 +116,13 @@ def read_json(path: str) -> dict[str, Any]:
 
 
 def write_json(path: str, value: object) -> None:
-    write_atomic(path, json.dumps(value, separators=(",", ":")))
+    write_atomic(path, json.dumps(_masked(value), separators=(",", ":")))
+
+
+def _masked(value: object) -> object:
+    from claude_signals.redaction import redact_all  # Most runs of a hook write nothing.
+
+    return redact_all(value)
 
 
 def append_json(path: str, value: object) -> None:
@@ -126,7 +132,7 @@ def append_json(path: str, value: object) -> None:
     """
     descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
     try:
-        os.write(descriptor, b"\n" + json.dumps(value).encode())
+        os.write(descriptor, b"\n" + json.dumps(_masked(value)).encode())
     finally:
         os.close(descriptor)
 

@@ -99,3 +99,9 @@ def dumps(content: object) -> str:
 
 def save(path: str, content: object) -> None:
     files.write_atomic(path, dumps(content))
+
+
+def save_changes(path: str, loaded: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """Save what `load` gave with the wanted values. Those that are equal keep their spelling."""
+    loaded.update({key: value for key, value in wanted.items() if loaded.get(key) != value})
+    save(path, loaded)

@@ -4,6 +4,8 @@ import base64
 import hashlib
 import re
 
+from claude_signals.secret_rules import RULES
+
 
 def random_text(name, length):
     noise = base64.b64encode(hashlib.sha512(name.encode()).digest()).decode()
@@ -77,3 +79,22 @@ SECRETS = {
 SECRETS["aws id"] = ("AKIA" + "Z9QXW7TESTKEY123", "Z9QXW7TESTKEY123")
 SECRETS["pem"] = (PEM, KEY_LINE)
 SECRETS["pem in json"] = ('{"private_key": "' + PEM.replace("\n", r"\n") + '"}', KEY_LINE)
+
+
+def filled(sample):
+    """A rule's sample with a made-up secret in it, and that secret."""
+    slot = re.search(r"\{(?:(\w+):(\d+))?\}", sample)
+    secret = random_text(sample, int(slot[2] or 40))
+    if slot[1] == "hex":
+        secret = hashlib.sha256(sample.encode()).hexdigest()[: len(secret)]
+    elif slot[1] == "upper":
+        secret = secret.upper()
+    return sample.replace(slot[0], secret), secret
+
+
+SAMPLES = {
+    f"{rule.name} {number}": filled(sample)
+    for rule in RULES
+    for number, sample in enumerate(rule.samples, 1)
+}
+EVERY_SHAPE = {**SECRETS, **SAMPLES}

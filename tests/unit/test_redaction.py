@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from claude_signals import redaction
 from claude_signals.detect.facts import distill
 from claude_signals.redaction import MASK, redact
+from claude_signals.secret_rules import RULES
 from claude_signals.transcripts import events
-from support.secrets import KEY_LINE, PEM, SECRETS
+from support.secrets import EVERY_SHAPE, KEY_LINE, PEM, filled
 
 READABLE = [
     "SyntaxError: Unexpected token: identifier",
@@ -34,6 +35,20 @@ READABLE = [
     "commit 3f786850e387550fdab836ed7e6dc881de23001b\nsha256 " + "ab12" * 16,
     "docker run mysql -p3306:3306",
     "missing bearer authentication",
+    "docker run -u 1000:1000 curlimages/curl && date -u +%H:%M",
+    "curl http://localhost:3000?email=me@example.com",
+    "echo y | gcloud auth login",
+    "echo $out | grep login",
+    "ssh-keygen -t ed25519 -N '' -f id",
+    "const passwordInput = page.locator('#password')",
+    "TokenExpiredError: jwt expired",
+    '{"tokenCount": 12, "keyName": "a", "author": "Ann2 Smith", "passed": 3}',
+    "PWD=/home/me/shop OLDPWD=/tmp GIT_ASKPASS=true",
+    "cacheKey: 3f786850e387550fdab836ed7e6dc881de23001b",
+    "session 0b9f6c1e-52a4-4c7e-9d3a-7f1e2b8c4d60 toolu_01A09q90qw90lq917835lq9",
+    "pypi-publish-2024-release-notes and re_export_all_the_modules_v2",
+    "`gh auth login --with-token <<<…` and `deploy --token [REDA…` fail",
+    "error: invalid password=[redacted] for <url>",
 ]
 
 
@@ -53,13 +68,34 @@ def no_personal_patterns(monkeypatch):
     monkeypatch.setattr(redaction, "_personal_patterns", ())
 
 
-@pytest.mark.parametrize("name", SECRETS)
+@pytest.mark.parametrize("name", EVERY_SHAPE)
 def test_a_secret_is_masked_and_the_words_around_it_stay(name):
-    text, secret = SECRETS[name]
+    text, secret = EVERY_SHAPE[name]
     masked = redact(f"before\n{text}\nafter")
     assert secret not in masked and MASK in masked
     assert masked.startswith("before\n") and masked.endswith("\nafter")
     assert redact(masked) == masked
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_each_rule_masks_its_own_samples_without_help(rule, monkeypatch):
+    for table in ("_IN_ANY_TEXT", "_IN_OPTIONS", "_IN_LONG_WORDS"):
+        own = [row for row in getattr(redaction, table) if row[1] is rule]
+        monkeypatch.setattr(redaction, table, own)
+    assert rule.samples
+    for text, secret in map(filled, rule.samples):
+        assert secret in "".join(redaction.secrets_in(text)), text
+
+
+def test_an_error_that_repeats_the_commands_secret_loses_it_too():
+    command, secret = filled("curl -su me:{} https://api.example")
+    assert secret not in kept_of(f"curl: (67) {secret} was refused", command)
+
+
+def test_a_personal_pattern_leaves_ids_alone():
+    redaction.use_personal_patterns([r"\d{8}"])
+    record = {"session_id": "12345678", "text": "12345678: forget les-12345678ab"}
+    assert redaction.redact_all(record) == {**record, "text": f"{MASK}: forget les-12345678ab"}
 
 
 @pytest.mark.parametrize("text", READABLE)
@@ -72,7 +108,7 @@ def test_a_personal_pattern_never_eats_the_mask():
     assert redact(redact("id ABCDEFGH")) == f"id {MASK}"
 
 
-shapes = st.sampled_from(list(SECRETS.values()))
+shapes = st.sampled_from(list(EVERY_SHAPE.values()))
 words = st.sampled_from([*READABLE, "token", "key:", "secret ", "'", '"', "=", " ", "\n", "日本"])
 noise = st.lists(words | st.text(max_size=8), max_size=5).map("".join)
 

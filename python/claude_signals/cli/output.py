@@ -1,4 +1,4 @@
-"""How commands print. Whatever text passes through here loses its escape sequences."""
+"""How commands print. Whatever text passes through here loses its escapes and secrets."""
 
 from __future__ import annotations
 
@@ -8,29 +8,34 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from claude_signals.redaction import redact, redact_all
 from claude_signals.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 
 
+def _fit(text: str) -> str:
+    return redact(printable(text))
+
+
 def say(text: str = "") -> None:
-    click.echo(printable(text))
+    click.echo(_fit(text))
 
 
 def warn(text: str) -> None:
-    click.echo(printable(f"signals: {text}"), err=True)
+    click.echo(_fit(f"signals: {text}"), err=True)
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    click.echo(json.dumps(redact_all(value), indent=2))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """For a pipe, one line a row."""
-    cells = [[printable(str(cell)) for cell in row] for row in (columns, *rows)]
+    cells = [[_fit(str(cell)) for cell in row] for row in (columns, *rows)]
     if not sys.stdout.isatty():
         widths = [max(map(len, column)) for column in zip(*cells)]
-        say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+        click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
         return
     from claude_signals.cli.terminal import show_table
 
@@ -44,4 +49,4 @@ def print_markdown(text: str) -> None:
         return
     from claude_signals.cli.terminal import show_markdown
 
-    show_markdown(printable(text))
+    show_markdown(_fit(text))

@@ -8,7 +8,7 @@ import click
 
 from claude_signals import config as configuration
 from claude_signals import paths
-from claude_signals.cli.output import json_option, print_json, print_table, say, warn
+from claude_signals.cli.output import json_option, print_table, say, warn
 from claude_signals.cli.reports import load_config, project_at
 from claude_signals.errors import SignalsError
 from claude_signals.lessons.publish import publish_flags
@@ -24,7 +24,7 @@ def config(place: str, as_json: bool) -> None:
         return
     current = load_config(project_at(place))
     if as_json:
-        print_json(configuration.nested(current.values))
+        _print_as_set(configuration.nested(current.values))
         return
     rows = [
         (key, json.dumps(value) + (" *" if key in current.origins else ""))
@@ -41,7 +41,12 @@ def get(key: str) -> None:
     """Print one setting as JSON."""
     if key not in SETTINGS:
         raise SignalsError(configuration.unknown_key(key))
-    print_json(load_config(project_at())[key])
+    _print_as_set(load_config(project_at())[key])
+
+
+def _print_as_set(value: object) -> None:
+    """Unmasked, so that it can be given back to `config set`: a pattern may match itself."""
+    click.echo(json.dumps(value, indent=2))
 
 
 @config.command("set")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from claude_signals.detect import checks, faults, shell
-from claude_signals.redaction import redact
+from claude_signals.redaction import MASK, masking_also, redact, redact_identifier, secrets_in
 from claude_signals.text import clip, printable
 from claude_signals.transcripts import events
 
@@ -18,6 +18,7 @@ _MARGIN = 300
 def distill(event: events.Event) -> events.Event:
     """Changes the event in place. Live hooks and scans both see output through this."""
     event.input = None
+    _redact_identifiers(event)
     if event.kind == events.TOOL:
         if event.tool in events.SHELL_TOOLS:
             _distill_shell_call(event)
@@ -35,18 +36,41 @@ def distill(event: events.Event) -> events.Event:
 def redact_again(event: events.Event) -> events.Event:
     """For stored facts, after the rules or the person's own patterns have changed."""
     event.text, event.target = redact(event.text), redact(event.target)
+    _redact_identifiers(event)
     return event
 
 
+def _redact_identifiers(event: events.Event) -> None:
+    """Ids in Claude Code's own shapes are passed over, since no two are alike."""
+    if not _is_uuid(event.uuid):
+        event.uuid = redact_identifier(event.uuid)
+    if event.agent:
+        event.agent = redact_identifier(event.agent)
+    if event.status or event.target:  # Otherwise the rest is not stored.
+        event.tool, event.cwd = redact_identifier(event.tool), redact(event.cwd)
+        if not _is_uuid(event.call_uuid):
+            event.call_uuid = redact_identifier(event.call_uuid)
+        if not event.message_id.removeprefix("msg_0").isalnum() or event.message_id[:1] != "m":
+            event.message_id = redact_identifier(event.message_id)
+
+
+def _is_uuid(text: str) -> bool:
+    return len(text) == 36 and text[8:24:5] == "----"
+
+
 def _distill_shell_call(event: events.Event) -> None:
-    event.target = _safe(shell.without_heredocs(event.target), _LONGEST_COMMAND)
+    command = shell.without_heredocs(event.target)
+    event.target = _safe(command, _LONGEST_COMMAND)
     output = event.text
     if not output:
         return
+    # An error may repeat the command's secret, without what gave it away there.
+    has_secret = MASK in event.target
+    mask = masking_also(secrets_in(command[: _LONGEST_COMMAND + _MARGIN])) if has_secret else redact
     if checks.looks_like_check(event.target):
         excerpt, check = checks.condense(event)
         excerpt = _with_stopping_error(excerpt, output)
-        event.text = redact(printable(excerpt))
+        event.text = mask(printable(excerpt))
         if event.text == excerpt:  # Otherwise the check may quote what was just masked.
             event.check = check
         return
@@ -56,7 +80,7 @@ def _distill_shell_call(event: events.Event) -> None:
     if event.status == events.OK and not faults.fault_of(event):
         event.text = ""
     else:
-        event.text = redact(printable(event.text))
+        event.text = mask(printable(event.text))
 
 
 def _with_stopping_error(excerpt: str, output: str) -> str:

@@ -42,10 +42,8 @@ class HookCall:
 
         published = self._published_settings()
         values: dict[str, Any] = published.get("values", {})
-        if published.get("version") != __version__:
-            from claude_signals.settings import defaults
-
-            values = {**defaults(), **values}
+        if published.get("version") != __version__ or not published.get("only_quieter"):
+            values = _brought_up_to_date(values)
         redaction.use_personal_patterns(values["redaction.patterns"])
         return values
 
@@ -99,6 +97,13 @@ class HookCall:
 
         journal.append(self.session_id, kind, subject, self.project, **data)
 
+    def masked(self, reply: dict[str, Any]) -> dict[str, Any]:
+        """What it was made from may have been stored under older rules."""
+        from claude_signals import redaction
+
+        redaction.use_personal_patterns(self.settings["redaction.patterns"])
+        return dict(redaction.redact_all(reply))
+
     def note_what_was_told(self, reply: dict[str, Any]) -> None:
         """So that `signals status` can show the person every word."""
         from claude_signals import journal
@@ -115,3 +120,17 @@ class HookCall:
         if to_person:
             reply["systemMessage"] = to_person
         return reply
+
+
+def _brought_up_to_date(values: dict[str, Any]) -> dict[str, Any]:
+    """Another release published them: it had other keys, and may have let a project be louder."""
+    from claude_signals import snapshot
+    from claude_signals.settings import SETTINGS, defaults
+
+    personal = {**defaults(), **snapshot.read("settings").get("values", {})}
+    quieter = {
+        key: value
+        for key, value in values.items()
+        if key in SETTINGS and not SETTINGS[key].is_louder(value, personal[key])
+    }
+    return {**personal, **quieter}

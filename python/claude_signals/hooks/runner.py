@@ -19,6 +19,7 @@ def main() -> None:
         call = HookCall(_read_payload())
         module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
         if not call.is_excluded() and (reply := module.handle(call)):
+            reply = call.masked(reply)
             sys.stdout.write(json.dumps(reply))
             sys.stdout.flush()
             call.note_what_was_told(reply)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from claude_signals.errors import SignalsError
 from claude_signals.lessons import block_yaml, ids
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
 from claude_signals.patterns import pattern
-from claude_signals.redaction import redact
+from claude_signals.redaction import redact, redact_all
 from claude_signals.store.store import Store
 from claude_signals.text import one_line, printable
 
@@ -22,6 +23,7 @@ KEPT_CURRENT = {
     "learning": ("summary", "remedy", "details", "source"),
     "affected_files": (),
 }
+_MASKED = "lesson_masked"
 _HEADING = "# Edit freely. Claude is told `learning` while `status` is active.\n"
 
 
@@ -132,17 +134,44 @@ def _remember(store: Store, path: str, project: str, parsed: dict[str, Any]) -> 
 
 def redacted(lesson: Lesson) -> Lesson:
     """Changes the lesson in place."""
-    for name in ("summary", "learning", "details", "source"):
-        setattr(lesson, name, redact(printable(getattr(lesson, name))))
-    if lesson.remedy:
-        lesson.remedy = {part: redact(printable(text)) for part, text in lesson.remedy.items()}
+    vars(lesson).update(_masked(vars(lesson)))
     return lesson
+
+
+def _masked(fields: dict[str, Any]) -> dict[str, Any]:
+    return dict(redact_all(fields, lambda text: redact(printable(text))))
+
+
+def mask_again(store: Store, path: str, mask: Callable[[str], str]) -> bool:
+    """Mask a file, unless its words are the person's. False if a secret is left in it."""
+    try:
+        content = yamlfiles.load(path)
+    except SignalsError:
+        return True  # `doctor` names it already.
+    masked = redact_all(content, mask)
+    if masked == content:
+        return True
+    written = redact_all(as_last_written(store, _name_of(path)), mask)
+    words = (name for name in written if name not in ("status", "retired_because"))
+    if not written or any((masked.get(name) or "") != (written[name] or "") for name in words):
+        return False
+    if masked["learning"] != content["learning"] and not content.get("pattern"):
+        project = str(content.get("project") or "")
+        store.decide(_MASKED, ids.for_text(project, masked["learning"]), project, id=_name_of(path))
+    yamlfiles.save_changes(path, content, masked)
+    return True
+
+
+def first_id(store: Store, lesson: Lesson) -> str:
+    """An id follows from the words, but a lesson keeps its own when those come to be masked."""
+    earlier = store.decisions(_MASKED, ids.for_text(lesson.project, redact(lesson.learning)))
+    return str(earlier[0].data["id"]) if earlier else lesson.id
 
 
 def add(store: Store, lesson: Lesson, even_if_forgotten: bool = False) -> bool:
     """Write a new lesson. False if it was written before: a deleted file stays deleted."""
     path = os.path.join(folder_of(lesson.project), f"{lesson.id}.yaml")
-    was_written = as_last_written(store, lesson.id) or os.path.exists(aside(path))
+    was_written = as_last_written(store, first_id(store, lesson)) or os.path.exists(aside(path))
     if was_written and not even_if_forgotten:
         return False
     if not os.path.exists(path):
@@ -159,7 +188,7 @@ def aside(path: str) -> str:
 def note_written(store: Store, lesson: Lesson, fields: dict[str, Any]) -> None:
     kept = (name for owner, others in KEPT_CURRENT.items() for name in (owner, *others))
     written = {name: fields[name] for name in kept if name in fields}
-    store.decide("lesson_written", lesson.id, lesson.project, **written)
+    store.decide("lesson_written", lesson.id, lesson.project, **_masked(written))
 
 
 def as_last_written(store: Store, lesson_id: str) -> dict[str, Any]:
@@ -175,6 +204,7 @@ def _write(store: Store, path: str, lesson: Lesson) -> None:
 
 def amend(store: Store, path: str, lesson: Lesson, **changes: object) -> None:
     """Change some fields, and leave the rest of the file and its comments as they are."""
+    changes = _masked(changes)
     content = yamlfiles.load(path)
     content.update(changes)
     yamlfiles.save(path, content)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import Any
 
-from claude_signals import clock, files, paths, projects
+from claude_signals import clock, files, paths, projects, yamlfiles
 from claude_signals.config import Config
 from claude_signals.detect.findings import Session
 from claude_signals.lessons import block_yaml, ids, recommendations, velocity
 from claude_signals.lessons.run_history import Execution, executions
+from claude_signals.redaction import redact_all
 from claude_signals.store.store import Store
 from claude_signals.text import short_hash
 
@@ -91,9 +93,26 @@ def _folder(project: str) -> str:
 def _save(retro: Retro) -> str:
     path = os.path.join(_folder(retro["project"]), f"{retro['id']}.yaml")
     if not _was_edited(path):
-        body = block_yaml.dumps(retro)
-        files.write_atomic(path, f"{_HEADER}{short_hash(body)}\n{body}")
+        _write(path, retro)
     return path
+
+
+def _write(path: str, retro: Retro) -> None:
+    body = block_yaml.dumps(retro)
+    files.write_atomic(path, f"{_HEADER}{short_hash(body)}\n{body}")
+
+
+def mask_again(path: str, mask: Callable[[str], str]) -> None:
+    """A file that was edited stays so, and one that was not is still kept current."""
+    unescaped = files.read_text(path).replace('\\"', '"').replace("\\n", "\n")
+    if mask(unescaped) == unescaped:
+        return  # Parsing years of retros would take minutes.
+    content = yamlfiles.load(path)
+    masked = redact_all(content, mask)
+    if masked != content and _was_edited(path):
+        yamlfiles.save_changes(path, content, masked)
+    elif masked != content:
+        _write(path, masked)
 
 
 def _was_edited(path: str) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from claude_signals import errors, projects
 from claude_signals.config import Config
 from claude_signals.detect.facts import distill
+from claude_signals.redaction import redact_identifier
 from claude_signals.scan import parallel, sources
 from claude_signals.scan.reading import Result, SessionReader, Task
 from claude_signals.scan.sources import Source
@@ -44,7 +45,7 @@ def ingest(store: Store, config: Config, places: Sequence[str], progress: Progre
             _ingest_log(store, source, reader, intake)
         else:
             session_id, name = sources.owner_of(source)
-            by_session.setdefault(session_id, []).append((name, source))
+            by_session.setdefault(redact_identifier(session_id), []).append((name, source))
     for session_id in store.pending(SESSION):
         by_session.setdefault(session_id, [])
 
@@ -110,7 +111,8 @@ def _save(store: Store, result: Result, intake: Intake) -> None:
         if result.is_left_out:  # Not even its name is kept.
             store.note_file(short_hash(source.key), source.stamp)
         else:
-            store.note_file(source.key, source.stamp, result.session_id)
+            path = result.stored_as.get(source.key, source.key)
+            store.note_file(path, source.stamp, result.session_id)
         intake.files_read += 1
         intake.bytes_read += source.size
     store.clear(SESSION, result.session_id)

@@ -11,11 +11,12 @@ from claude_signals.config import Config
 from claude_signals.detect.facets import is_ignored
 from claude_signals.detect.facts import distill, redact_again
 from claude_signals.detect.session import analyse
+from claude_signals.redaction import redact_identifier
 from claude_signals.scan import records
 from claude_signals.scan.sources import Source
 from claude_signals.store import codec, facts
 from claude_signals.store.facts import Part, Thread
-from claude_signals.text import printable
+from claude_signals.text import printable, short_hash
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.reader import Reader
 
@@ -33,6 +34,7 @@ class Task(NamedTuple):
 class Result:
     session_id: str
     read: list[Source] = field(default_factory=list)
+    stored_as: dict[str, str] = field(default_factory=dict)  # A file's path, or else its hash.
     parts: list[Part] = field(default_factory=list)
     project: str = ""
     ended: float = 0.0
@@ -59,7 +61,11 @@ class SessionReader:
         project = result.project = task.project or self._project_of(cwd)
         if self.leaves_out(project, cwd) or (whole and _is_our_own_run(whole)):
             result.is_left_out, result.parts = True, []
-        elif whole and whole[1] and whole[0].ended:
+            return result
+        # A folder that exists is found again only by its path.
+        if not task.project and not os.path.isdir(project):
+            project = result.project = redact_identifier(project)
+        if whole and whole[1] and whole[0].ended:
             if project not in self._settings:
                 self._settings[project] = self._config.for_project(project)
             session = analyse(task.session_id, project, *whole, self._settings[project].values)
@@ -71,13 +77,20 @@ class SessionReader:
         threads: dict[str, Thread] = {}
         for name, source in task.changed:
             known = parts.get(name)
-            if not (known and known.path != source.key and known.size > source.size):
+            is_same_file = known and known.path in (source.key, short_hash(source.key))
+            if not known or is_same_file or known.size <= source.size:
                 try:
                     threads[name] = _read(source, name, result)
                 except OSError as error:
                     result.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
                     continue
-                parts[name] = Part(name, source.key, source.size, facts.pack(*threads[name]))
+                header, read = threads[name]
+                # Claude Code names a transcript's folder after the working directory.
+                is_telling = redact_identifier(header.cwd) != header.cwd
+                path = result.stored_as[source.key] = (
+                    short_hash(source.key) if is_telling else source.key
+                )
+                parts[name] = Part(name, path, source.size, facts.pack(header, read))
             result.read.append(source)
         for name in parts.keys() - threads.keys():
             header, stored = facts.unpack(parts[name].content)
@@ -111,6 +124,7 @@ def _read(source: Source, name: str, result: Result) -> Thread:
     if name != facts.MAIN:
         for event in distilled:
             event.agent = name.removeprefix(facts.SUBAGENT_PREFIX)
+    reader.header.version = redact_identifier(reader.header.version)
     result.bad_lines += reader.header.bad_lines
     if reader.header.oversized_lines:
         result.problems.append(f"{source.key}: a line over the limit of 64 MiB was skipped.")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from claude_signals import __version__, files, snapshot
+from claude_signals import __version__, files, redaction, snapshot
 from claude_signals.config import Config
 from claude_signals.detect import session
 from claude_signals.detect.findings import CheckRun, Episode, Remedy, Run, Session
+from claude_signals.errors import SignalsError
 from claude_signals.patterns import causes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import PROJECT, Store
@@ -20,6 +21,8 @@ _SHAPE_OF_FINDINGS = repr(
 
 def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None:
     """Unless `thoroughly`, projects are looked at only when the person's settings changed."""
+    if personal.masking_problem:
+        raise SignalsError(personal.masking_problem)
     personal_stamp = _detection_stamp(personal)
     if store.cached("stamp", "detection") != personal_stamp:
         with store.transaction():
@@ -49,7 +52,9 @@ def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> 
 
 def _detection_stamp(config: Config) -> str:
     values = [item for item in config.values.items() if item[0].startswith(_DETECTION_SETTINGS)]
-    return short_hash(str(session.VERSION), _SHAPE_OF_FINDINGS, repr(values))
+    return short_hash(
+        str(session.VERSION), _SHAPE_OF_FINDINGS, repr(values), str(redaction.VERSION)
+    )
 
 
 def _surroundings(project: str, has_errors: bool) -> str:

@@ -14,6 +14,8 @@ SETTINGS = [
             "The Ollama model to ask"),
     Setting("analyzer.ollama_url", "http://localhost:11434", _WORD,
             "The Ollama server; unless this is set, OLLAMA_HOST is used if it names this machine"),
+    Setting("analyzer.allow_cloud", False, SWITCH,
+            "Let a cloud model be asked, though evidence then leaves the Ollama server"),
     Setting("analyzer.patterns_per_scope", 3, whole(1),
             "How many of each scope's top patterns the model is asked about"),
     Setting("analyzer.time_budget_seconds", 300, NUMBER,

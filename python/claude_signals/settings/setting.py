@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+UP, DOWN = 1, -1
+
+
 class Kind:
     def __init__(self, expected: str, accepts: Callable[[Any], bool]) -> None:
         self.expected = expected
@@ -18,14 +21,27 @@ class Kind:
 
 class Setting:
     def __init__(
-        self, key: str, default: object, kind: Kind, meaning: str, per_project: bool = False
+        self,
+        key: str,
+        default: object,
+        kind: Kind,
+        meaning: str,
+        per_project: bool = False,
+        louder: int = 0,
     ) -> None:
-        """`per_project` is for thresholds and switches: never a URL, program, path or spending."""
+        """`per_project` is for thresholds and switches: never a URL, program, path or spending.
+
+        `louder` is the direction, UP or DOWN, in which hooks say more to Claude. On is up.
+        """
         self.key = key
         self.default = default
         self.kind = kind
         self.meaning = meaning
         self.per_project = per_project
+        self.louder = louder
+
+    def is_louder(self, value: Any, than: Any) -> bool:
+        return bool(self.louder and (value - than) * self.louder > 0)
 
 
 def _is_number(value: object) -> bool:

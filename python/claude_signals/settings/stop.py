@@ -1,6 +1,14 @@
 """Settings for the Stop hooks, retrospectives and velocity."""
 
-from claude_signals.settings.setting import NUMBER, NUMBERS_BY_NAME, SWITCH, Setting, whole
+from claude_signals.settings.setting import (
+    DOWN,
+    NUMBER,
+    NUMBERS_BY_NAME,
+    SWITCH,
+    UP,
+    Setting,
+    whole,
+)
 
 _WEIGHTS = {
     "commit": 1,
@@ -33,4 +41,11 @@ _ROWS = [
     ("velocity.notice", True, SWITCH, "Tell the person, once, when a run passes its budget"),
 ]
 
-SETTINGS = [Setting(*row, per_project=True) for row in _ROWS]
+
+def _louder(key: str) -> int:
+    if key.startswith(("velocity.", "visibility.")):
+        return 0  # They speak only to the person.
+    return DOWN if key.endswith((".threshold", ".throttle_seconds")) else UP
+
+
+SETTINGS = [Setting(*row, per_project=True, louder=_louder(row[0])) for row in _ROWS]

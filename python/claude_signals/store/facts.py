@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from claude_signals.redaction import redact_identifier
 from claude_signals.store import codec
 from claude_signals.transcripts.events import Event, Header
 
@@ -23,7 +24,8 @@ class Part(NamedTuple):
 
 
 def pack(header: Header, events: list[Event]) -> bytes:
-    return codec.dumps([vars(header), [event.to_row() for event in events]])
+    fields = {**vars(header), "cwd": redact_identifier(header.cwd)}
+    return codec.dumps([fields, [event.to_row() for event in events]])
 
 
 def unpack(content: bytes) -> Thread:

@@ -60,8 +60,6 @@ def is_unfinished(note: Note) -> bool:
 
 def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
     """Where git cannot answer in time, the files are kept: a needless note beats a lost one."""
-    from claude_signals.services import quickgit
-
     names_by_checkout: dict[str, list[str]] = {}
     for path in changed:
         folder = os.path.realpath(os.path.dirname(path))
@@ -73,9 +71,20 @@ def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
                 names_by_checkout.setdefault(top, []).append(name)
     still = []
     for top, names in names_by_checkout.items():
-        answer = quickgit.uncommitted(top, deadline, names)
+        answer = _uncommitted_names(top, deadline, names)
         still += [os.path.join(top, name) for name in (names if answer is None else answer)]
     return still
+
+
+def _uncommitted_names(top: str, deadline: float, names: list[str]) -> list[str] | None:
+    """A name that was stored masked is found by masking those that git lists."""
+    from claude_signals.redaction import MASK, redact
+    from claude_signals.services import quickgit
+
+    if not any(MASK in name for name in names):
+        return quickgit.uncommitted(top, deadline, names)
+    answer, wanted = quickgit.uncommitted(top, deadline, []), set(map(redact, names))
+    return answer and [name for name in answer if redact(name) in wanted]
 
 
 def _open_beads(note: Note, deadline: float) -> list[str]:

@@ -1,0 +1,131 @@
+"""Judge a value by its name: `DB_PASSWORD=x` holds a secret, and `token_count=12` does not."""
+
+from __future__ import annotations
+
+import re
+
+VALUE = r"""(?P<secret>"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|\\?["']?[^\s"'`,;&|)]+)"""
+
+CUES = "pass,secret,token,cred,pw,key,auth,_pat=,_pat:,_pat "
+_WORD = r"pass(?:word|wd|phrase|code)?|secret|token(?!s\b|iz)|cred(?:entials?|s)|pwd?|key|auth|_pat"
+_JOINT = (
+    r"""\\?["']?\]?(?:: ?(?:str|string|String) ?=|[ \t]{0,40}(?:[:?]=|=>|[:=](?![:=])))"""
+    r"[ \t]{0,40}|[ ](?:is:?[ ])?|>(?=[^<>\s]{1,300}</)"
+)
+# A telling word, the rest of its name, and what joins that to a value.
+NAME = (
+    rf"(?i)(?=[pstcka_])(?P<word>{_WORD})"
+    r"(?=(?P<rest>s?\d{0,3}(?:[_-][\w-]{0,30}|(?-i:[A-Z][a-z])\w{0,30})?)"
+    rf"(?P<joint>{_JOINT})[^\s,;&|)])"
+)
+
+# Also parts of ordinary words, and ordinary words themselves.
+_SHORT_WORDS = ("pass", "pw", "pwd", "auth", "_pat")
+_KEY_KINDS = (
+    "_", "-", "api ", "api", "access", "secret", "private", "account", "auth", "master",
+    "encryption", "signing", "license", "app",
+)  # fmt: skip
+_HARMLESS_KEYS = (
+    "primary", "foreign", "sort", "partition", "cache", "idempotency", "public", "object", "s3",
+)  # fmt: skip
+_HARMLESS_ENDINGS = (
+    "file", "path", "dir", "name", "type", "count", "limit", "stdin", "helper", "error", "url",
+    "uri", "budget", "length", "usage", "-fd", "_at", "exception",
+)  # fmt: skip
+_HARMLESS_VALUES = (
+    "string", "str", "true", "false", "null", "none", "nil", "undefined", "either", "the", "no",
+    "authentication", "required", "{", "[", "{}", "[]", "=", "%s", "%q", "%v",
+)  # fmt: skip
+_LONGEST_JUDGED = 200
+
+
+def secret_after(name: re.Match[str]) -> tuple[int, int] | None:
+    """The span of the value that follows a match of NAME, if it is a secret."""
+    value, text, start = re.compile(VALUE), name.string, name.end("joint")
+    # Judging by the start alone keeps this linear when a harmless value holds further names.
+    opening = value.match(text, start, start + _LONGEST_JUDGED)
+    if not opening or is_placeholder(opening[0]) or not _is_secret(name, opening[0]):
+        return None
+    if name["joint"] == ">":
+        return start, text.index("</", start)
+    return (value.match(text, start) or opening).span()
+
+
+def is_placeholder(value: str) -> bool:
+    """A reference to a variable is no secret, and may be the remedy. `$2b$` starts a hash."""
+    bare = value[:40].lstrip("\\\"'")
+    if bare[:1] == "$":
+        is_literal = value[0] == "'" and bare[1:2] not in "{(" and not bare.isupper()
+        return not is_literal and not bare[1:2].isdigit()
+    # The mask may have been cut short or put in lower case since.
+    is_mask = "[redacted".startswith(bare.lower().partition("…")[0][:9]) and bare[:1] in "[…"
+    return is_mask or bare.startswith(("{{", "...", "<n>", "<path>", "<url>"))
+
+
+def looks_random(value: str) -> bool:
+    if "=" in value.rstrip("=\"'") or value.startswith(("/", "./", "~/", "http")):
+        return False
+    return len(value) >= 8 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+
+
+def _is_secret(match: re.Match[str], value: str) -> bool:
+    before = match.string[max(0, match.start() - 40) : match.start()].lower()
+    word, rest, joint = match["word"].lower(), match["rest"].lower(), match["joint"]
+    if value.lower().removesuffix("\\n").rstrip(".:") in _HARMLESS_VALUES or rest.endswith(
+        _HARMLESS_ENDINGS
+    ):
+        return False
+    is_spaced = joint in (" ", " is ", " is: ")
+    is_option = is_spaced and (before + word).rsplit(None, 1)[-1].startswith("-")
+    if word in _SHORT_WORDS:
+        return _is_secret_by_short_word(match, before, value, is_option)
+    if word == "key" and before.rstrip("_-").endswith(_HARMLESS_KEYS):
+        return False
+    if word == "key" and not before.endswith(_KEY_KINDS):
+        is_variable = match["word"] == "KEY" and joint == "=" and looks_random(value)
+        return before.endswith(("?", "&")) or is_variable or _looks_like_a_key(value)
+    if rest[:1].isalpha() and rest not in ("value", "string", "key"):  # As in `passwordField`.
+        return _looks_like_a_key(value) or (rest == "s" and "=" in joint and looks_random(value))
+    if is_option:
+        return not value.startswith(("-", "<"))
+    if is_spaced:
+        is_quoted = word == "password" and value[0] in "\"'"
+        return is_quoted or (not rest.startswith("-") and looks_random(value))  # Not a branch.
+    if "=" in joint or '"' in joint or "'" in joint or joint == ">" or word.startswith("pass"):
+        return True
+    is_variable = match["word"].isupper() or before.endswith(("_", "-", "api"))
+    # "unexpected token: foo" must stay readable.
+    return looks_random(value) or (is_variable and len(value) >= 16 and value.isalnum())
+
+
+def _is_secret_by_short_word(
+    match: re.Match[str], before: str, value: str, is_option: bool
+) -> bool:
+    word, rest, joint = match["word"].lower(), match["rest"], match["joint"].strip(" ")
+    if (rest and not rest.isdigit()) or (before + word).endswith(("bypass", "compass", "askpass")):
+        return False
+    if word in ("auth", "_pat"):
+        return joint != "" and looks_random(value) and not re.search(r"[(.]\D", value)
+    if is_option:
+        return before.endswith(("-", "store", "key", "require")) and value[0] not in "-<"
+    if not joint or joint.startswith("is"):
+        return before.endswith("require") or _looks_like_a_key(value)
+    if word == "pwd" and not before.endswith("_") and value.lstrip("\"'").startswith("/"):
+        return False  # The working directory.
+    is_part_of_name = before.endswith(("_", ";", "db", "ssh"))
+    if joint == "=":  # Alone, to pass is usually what tests do.
+        return is_part_of_name or not value.isdigit()
+    is_openssl = before.endswith(("-passin ", "-passout ", "-pass ", "-password "))
+    return (
+        is_openssl
+        or (looks_random(value) and (is_part_of_name or '"' in joint))
+        or (_looks_like_a_key(value) and match["word"] != "PASS")
+    )
+
+
+def _looks_like_a_key(value: str) -> bool:
+    """Unlike a hash, an id or a name in code, it has digits among letters of both cases."""
+    bare = value.strip("\\\"'")
+    has_digits_inside = bool(re.search(r"\d[A-Za-z]", bare))
+    is_mixed = bare not in (bare.lower(), bare.upper())
+    return has_digits_inside and is_mixed and bool(re.fullmatch(r"[\w+-][\w+/-]{11,}={0,2}", bare))
