@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from claude_signals import announcements, errors, locks, paths
 from claude_signals import config as configuration
-from claude_signals.actions import exclusion, fixes
+from claude_signals.actions import exclusion, fixes, remasking
 from claude_signals.config import Config
 from claude_signals.lessons import capture, publish, retros
 from claude_signals.patterns import catalog, verdicts
@@ -63,6 +63,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         unfinished = _enforce_exclusions(store, config)
         ingest_journals(store, None if places is None else _session_ids(places))
         staleness.mark_what_is_stale(store, config, thoroughly=is_full)
+        remasking.begin(store, config)
         intake = ingest(store, config, default_places() if places is None else places, progress)
         intake.problems += unfinished
         fixes.notice_merges(store)
@@ -71,6 +72,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
                 _refresh(store, config, project)
         publish.publish_global(store)
         exports.export_pending_days(store, config)
+        remasking.finish(store)
         if is_full:
             _announce_first_scan(store)
             database.back_up(store.connection)

@@ -229,7 +229,7 @@ IN_LONG_WORDS = (
     Rule("private key without its first line", "\n",
          r"(?m)^(?=.{0,75}[a-z])(?=.{0,75}[A-Z])(?=.{0,75}\d)[A-Za-z0-9+/]{64,76}$"
          r"(?:\n[A-Za-z0-9+/=]{4,76}$){0,200}",
-         "\n{mixed:64}\n"),
+         "\n{mixed:64}\nAb12Cd==\n"),
 )
 # fmt: on
 

@@ -5,8 +5,9 @@ import os
 
 import pytest
 
-from claude_signals import config
-from claude_signals.settings import SETTINGS
+from claude_signals import config, snapshot
+from claude_signals.hooks.call import HookCall
+from claude_signals.settings import SETTINGS, defaults
 from support.history import save_history, stumble
 from support.home import Home
 
@@ -169,3 +170,33 @@ def test_a_project_cannot_switch_on_what_the_person_switched_off(home):
     (home.project / ".claude/signals.yaml").write_text("compound: {enabled: true, threshold: 9}")
     compound = home.json("config")["compound"]
     assert (compound["enabled"], compound["threshold"]) == (False, 9)
+
+
+LOUDER = {
+    "compound.threshold": 1,
+    "compound.throttle_seconds": 0,
+    "drift.threshold": 0,
+    "handoff.ask": True,
+    "work.weights.commit": 9,
+    "memory.token_budget": 99999,
+}
+
+
+def test_a_project_can_only_make_hooks_quieter(home):
+    quieter = {"drift.throttle_seconds": 9000, "work.weights.insight": 0, "drift.enabled": False}
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/signals.yaml").write_text(json.dumps({**LOUDER, **quieter}))
+    found = config.load().for_project(str(home.project))
+    assert {key: found[key] for key in found.origins} == quieter and not found.problems
+    home.configure("analyzer: {enabled: false}")
+    said = home.run("doctor", expect=None).stdout
+    assert [key for key in LOUDER if f"{key}: a project can only make" not in said] == []
+
+
+def test_settings_that_an_earlier_release_published_are_no_louder(home):
+    project = os.path.realpath(home.project)
+    personal = {**defaults(), "compound.threshold": 2}
+    own = {**personal, **LOUDER, "drift.enabled": False}
+    for place, values in (("", personal), (project, own)):
+        snapshot.publish("settings", place, {"version": "0.1.0", "values": values})
+    assert HookCall({"cwd": project}).settings == {**personal, "drift.enabled": False}

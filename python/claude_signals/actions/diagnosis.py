@@ -81,7 +81,7 @@ def _history() -> Iterator[Finding]:
 
 
 def _store() -> Iterator[Finding]:
-    if not os.path.exists(database.path()):
+    if not os.path.exists(database.path()) and database.is_sound():
         yield Finding(NOTE, "database", f"none yet; `{invocation.command('scan')}` makes it")
     elif not database.is_sound():
         remedy = f"`{invocation.command('scan --repair')}` sets it aside and restores it"
@@ -106,6 +106,8 @@ def _programs(config: Config) -> Iterator[Finding]:
         )
     if not config["analyzer.enabled"]:
         yield Finding(OK, "ollama", "not used, since analyzer.enabled is false")
+    elif notice := analysis.remote_notice(config):
+        yield Finding(NOTE, "ollama", notice)
     elif analysis.reachable(config):
         yield Finding(OK, "ollama", f"a server answers; the model is {config['analyzer.model']}")
     else:

@@ -29,8 +29,10 @@ _NEWS = (
     "Signals masked secrets that it had stored. Tickets, HTML reports and lessons that were"
     " written into CLAUDE.md before now may still hold them."
 )
-# Settings and lessons are the person's, and a masked patch would no longer apply.
-_NOT_PLAIN_RECORDS = ("config.", "lessons", "patches", "retros", "signals.db", "locks", "queue")
+# Folders of JSON and logs. Patches are left out: a masked one would no longer apply.
+_RECORDS = (
+    "announcements", "backups", "handoffs", "logs", "recovery", "sessions", "snapshots", "velocity",
+)  # fmt: skip
 
 
 def begin(store: Store, config: Config) -> None:
@@ -128,10 +130,8 @@ def _mask_files(config: Config, mask: Mask) -> None:
     for path in _files_under(paths.data_dir("retros")):
         with suppress(SignalsError):  # An edit has broken it, so it is the person's.
             retros.mask_again(path, mask)
-    names = [
-        one for one in files.names_in(paths.data_dir()) if not one.startswith(_NOT_PLAIN_RECORDS)
-    ]
-    ours = [path for name in names for path in _files_under(paths.data_dir(name))]
+    ours = [path for name in _RECORDS for path in _files_under(paths.data_dir(name))]
+    ours += glob.glob(f"{glob.escape(paths.data_dir())}/*.log")
     for path in (
         *ours,
         *footprint.dated_files(paths.digest_dir(config["actions.digest.output_dir"])),
@@ -141,9 +141,8 @@ def _mask_files(config: Config, mask: Mask) -> None:
                 _mask_file(path, mask)
 
 
-def _files_under(path: str) -> Iterator[str]:
-    inside = glob.iglob(f"{glob.escape(path)}/**", recursive=True)
-    return filter(os.path.isfile, (path, *inside))
+def _files_under(folder: str) -> Iterator[str]:
+    return filter(os.path.isfile, glob.glob(f"{glob.escape(folder)}/**", recursive=True))
 
 
 def _mask_file(path: str, mask: Mask) -> None:
