@@ -47,21 +47,26 @@ _RESERVATION = (
     r"|on hold|i'll (?:wait|hold|stop|pause|leave)|before (?:i|we|proceeding|continuing|going)"
     r"|irreversibl[ey]|destructive|permanently|be undone|sign(?:ed|s)? off|decide|decision)\b"
 )
+_PAST = (
+    r"(?:\w{2,}[^e\W]ed|ran|wrote|written|made|built|rebuilt|rewrote|set|put|split|took|had|did"
+    r"|kept|left|read|got)"
+)
 _UNSETTLED = (
     r"\b(?:but|however|though|although|except|yet|not|if|once|unless|until|whether|or|ready"
     r"|needs?|needed|requires?|required|must|should|would|could|might|pending|wait\w*"
     r"|approv\w+|confirm|prepared|drafted|staged|planned"
-    r"|then|assuming|provided|subject to|as soon as)\b|n't\b"
+    r"|then|assuming|provided|subject to|as soon as|yes|go ahead|intend|plan to|about to)\b|n't\b"
+    # An order, such as "Review the diff".
+    rf"|^(?!(?:{_PAST}|\w+ing|all|both|now|in|on|with|for|after) )\w+ (?:the|an?|this|it) "
     r"|[^\W\x00-\x7f]"  # A letter that English does not have.
 )
 _REPORT = "|".join(
     (
-        r"^(?:(?:i|we)(?:'ve| have)? )?(?:also |just |successfully )?(?:\w{2,}[^e\W]ed|ran|wrote"
-        r"|written|made|built|rebuilt|rewrote|set|put|split|took|had|did|kept|left|read|got)\b",
+        rf"^(?:(?:i|we)(?:'ve| have)? )?(?:also |just |successfully )?{_PAST}\b",
         r"\b(?:done|completed?|finished|implemented|fixed|committed|pass|passe[sd]|passing|green"
         r"|clean|succeed(?:s|ed)|successful(?:ly)?|works|working|in place|all set)\b",
         r"\b(?:is|are|has|have|will|can) now\b|\bnow \w+s\b",
-        r"\b(?:is|are|was|were|been) \w+ed\b|\b(?:changes|summary|changed)\b",
+        r"\b(?:was|were|been) \w+ed\b|\b(?:changes|summary|changed)\b",
         r"^(?:ok|okay|moving on|on to|continuing|starting|i'll (?:continue|start|move on))\b",
         r"^next\b.{0,20}\btask\b",
         r"\btasks? (?:\w+ )?(?:remains?|left|to go|is next)\b|\bremaining tasks?\b",
