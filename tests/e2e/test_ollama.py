@@ -50,6 +50,7 @@ def test_a_cloud_model_under_another_name_is_known_and_not_asked(home, tmp_path)
         home.configure(f"analyzer: {{model: mine, ollama_url: '{url}'}}")
 
         assert "mine is a cloud model" in home.run("daily").stdout
+        assert "set analyzer.allow_cloud" in home.run("doctor", expect=None).stdout
 
     assert "/api/chat" not in (tmp_path / "ollama.log").read_text()
 

@@ -94,13 +94,9 @@ def remote_notice(config: Config) -> str:
     return _about_the_cloud(config, host) if host else ""
 
 
-def _allows_cloud(config: Config) -> bool:
-    return bool(config.values.get("analyzer.allow_cloud"))
-
-
 def _about_the_cloud(config: Config, host: str) -> str:
     fact = f"{config['analyzer.model']} is a cloud model, which runs on another machine ({host})"
-    if _allows_cloud(config):
+    if config["analyzer.allow_cloud"]:
         return f"{fact}; evidence is sent there"
     return f"{fact}; to send evidence there, set analyzer.allow_cloud"
 
@@ -218,10 +214,11 @@ def _ask(
     server: ollama.Server, config: Config, question: Question, tries: int, deadline: float
 ) -> dict[str, Any]:
     model, pause = config["analyzer.model"], config["analyzer.retry_seconds"]
+    allows_cloud = config["analyzer.allow_cloud"]
     tried = 0
     while time.monotonic() < deadline:
         try:
-            if not _allows_cloud(config) and (host := ollama.remote_host(server, model, deadline)):
+            if not allows_cloud and (host := ollama.remote_host(server, model, deadline)):
                 raise SignalsError(_about_the_cloud(config, host))
             return ollama.chat(server, model, question.prompt, question.schema, deadline)
         except ollama.Unavailable as error:
