@@ -4,23 +4,32 @@ from __future__ import annotations
 
 import re
 
-VALUE = r"""(?P<secret>"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|\\?["']?[^\s"'`,;&|)]+)"""
+_BARE = r"""[^\s"'`,;&|)]+"""
+# Quoted, or else up to a separator. A comma or `&` separates only if another name follows it.
+VALUE = (
+    r"""(?P<secret>"[^"\n]{1,4000}"|'[^'\n]{1,4000}'|`[^`\s]{4,300}`"""
+    rf"""|\\?["']?{_BARE}(?:[,&](?![\w.-]{{0,40}}[=:]){_BARE}){{0,9}})"""
+)
 
-CUES = "pass,secret,token,cred,pw,key,auth,_pat=,_pat:,_pat "
-_WORD = r"pass(?:word|wd|phrase|code)?|secret|token(?!s\b|iz)|cred(?:entials?|s)|pwd?|key|auth|_pat"
+CUES = "pass,secret,token,cred,pw,key,auth,_pat=,_pat:,_pat ,-pat ,-pat="
+_WORD = (
+    r"pass(?:word|wd|phrase|code)?|secret|token(?!s\b|iz)|cred(?:entials?|s)|pwd?|key|auth|[_-]pat"
+)
+_ASSIGNS = r"(?:: ?(?:str|string) ?=|[ \t]{0,40}(?:[:?]=|=>|[:=](?![:=])))"
 _JOINT = (
-    r"""\\?["']?\]?(?:: ?(?:str|string|String) ?=|[ \t]{0,40}(?:[:?]=|=>|[:=](?![:=])))"""
-    r"[ \t]{0,40}|[ ](?:is:?[ ])?|>(?=[^<>\s]{1,300}</)"
+    rf"""(?:\\?["']?\]?|\*\*){_ASSIGNS}(?:\*\*(?= ))?"""
+    r"""(?:(?<=["']:)[\s\[]{1,40}(?=["'])|[ \t]{0,40})"""
+    r"|[ ]is:?[ ]|[ ]\\\n\s{0,40}|[ \t]{1,8}|>(?=[^<>\s]{1,300}</)"
 )
 # A telling word, the rest of its name, and what joins that to a value.
 NAME = (
-    rf"(?i)(?=[pstcka_])(?P<word>{_WORD})"
-    r"(?=(?P<rest>s?\d{0,3}(?:[_-][\w-]{0,30}|(?-i:[A-Z][a-z])\w{0,30})?)"
+    rf"(?i)(?=[pstcka_-])(?P<word>{_WORD})"
+    r"(?=(?P<rest>s?\d{0,3}(?:[_-][\w-]{0,30}|value|(?<=\d)[a-z]\w{0,9}|(?-i:[A-Z][a-z])\w{0,30})?)"
     rf"(?P<joint>{_JOINT})[^\s,;&|)])"
 )
 
 # Also parts of ordinary words, and ordinary words themselves.
-_SHORT_WORDS = ("pass", "pw", "pwd", "auth", "_pat")
+_SHORT_WORDS = ("pass", "pw", "pwd", "auth", "_pat", "-pat")
 _KEY_KINDS = (
     "_", "-", "api ", "api", "access", "secret", "private", "account", "auth", "master",
     "encryption", "signing", "license", "app",
@@ -75,7 +84,9 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
         _HARMLESS_ENDINGS
     ):
         return False
-    is_spaced = joint in (" ", " is ", " is: ")
+    is_spaced = joint.strip(" \t\n\\") in ("", "is", "is:")
+    if is_spaced and joint.startswith(("  ", "\t")) and not looks_random(value):
+        return False  # A column of a program's help.
     is_option = is_spaced and (before + word).rsplit(None, 1)[-1].startswith("-")
     if word in _SHORT_WORDS:
         return _is_secret_by_short_word(match, before, value, is_option)
@@ -93,19 +104,23 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
         return is_quoted or (not rest.startswith("-") and looks_random(value))  # Not a branch.
     if "=" in joint or '"' in joint or "'" in joint or joint == ">" or word.startswith("pass"):
         return True
-    is_variable = match["word"].isupper() or before.endswith(("_", "-", "api"))
+    is_variable = match["word"].isupper() or before[-1:].isalpha() or before.endswith(("_", "-"))
+    is_literal = value[0] in "\"'" or (len(value) >= 10 and value.isalnum())
     # "unexpected token: foo" must stay readable.
-    return looks_random(value) or (is_variable and len(value) >= 16 and value.isalnum())
+    return looks_random(value) or (is_variable and is_literal)
 
 
 def _is_secret_by_short_word(
     match: re.Match[str], before: str, value: str, is_option: bool
 ) -> bool:
     word, rest, joint = match["word"].lower(), match["rest"], match["joint"].strip(" ")
-    if (rest and not rest.isdigit()) or (before + word).endswith(("bypass", "compass", "askpass")):
+    if rest and not rest.isdigit():
+        return rest[0] in "_-" and _looks_like_a_key(value)
+    if (before + word).endswith(("bypass", "compass", "askpass")):
         return False
-    if word in ("auth", "_pat"):
-        return joint != "" and looks_random(value) and not re.search(r"[(.]\D", value)
+    if word in ("auth", "_pat", "-pat"):
+        is_given = joint != "" or is_option or match["word"] == "AUTH"
+        return is_given and looks_random(value) and not re.search(r"[(.]\D", value)
     if is_option:
         return before.endswith(("-", "store", "key", "require")) and value[0] not in "-<"
     if not joint or joint.startswith("is"):
@@ -115,12 +130,10 @@ def _is_secret_by_short_word(
     is_part_of_name = before.endswith(("_", ";", "db", "ssh"))
     if joint == "=":  # Alone, to pass is usually what tests do.
         return is_part_of_name or not value.isdigit()
-    is_openssl = before.endswith(("-passin ", "-passout ", "-pass ", "-password "))
-    return (
-        is_openssl
-        or (looks_random(value) and (is_part_of_name or '"' in joint))
-        or (_looks_like_a_key(value) and match["word"] != "PASS")
-    )
+    if '"' in joint or before.endswith(("-passin ", "-passout ", "-pass ", "-password ")):
+        return value[0] in "\\\"'" or looks_random(value)
+    is_a_field = is_part_of_name or (match["word"] != "PASS" and not before[-1:].isalpha())
+    return is_a_field and looks_random(value) and not re.search(r"[/.(]|::", value)
 
 
 def _looks_like_a_key(value: str) -> bool:

@@ -62,6 +62,9 @@ IN_ANY_TEXT = (
          r"""(?P<secret>[^\s/"'`]{1,300}|[\w/+=#?!%*^~.-]{1,300})@""",
          "postgres://app:{}@db", "postgres://app:12#{}@db", "redis://:a/b!{}@cache",
          needs="@"),
+    Rule("password that looks like a port and a path", "://",
+         r"://(?<!http://)(?<!https://)[\w.-]{1,200}:(?P<secret>\d{1,5}/[\w/+=-]{1,300})@",
+         "postgres://app:12/{}@db", needs="@"),
     Rule("token as a URL's user", "://", r"://(?P<secret>[\w-]{20,300})(?::[\w\[\]-]{0,20})?@",
          "https://{}@git.example/a.git", "https://{}:x-oauth-basic@git.example", needs="@"),
     Rule("password in a database address", "@tcp(,:thin:,sqlplus ",
@@ -96,8 +99,8 @@ IN_ANY_TEXT = (
     Rule("user and password as a pair", "auth=(,auth(",
          r"""(?i)auth=?\(["'][^"'\n]{0,100}["'], ?(?=["'])""" + VALUE,
          "requests.get(url, auth=('me', '{}'))"),
-    Rule("piped to a login", "echo ,printf ",
-         r"""(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) """
+    Rule("piped to a login", "echo ,printf ,<<<",
+         r"""(?:echo(?: -[ne]{1,2})?|cat <<<|printf(?: ["']?%s(?:\\n)?["']?)?) """
          r"""(?!["']?(?:y|yes)?["']? ?\|)"""
          r"""(?P<secret>"[^"\n]{1,2000}"|'[^'\n]{1,2000}'|[^\s|]{1,2000})"""
          rf"(?= ?\|(?!\|){_SAME_COMMAND}{_READS_A_SECRET})",
@@ -108,10 +111,13 @@ IN_ANY_TEXT = (
          + VALUE,
          "gh auth login --with-token <<< {}", "docker login --password-stdin <<EOF\n{}\nEOF",
          needs=_READERS),
-    Rule("password as a plain argument", "htpasswd ,add_user ,change_password ,add-authtoken ",
-         r"(?:htpasswd -(?=\w{0,5}b)(?:(?=\w{0,5}n)\w{1,6}|\w{1,6} \S{1,200}) \S{1,100}"
-         r"|rabbitmqctl (?:add_user|change_password) \S{1,100}|add-authtoken) " + VALUE,
-         "htpasswd -bc users me {}", "htpasswd -nb me {}", "rabbitmqctl add_user me {}"),
+    Rule("password as a plain argument", "htpasswd ,add_user ,change_password ,add-authtoken ,"
+         "vault login ,.login=,-bearer ",
+         r"(?:(?:htpasswd -(?=\w{0,5}b)(?:(?=\w{0,5}n)\w{1,6}|\w{1,6} \S{1,200}) \S{1,100}"
+         r"|rabbitmqctl (?:add_user|change_password) \S{1,100}|add-authtoken|-bearer) "
+         r"|vault login (?![\w-]{1,20}=|-)|sonar\.login=)" + VALUE,
+         "htpasswd -bc users me {}", "htpasswd -nb me {}", "rabbitmqctl add_user me {}",
+         "vault login {}", "mvn -Dsonar.login={}", "curl --oauth2-bearer {}"),
     Rule("setting given to a command", "config ,configure ,setx ,set -",
          r"(?i)(?:config(?:ure)?(?: set| --\w{1,9})?|setx|set -\w{1,3}) [/:@\w.-]{0,80}?"
          r"(?:password|secret|token|(?:api|access)[_-]?key) (?!-|(?:is|for|in|to|and|or) )" + VALUE,
@@ -130,6 +136,8 @@ IN_ANY_TEXT = (
          "password: {}", "<password>{}</password>", "my password is {}", "SSHPASS={}",
          'password: str = "{}"', "TOKEN ?= {}", "GH_PAT={}", "DB_PW={}", "stripeKey: '{}'",
          "https://api.example/v1?key={}", "BASIC_AUTH=me:{}", "openssl rsa -passin pass:{}",
+         "password: `{}`", "**Password:** {}", "DB_PASSWORD=a&{}", '{"passwords": ["{}"]}',
+         "deploy --password \\\n  {}", "deploy --pat {}",
          secret_in=secret_names.secret_after),
 )
 
@@ -146,14 +154,16 @@ IN_OPTIONS = (
          r"\s(?:-[a-zA-Z]{0,6}[uU] ?|--(?:(?:proxy-)?user|(?:basic-)?auth|(?:\w{3,4}-)?creds)[ =])"
          r"""(?!["']?(?:\+|\d{1,6}:\d{1,6}\b|\$\(id|root:root\b))""" + _AFTER_USER,
          "curl -su me:{} https://api.example", "curl -ume:{}", "skopeo copy --src-creds me:{}"),
+    _option("key as the user", "curl ", """(?:-[a-zA-Z]{0,6}u|--user) ["']?""", "curl -u {}: a",
+            value=r"""(?P<secret>[\w-]{16,300}):(?![^\s"'])"""),
     _option("HTTPie", "http ,https ,xh ", "-a ", "http -a me:{} api.example", value=_AFTER_USER),
     _option("Samba and lftp", "smbclient,rpcclient,lftp", "-[uU] ?", "smbclient //h/s -U me%{}",
             "lftp -u me,{} host", value=r"""["']?[^\s,%]{1,100}[,%](?P<secret>[^\s"'`]+)"""),
     _option("cookie", "curl ", r"""(?:-b|--cookie) (?=["']?[\w.-]{1,60}=)""", "curl -b 'id={}' a"),
     _option("MySQL", "mysql,mariadb", r"-p(?!\d+:|rint|ath|rune)", "mysql -u root -p{} shop"),
     _option("-p", "sshpass, login ,mongosh,mongo ,mongodump,mongorestore,mongoexport,mongoimport,"
-            "cqlsh,cypher-shell,rabbitmqadmin,unlock-keychain,create-keychain", r"-p ?(?!\d+:\d)",
-            "docker login -u me -p {} registry.example", "mongosh -u app -p {}"),
+            "cqlsh,twine ,cypher-shell,rabbitmqadmin,unlock-keychain,create-keychain",
+            r"-p ?(?!\d+:\d)", "docker login -u me -p {} registry.example", "mongosh -p {}"),
     _option("-P", "sqlcmd,bcp ,mosquitto_,ipmitool,zip ,security import", "-P ?",
             "sqlcmd -S db -U sa -P {}", "zip -P {} a.zip a"),
     _option("-w", "ldap,-generic-password,-internet-password", "-w ",
@@ -167,8 +177,9 @@ IN_OPTIONS = (
             "(?:-b|--body|--value|--secret-string)[ =]", "gh secret set DEPLOY --body {}",
             "aws ssm put-parameter --name a --value {}"),
     Rule("Kubernetes secret", "--from-literal",
-         rf"""secret {_SAME_COMMAND}--from-literal[ =]["']?[\w.-]{{1,60}}={VALUE}""",
-         "kubectl create secret generic db --from-literal=url={}"),
+         r"""--from-literal[ =]["']?[\w.-]{1,60}=""" + VALUE,
+         "kubectl create secret generic db --from-literal=a=b --from-literal=url={}",
+         needs="create secret"),
     Rule("PowerShell", "convertto-securestring",
          r"(?i)ConvertTo-SecureString (?:-String )?(?!-)" + VALUE,
          "ConvertTo-SecureString '{}' -AsPlainText"),

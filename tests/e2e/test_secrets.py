@@ -145,6 +145,8 @@ def test_an_update_masks_what_the_first_release_stored(home, first_release):
     first_release("bin/signals", "learn", "Prices are in cents.", "--tag", tag)
     event = {"session_id": path.stem, "transcript_path": str(path), "cwd": str(home.project)}
     first_release("hooks/stop-handoff.sh", stdin=json.dumps({**event, "hook_event_name": "Stop"}))
+    first_release("hooks/session-start.sh", stdin=json.dumps({**event, "session_id": "next"}))
+    home.wait_for_worker()
     (folder,) = home.data.glob("lessons/*")
     own_text, in_own = filled("learning: Log in with DB_PW={}\n")
     (folder / "mine.yaml").write_text(own_text)
@@ -155,8 +157,9 @@ def test_an_update_masks_what_the_first_release_stored(home, first_release):
 
     before = ids(lambda kind: first_release("bin/signals", kind, "--all", "--json"))
     places = " ".join(files_holding(home, secret))
-    for place in ("signals.db", "backups", "lessons", "snapshots", "handoffs", "retros", ".jsonl"):
+    for place in ("signals.db", "backups", "lessons", "snapshots", "handoffs", "retros", "journal"):
         assert place in places
+    assert "signals.jsonl" in places and "digest.md" in places
     for transcript in home.claude.glob("projects/*/*.jsonl"):
         transcript.unlink()
 

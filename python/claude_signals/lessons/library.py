@@ -152,7 +152,7 @@ def mask_again(store: Store, path: str, mask: Callable[[str], str]) -> bool:
     if masked == content:
         return True
     written = redact_all(as_last_written(store, _name_of(path)), mask)
-    words = (name for name in written if name not in ("status", "retired_because"))
+    words = (name for name in written if name not in ("status", *KEPT_CURRENT["status"]))
     if not written or any((masked.get(name) or "") != (written[name] or "") for name in words):
         return False
     if masked["learning"] != content["learning"] and not content.get("pattern"):
