@@ -61,13 +61,6 @@ def short_hash(*parts: str) -> str:
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]) & 0xFF:02x}"
 
 
-def is_plain_name(text: str) -> bool:
-    """A path or an identifier: too narrow to carry an instruction."""
-    words = text.replace("/", " ").replace(":", " ").split()
-    is_short = len(text) <= 120 and all(len(word) <= 60 for word in words)
-    return is_short and bool(words) and all(c.isalnum() or c in "_-./:[]@#" for c in text)
-
-
 def as_prose(text: str, limit: int = 200) -> str:
     """For Markdown: whole code spans stay, and nothing else can become a link, tag or emphasis."""
     text = one_line(text, limit)

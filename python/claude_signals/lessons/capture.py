@@ -45,6 +45,7 @@ def capture(
     _hold_what_is_left_over(store, shelf, {one.id for one in proposed}, errors)
     for lesson in {one.id: one for one in reversed(proposed)}.values():
         lesson.project, lesson.scope = project, scope
+        lesson.id = library.first_id(store, lesson)
         is_moot = lesson.status == RETIRED or lesson.pattern in muted
         if _add_or_update(store, shelf, library.redacted(lesson)) and not is_moot:
             _announce(lesson)
