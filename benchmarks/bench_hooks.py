@@ -8,8 +8,8 @@ import os
 import time
 from pathlib import Path
 
-from claude_signals import snapshot
-from claude_signals.demo.transcript import Transcript
+from claude_signals.base.exchange import snapshot
+from claude_signals.cli.demo.transcript import Transcript
 from harness import ROOT, SIGNALS, ratio_to_bare_start, report, scratch_home, seconds
 
 ERROR_LESSONS = 250

@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from claude_signals import config, errors, snapshot
-from claude_signals.demo.transcript import Transcript
+from claude_signals.base import errors
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.settings import config
+from claude_signals.cli.demo.transcript import Transcript
 from harness import ROOT, ratio_to_bare_start, report, scratch_home, seconds
 
 HOOKS = ("compound", "drift", "handoff", "heal", "budget")

@@ -10,12 +10,12 @@ import statistics
 from collections.abc import Iterator
 from itertools import compress, count, islice
 
-from claude_signals.detect.error_shapes import MISSING_PROGRAM
 from claude_signals.detect.findings import RECURRING_ERROR, Episode, Remedy
 from claude_signals.lessons.lesson import ACTIVE
 from claude_signals.lessons.standing import Standing
 from claude_signals.patterns import significance
 from claude_signals.patterns.significance import FIXED, IMPROVED
+from claude_signals.shell.error_shapes import MISSING_PROGRAM
 
 RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
 RARE_AND_LONG = ((0.005, 300), (0.01, 300), (0.02, 300), (0.05, 300), (0.01, 1000))

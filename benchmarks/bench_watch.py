@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from claude_signals import files, paths
-from claude_signals.demo.transcript import Transcript
+from claude_signals.base import files, paths
+from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.recovery import daemon
 from harness import SIGNALS, report, scratch_home
 

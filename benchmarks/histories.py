@@ -9,7 +9,7 @@ import time
 import uuid
 from pathlib import Path
 
-from claude_signals.demo.transcript import Transcript
+from claude_signals.cli.demo.transcript import Transcript
 
 _UUID_START = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)")
 _SESSIONS_PER_PROJECT = 100

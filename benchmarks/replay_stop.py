@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from claude_signals.hooks.call import HookCall
+from claude_signals.base.exchange.call import HookCall
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.reader import Reader
 from harness import report, scratch_home

@@ -15,7 +15,7 @@ if __name__ == "__main__":
     if entry == "hook":
         from claude_signals.hooks.runner import main
     elif entry == "environment":
-        from claude_signals.environment import main
+        from claude_signals.base.install.environment import main
     else:
         from claude_signals.cli.main import main
     main()

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from claude_signals import config, snapshot
-from claude_signals.hooks.call import HookCall
-from claude_signals.settings import SETTINGS, defaults
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.base.settings import SETTINGS, config, defaults
 from support.history import save_history, stumble
 from support.home import Home
 

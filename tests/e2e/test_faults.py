@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from claude_signals import files
-from claude_signals.locks import locked
+from claude_signals.base import files
+from claude_signals.base.locks import locked
 from support import ROOT
 from support.history import processes_of, results, save_history, stored_sessions, stumble
 from support.home import wait_until

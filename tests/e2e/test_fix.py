@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from claude_signals import config
 from claude_signals.actions import fixes
 from claude_signals.actions.fixes import offers
+from claude_signals.base.settings import config
 from claude_signals.store.store import open_store
 from support import ROOT
 from support.fixing import (

@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from claude_signals import clock, config
 from claude_signals.actions import fixes
 from claude_signals.actions.fixes import cleanup, runner
+from claude_signals.base import clock
+from claude_signals.base.settings import config
 from claude_signals.store.store import open_store
 from support.fixing import (
     BROKEN,

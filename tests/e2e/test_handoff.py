@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from claude_signals.hooks.call import HookCall
+from claude_signals.base.exchange.call import HookCall
 from claude_signals.turns import authors, handoff
 from support.home import wait_until
 from support.turns import Live, configure

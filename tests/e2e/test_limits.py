@@ -7,8 +7,8 @@ import json
 
 import pytest
 
-from claude_signals import config
-from claude_signals.redaction import redact
+from claude_signals.base.redaction import redact
+from claude_signals.base.settings import config
 from support.history import save_history, stumble
 
 TEN_MEGABYTES = 10_000_000

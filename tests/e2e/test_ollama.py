@@ -5,7 +5,7 @@ import time
 import pytest
 import requests
 
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
 from claude_signals.services import ollama
 from support.ollama import MODEL, real_ollama, stumble
 

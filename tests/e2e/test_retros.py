@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from claude_signals import yamlfiles
+from claude_signals.base import yamlfiles
 from claude_signals.store.store import open_store
 from support.turns import GREEN, RED, Live
 

@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from claude_signals import clock
+from claude_signals.base import clock
 from support import SHARED, needs_shared
 from support.home import Home
 

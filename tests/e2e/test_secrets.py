@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from claude_signals.actions import questions
 from claude_signals.patterns import catalog
+from claude_signals.reports import questions
 from claude_signals.store.store import open_store
 from support import ROOT
 from support.history import files_holding, stumble

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from claude_signals.locks import locked
+from claude_signals.base.locks import locked
 from support import ROOT
 from support.history import processes_of, save_history, stored_sessions, stumble
 from support.home import registered_hooks, wait_until

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from claude_signals import journal
+from claude_signals.base.exchange import journal
 from support import ROOT, SHARED, needs_shared
 from support.home import DAY
 from support.turns import Live, configure

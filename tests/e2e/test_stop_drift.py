@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from claude_signals import files
+from claude_signals.base import files
 from support.turns import Live, configure
 
 FILES = {

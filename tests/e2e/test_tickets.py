@@ -8,8 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from claude_signals import clock, config, pipeline
 from claude_signals.actions import tickets
+from claude_signals.base import clock
+from claude_signals.base.settings import config
+from claude_signals.jobs import pipeline
 from claude_signals.patterns import catalog
 from claude_signals.store.store import open_store
 from support.fixing import clean

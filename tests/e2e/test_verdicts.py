@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from claude_signals import announcements, clock
+from claude_signals.base import clock
+from claude_signals.base.exchange import announcements
 from claude_signals.patterns import verdicts
 from claude_signals.store.store import open_store
 from support.fixing import clean, failing, later, recur, scanned_patterns

@@ -4,7 +4,8 @@ import json
 import shlex
 import time
 
-from claude_signals import config, pipeline
+from claude_signals.base.settings import config
+from claude_signals.jobs import pipeline
 from claude_signals.patterns import catalog
 from claude_signals.store.store import open_store
 

@@ -11,7 +11,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from claude_signals.demo.transcript import Transcript
+from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.store.schema import MIGRATIONS
 from support import ROOT
 from support.home import DAY, Home

@@ -9,8 +9,8 @@ import sys
 import time
 from pathlib import Path
 
-from claude_signals.demo.transcript import Transcript
-from claude_signals.locks import Busy, locked
+from claude_signals.base.locks import Busy, locked
+from claude_signals.cli.demo.transcript import Transcript
 from support import ROOT
 
 DAY = 86400

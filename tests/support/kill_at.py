@@ -14,7 +14,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "python"))
 
 from claude_signals.cli.main import main
-from claude_signals.scan import parallel
+from claude_signals.jobs import parallel
 
 LAST = int(sys.argv.pop(1))
 writes = 0

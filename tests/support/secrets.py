@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 
-from claude_signals.secret_rules import RULES
+from claude_signals.base.redaction.rules import RULES
 
 
 def random_text(name, length):

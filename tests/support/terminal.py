@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from claude_signals import config, journal, yamlfiles
+from claude_signals.base import yamlfiles
+from claude_signals.base.exchange import journal
+from claude_signals.base.settings import config
 from support import ROOT, require
 from support.home import wait_until
 

@@ -3,8 +3,8 @@
 import json
 import time
 
-from claude_signals import config
-from claude_signals.demo.transcript import Transcript
+from claude_signals.base.settings import config
+from claude_signals.cli.demo.transcript import Transcript
 from support import ROOT
 
 RED = "FAILED tests/test_app.py::test_total - assert 1 == 2\n1 failed, 3 passed in 0.10s"

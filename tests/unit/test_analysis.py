@@ -3,10 +3,11 @@ import time
 
 import pytest
 
-from claude_signals import config, pipeline
-from claude_signals.actions import analysis, questions
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.settings import config
+from claude_signals.jobs import pipeline
 from claude_signals.patterns import catalog
+from claude_signals.reports import analysis, questions
 from claude_signals.services import ollama
 from claude_signals.store.store import open_store
 from support import ROOT

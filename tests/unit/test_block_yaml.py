@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from claude_signals.lessons import block_yaml
+from claude_signals.base import block_yaml
 
 texts = st.text(max_size=20) | st.sampled_from(["null", "No", "1e3", "a: b", "- a", "2026-01-01"])
 values = st.recursive(

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from claude_signals.demo.transcript import Transcript
+from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.turns.turn import Memory
 
 

@@ -6,8 +6,8 @@ import re
 import click
 import pytest
 
+from claude_signals.base.settings import SETTINGS
 from claude_signals.cli.main import MODULES, signals
-from claude_signals.settings import SETTINGS
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

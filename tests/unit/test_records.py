@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from claude_signals.scan import records
-from claude_signals.transcripts import lines
+from claude_signals.transcripts import lines, records
 from claude_signals.transcripts.reader import Reader
 from support import SHARED, needs_shared
 from support.analysis import transcript

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from claude_signals import redaction
-from claude_signals.detect.facts import distill
-from claude_signals.redaction import MASK, redact
-from claude_signals.secret_rules import RULES
+from claude_signals.base import redaction
+from claude_signals.base.redaction import MASK, redact
+from claude_signals.base.redaction.rules import RULES
+from claude_signals.shell.facts import distill
 from claude_signals.transcripts import events
 from support.secrets import EVERY_SHAPE, KEY_LINE, PEM, filled
 

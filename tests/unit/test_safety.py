@@ -2,7 +2,7 @@
 
 import pytest
 
-from claude_signals.detect.names import is_plain_name
+from claude_signals.shell.names import is_plain_name
 from support.analysis import analysed, transcript
 from support.workarounds import RISKY, SAFE, acted_out
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from claude_signals.demo.transcript import Transcript
+from claude_signals.base.settings import defaults
+from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.detect import replies, work
-from claude_signals.detect.edits import files_changed
-from claude_signals.settings import defaults
+from claude_signals.shell.edits import files_changed
 from claude_signals.transcripts.reader import Reader
 from support.analysis import analysed
 from support.turns import GREEN, RED

@@ -1,1 +1,1 @@
-"""What Signals does about patterns."""
+"""What changes the world: fixes, tickets and the schedule."""

@@ -6,7 +6,8 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 
-from claude_signals import files, invocation, paths
+from claude_signals.base import files, paths
+from claude_signals.base.install import invocation
 
 MARKER = "Written by Signals, which replaces or removes it."
 

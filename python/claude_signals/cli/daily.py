@@ -6,14 +6,15 @@ from dataclasses import asdict
 
 import click
 
-from claude_signals import clock, installation, invocation, locks, paths
-from claude_signals import config as configuration
 from claude_signals.actions import schedule as timer
 from claude_signals.actions.schedule import job
+from claude_signals.base import clock, locks, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import installation, invocation
+from claude_signals.base.settings import config as configuration
+from claude_signals.base.settings.config import Config
 from claude_signals.cli.output import json_option, print_json, say
 from claude_signals.cli.reports import load_config
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
 
 
 @click.command()
@@ -24,7 +25,7 @@ def daily(dry_run: bool, scheduled: bool, as_json: bool) -> None:
     """Scan, analyse, file tickets, fix, clean up, save a digest and archive."""
     if scheduled and not installation.is_active():
         return
-    from claude_signals.daily import run
+    from claude_signals.jobs.daily import run
 
     steps, is_busy = [], False
     try:

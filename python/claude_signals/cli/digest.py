@@ -7,12 +7,13 @@ from contextlib import AbstractContextManager, nullcontext
 
 import click
 
-from claude_signals import announcements, paths
-from claude_signals.actions import analysis
-from claude_signals.actions import digest as digests
+from claude_signals.base import paths
+from claude_signals.base.exchange import announcements
+from claude_signals.base.settings.config import Config
 from claude_signals.cli.output import json_option, print_json, print_markdown, say
 from claude_signals.cli.reports import Window, scanned, window_options
-from claude_signals.config import Config
+from claude_signals.reports import analysis
+from claude_signals.reports import digest as digests
 from claude_signals.store.store import Store
 
 
@@ -29,7 +30,7 @@ def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
         made = for_a_person(store, analysis.without_asking(config) if demo else config, window)
         saved = digests.save(made, config) if made.latest_activity and not demo else None
         if page:
-            from claude_signals.actions.digest.html import write_page
+            from claude_signals.reports.digest.html import write_page
 
             write_page(store, made, page)
         if as_json:
@@ -43,7 +44,7 @@ def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
 
 
 def _demo_home() -> AbstractContextManager[None]:
-    from claude_signals.demo.history import made_up_home
+    from claude_signals.cli.demo.history import made_up_home
 
     return made_up_home()
 

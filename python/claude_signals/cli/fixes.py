@@ -6,19 +6,20 @@ import time
 
 import click
 
-from claude_signals import clock, invocation, paths
 from claude_signals.actions.fixes import offers, runner
 from claude_signals.actions.fixes.place import place_of
 from claude_signals.actions.fixes.prompt import prompt_for
+from claude_signals.base import clock, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import one_line
 from claude_signals.cli.output import json_option, print_json, say, warn
 from claude_signals.cli.reports import Window, changing, scanned, window_options
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
 from claude_signals.lessons import ids, library
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store, open_store
-from claude_signals.text import one_line
 
 
 @click.command()

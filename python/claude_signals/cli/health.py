@@ -18,7 +18,7 @@ from claude_signals.cli.reports import project_at, restoring, scanned
 @restoring
 def status(place: str, session: str | None, as_json: bool) -> None:
     """Show what Signals knows and is doing, for this project and in all."""
-    from claude_signals.actions import overview
+    from claude_signals.reports import status as overview
 
     session = session or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     with scanned() as (store, config):
@@ -34,8 +34,8 @@ def status(place: str, session: str | None, as_json: bool) -> None:
 @json_option
 def doctor(clear: bool, as_json: bool) -> None:
     """Check the set-up, and show every error that a hook swallowed."""
-    from claude_signals import errors
-    from claude_signals.actions import diagnosis
+    from claude_signals.base import errors
+    from claude_signals.reports import doctor as diagnosis
 
     findings = diagnosis.diagnose(project_at())
     if as_json:

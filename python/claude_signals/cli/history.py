@@ -9,7 +9,10 @@ from collections import Counter
 
 import click
 
-from claude_signals import clock, invocation, paths, pipeline, projects
+from claude_signals.base import clock, paths, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.text import plural
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import (
     Window,
@@ -21,10 +24,9 @@ from claude_signals.cli.reports import (
     window_options,
 )
 from claude_signals.detect.findings import Session
-from claude_signals.errors import SignalsError
+from claude_signals.jobs import pipeline
 from claude_signals.store import exports
 from claude_signals.store.store import Store, open_store
-from claude_signals.text import plural
 
 
 @click.command()
@@ -89,7 +91,7 @@ def _row(session: Session) -> tuple[object, ...]:
 @json_option
 def exclude(path: str | None, undo: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Stop reading the projects under PATH, and erase what is held. With no PATH, list them."""
-    from claude_signals.actions import exclusion
+    from claude_signals.jobs import exclusion
 
     with changing() as (store, config):
         excluded = sorted(store.switched_on("exclude"))
@@ -125,7 +127,7 @@ def _folder_at(path: str) -> str:
 
 def _say_what_goes(store: Store, folder: str, ask: bool) -> None:
     """Only a person at a terminal is asked: a script goes on."""
-    from claude_signals.actions import erasure
+    from claude_signals.jobs import erasure
 
     shown = paths.abbreviate(folder)
     if inside := erasure.projects_under(store, folder):
@@ -149,6 +151,6 @@ def _say_what_goes(store: Store, folder: str, ask: bool) -> None:
 @click.command(hidden=True)
 def worker() -> None:
     """Do the scans that hooks asked for."""
-    from claude_signals.worker import drain_queue
+    from claude_signals.jobs.worker import drain_queue
 
     drain_queue()

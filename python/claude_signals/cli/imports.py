@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from claude_signals import invocation
+from claude_signals.base.install import invocation
+from claude_signals.base.text import plural
 from claude_signals.cli.output import json_option, print_json, say, warn
 from claude_signals.cli.reports import changing, project_at
 from claude_signals.lessons.imports.target import Report, Target
-from claude_signals.text import plural
 
 
 @click.group("import")

@@ -7,10 +7,10 @@ import sys
 
 import click
 
-from claude_signals import paths
-from claude_signals.actions import footprint
+from claude_signals.base import paths
+from claude_signals.base.errors import SignalsError
 from claude_signals.cli.output import json_option, print_json, say
-from claude_signals.errors import SignalsError
+from claude_signals.jobs import footprint
 
 
 @click.command()

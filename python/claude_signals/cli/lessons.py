@@ -9,16 +9,17 @@ from typing import Any
 
 import click
 
-from claude_signals import instructions, invocation, paths, projects
+from claude_signals.base import instructions, paths, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.text import one_line
 from claude_signals.cli.imports import import_group
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import Window, changing, project_at, scanned, window_options
-from claude_signals.errors import SignalsError
 from claude_signals.lessons import backtest as backtesting
 from claude_signals.lessons import codify as codifying
 from claude_signals.lessons import failed_checks, library, manage
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, PHASES, STATUSES, TYPES
-from claude_signals.text import one_line
 
 _MOST_CHECKS_SHOWN = 30
 

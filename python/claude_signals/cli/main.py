@@ -11,9 +11,10 @@ from typing import Any
 
 import click
 
-from claude_signals import __version__, errors
-from claude_signals.redaction import redact
-from claude_signals.text import one_line, printable
+from claude_signals import __version__
+from claude_signals.base import errors
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line, printable
 
 # Each command is the attribute of that name in its module, which is imported only when it runs.
 MODULES = {
@@ -80,7 +81,7 @@ def describe(error: Exception) -> str:
 
 
 def _database_trouble(error: Exception) -> str:
-    from claude_signals import invocation
+    from claude_signals.base.install import invocation
     from claude_signals.store import database
 
     if database.is_corruption(error):

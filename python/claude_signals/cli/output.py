@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from claude_signals.redaction import redact, redact_all
-from claude_signals.text import printable
+from claude_signals.base.redaction import redact, redact_all
+from claude_signals.base.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
 

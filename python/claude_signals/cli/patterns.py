@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from claude_signals import invocation, projects
+from claude_signals.base import projects
+from claude_signals.base.install import invocation
 from claude_signals.cli.output import json_option, print_json, print_table, say
 from claude_signals.cli.reports import Window, changing, restoring, scanned, window_options
 from claude_signals.patterns import catalog
@@ -43,7 +44,7 @@ def _row(pattern: Pattern) -> tuple[str, ...]:
 @restoring
 def show(given: str, as_json: bool) -> None:
     """Show a pattern's or a lesson's evidence in context, and its history."""
-    from claude_signals.actions import dossier
+    from claude_signals.reports import show as dossier
 
     with scanned() as (store, config):
         found = dossier.of(store, config, given)

@@ -8,7 +8,9 @@ from typing import Any
 
 import click
 
-from claude_signals import clock, config, invocation, paths, projects
+from claude_signals.base import clock, paths, projects
+from claude_signals.base.install import invocation
+from claude_signals.base.settings import config
 from claude_signals.cli import output
 from claude_signals.recovery import daemon, monitor
 

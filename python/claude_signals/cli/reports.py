@@ -13,13 +13,15 @@ from typing import Any, TypeVar
 
 import click
 
-from claude_signals import clock, invocation, pipeline, projects
-from claude_signals import config as configuration
-from claude_signals.announcements import withdraw
+from claude_signals.base import clock, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange.announcements import withdraw
+from claude_signals.base.install import invocation
+from claude_signals.base.settings import config as configuration
+from claude_signals.base.settings.config import Config
 from claude_signals.cli.output import warn
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
-from claude_signals.scan.ingest import Intake, Progress
+from claude_signals.jobs import pipeline
+from claude_signals.jobs.ingest import Intake, Progress
 from claude_signals.store import database
 from claude_signals.store.store import Store, open_store
 

@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
-from claude_signals import invocation, paths
+from claude_signals.base import paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.text import one_line, plural
 from claude_signals.cli.output import json_option, print_json, print_table, say
 from claude_signals.cli.reports import Window, load_config, project_at, scanned, window_options
-from claude_signals.errors import SignalsError
-from claude_signals.lessons import retro_text, retros
-from claude_signals.lessons import velocity as velocities
+from claude_signals.lessons.runs import retro_text, retros
+from claude_signals.lessons.runs import velocity as velocities
 from claude_signals.store.store import Store
-from claude_signals.text import one_line, plural
 from claude_signals.turns import handoff as handoffs
 from claude_signals.turns import notes
 

@@ -8,15 +8,16 @@ import sys
 
 import click
 
-from claude_signals import invocation, wakeup
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import wakeup
+from claude_signals.base.install import invocation
+from claude_signals.base.text import one_line, plural
 from claude_signals.cli.main import describe
 from claude_signals.cli.output import say
 from claude_signals.cli.reports import Window, changing, project_at, restoring, scanned
-from claude_signals.errors import SignalsError
+from claude_signals.jobs import ingest
 from claude_signals.lessons.lesson import Lesson
-from claude_signals.scan import ingest
 from claude_signals.store.store import open_store
-from claude_signals.text import one_line, plural
 
 _MOST_BYTES = 7500
 _TOO_MUCH_TO_WAIT_FOR = 2 * 1024**3
@@ -77,9 +78,9 @@ def _id_in(typed: str) -> str:
 
 
 def _digest(typed: str) -> str:
-    from claude_signals.actions import digest
     from claude_signals.cli.digest import for_a_person
     from claude_signals.patterns import catalog
+    from claude_signals.reports import digest
 
     window = _window(typed)
     with scanned() as (store, config):
@@ -92,11 +93,11 @@ def _digest(typed: str) -> str:
 
 
 def _status(typed: str) -> str:
-    from claude_signals.actions import overview
+    from claude_signals.reports import status
 
     session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     with scanned() as (store, config):
-        return overview.in_words(overview.gather(store, config, project_at(), session_id))
+        return status.in_words(status.gather(store, config, project_at(), session_id))
 
 
 def _learn(typed: str) -> str:
@@ -137,7 +138,7 @@ def _fix(typed: str) -> str:
 
 
 def _retro(typed: str) -> str:
-    from claude_signals.lessons import retro_text
+    from claude_signals.lessons.runs import retro_text
 
     with scanned() as (store, config):
         return retro_text.latest(store, config, project_at(), typed)

@@ -1,1 +1,1 @@
-"""Pure functions of events."""
+"""The kinds of friction, each found in one session's events."""

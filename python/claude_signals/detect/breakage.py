@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from claude_signals.detect.cues import GIT_HOOKS
-from claude_signals.detect.edits import files_changed
+from claude_signals.base.text import one_line, short_hash
 from claude_signals.detect.replies import disowns_failure
-from claude_signals.text import one_line, short_hash
+from claude_signals.shell.cues import GIT_HOOKS
+from claude_signals.shell.edits import files_changed
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from claude_signals.detect.checks import Check
+    from claude_signals.shell.checks import Check
     from claude_signals.transcripts.events import Event
 
     Failure = dict[str, Any]
@@ -57,14 +57,14 @@ class Breakage:
         self._take_edits(files_changed(event))
         if not event.is_shell:
             return []
-        from claude_signals.detect.checks import check_of
+        from claude_signals.shell.checks import check_of
 
         check = check_of(event)
         if check is None:
             if event.status == events.OK and "git " in event.target:
                 self._forget_git_hooks(event.target)
             return []
-        from claude_signals.redaction import redact
+        from claude_signals.base.redaction import redact
 
         key = redact(check.key[:1000])
         if check.passed is False:
@@ -81,7 +81,7 @@ class Breakage:
 
     def _take_other_run(self, key: str, check: Check) -> list[Failure]:
         """It passed, or nothing tells."""
-        from claude_signals.detect.same_check import covers
+        from claude_signals.shell.same_check import covers
 
         covered = [old for old, failure in self._failing.items() if covers(key, failure["scope"])]
         for old, failure in self._failing.items():
@@ -98,7 +98,7 @@ class Breakage:
         return [{**it, "steps": self._state["steps"] - it["first_step"]} for it in failures]
 
     def _take_failure(self, key: str, check: Check, event: Event) -> None:
-        from claude_signals.detect.same_check import scope_of
+        from claude_signals.shell.same_check import scope_of
 
         known = self._failing.pop(key, {})
         # A runner that never started, say because it is not installed, has found nothing.

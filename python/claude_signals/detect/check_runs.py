@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import edits, same_check, shell
+from claude_signals.base.text import clip
 from claude_signals.detect.findings import CheckRun
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.text import clip
+from claude_signals.shell import edits, same_check, syntax
 from claude_signals.transcripts import events
 
 _REWRITES = ("fix", "--write", "format", "fmt", "--update", " -u")
@@ -70,7 +70,7 @@ def _is_mere_repeat(calls: list[Call], timeline: Timeline) -> bool:
 
 def _as_run(call: Call) -> list[list[str]]:
     """The command without its filters, and where it ran."""
-    steps = shell.pipeline_heads(call.steps)
+    steps = syntax.pipeline_heads(call.steps)
     return [[call.event.cwd], *(step.words for step in steps)]
 
 
@@ -81,5 +81,5 @@ def _may_change_files(call: Call) -> bool:
         return is_outside or event.tool in (*events.EDIT_TOOLS, *events.AGENT_TOOLS)
     if edits.files_changed(event) or any(word in event.target for word in _REWRITES):
         return True
-    working = [step for step in call.steps if not shell.only_shows(step)]
+    working = [step for step in call.steps if not syntax.only_shows(step)]
     return len(working) > (call.check.key.count(" && ") + 1 if call.check else 0)

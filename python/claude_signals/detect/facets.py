@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from typing import Any
 
-from claude_signals import paths
+from claude_signals.base import paths
 from claude_signals.detect.findings import Episode
 from claude_signals.detect.timeline import Timeline
 from claude_signals.transcripts import events

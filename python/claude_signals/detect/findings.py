@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
-from claude_signals.text import code_span
+from claude_signals.base.text import code_span
 
 RECURRING_ERROR = "recurring_error"
 # Keys of remedies that depend on the moment. The last is followed by a program.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from claude_signals.detect import shell, wording
+from claude_signals.base.text import code_span, duration, one_line
+from claude_signals.detect import wording
 from claude_signals.detect.findings import Episode
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.detect.tool_signals import Settings
-from claude_signals.text import code_span, duration, one_line
+from claude_signals.shell import syntax
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 
@@ -43,7 +44,7 @@ def rephrase_storm(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
 
 def _committed(timeline: Timeline, storm: list[int]) -> bool:
     between = timeline.events[storm[0] : storm[-1]]
-    return any("git commit" in shell.program_keys(one.target) for one in between if one.is_shell)
+    return any("git commit" in syntax.program_keys(one.target) for one in between if one.is_shell)
 
 
 def user_correction(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
@@ -97,9 +98,9 @@ def refusal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
 
 def _refused_thing(call: Call) -> str:
     """Two refused edits or searches have nothing in common unless their targets do."""
-    main = shell.main_step(call.steps)
+    main = syntax.main_step(call.steps)
     if main:
-        return shell.brief(main.written, 60) if shell.only_shows(main) else call.program
+        return syntax.brief(main.written, 60) if syntax.only_shows(main) else call.program
     return f"{call.event.tool} {call.event.target.rpartition('/')[2]}".strip()
 
 
@@ -108,8 +109,8 @@ def _is_retry(refused: Event, later: Event) -> bool:
         return False
     if not refused.is_shell:
         return later.target == refused.target
-    main = shell.main_step(shell.parse(refused.target))
-    same_program = main and main.program in shell.program_keys(later.target)
+    main = syntax.main_step(syntax.parse(refused.target))
+    same_program = main and main.program in syntax.program_keys(later.target)
     return bool(same_program) or similarity(refused.target, later.target) > 0.7
 
 

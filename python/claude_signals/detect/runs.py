@@ -5,10 +5,10 @@ from __future__ import annotations
 import heapq
 from operator import attrgetter
 
-from claude_signals.detect.edits import files_changed
+from claude_signals.base.text import short_hash
 from claude_signals.detect.findings import Run
 from claude_signals.detect.protocols import SESSION, Splitter
-from claude_signals.text import short_hash
+from claude_signals.shell.edits import files_changed
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from claude_signals.detect import blame, person_signals, remedies, shell, tool_signals
-from claude_signals.detect import error_shapes as shapes
+from claude_signals.base.text import code_span, one_line
+from claude_signals.detect import person_signals, remedies, tool_signals
 from claude_signals.detect.check_runs import check_runs
 from claude_signals.detect.facets import facets_of
-from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import RECURRING_ERROR, Episode, Session
 from claude_signals.detect.runs import substantial_runs
 from claude_signals.detect.timeline import Timeline
 from claude_signals.detect.tool_signals import Settings
-from claude_signals.text import code_span, one_line
+from claude_signals.shell import blame, syntax
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell.faults import Fault
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event, Header
 
@@ -89,11 +90,11 @@ def _errors(timeline: Timeline) -> Iterator[Episode]:
 def _failing_words(fault: Fault, event: Event) -> tuple[list[str], str]:
     """The words of the step to blame, and a short form of it. Behind ssh, of the remote step."""
     if fault.step is None:
-        return [event.tool, event.target], shell.brief([event.tool, event.target]).strip()
+        return [event.tool, event.target], syntax.brief([event.tool, event.target]).strip()
     inner = blame.remote_culprit(fault.kind, fault.subject, fault.step)
     if inner is None or fault.kind == shapes.NETWORK:
-        return fault.step.written, shell.brief(fault.step.written)
-    return inner.written, shell.remotely(fault.step.written, shell.brief(inner.written))
+        return fault.step.written, syntax.brief(fault.step.written)
+    return inner.written, syntax.remotely(fault.step.written, syntax.brief(inner.written))
 
 
 def _what_ran(timeline: Timeline) -> tuple[list[str], list[str]]:
@@ -109,6 +110,6 @@ def _what_ran(timeline: Timeline) -> tuple[list[str], list[str]]:
             clean.add(call.program if is_clean else "")
         for step in call.steps:
             programs.add(step.program)
-            is_clean = is_clean and step.words[0] not in shell.PREPARATIONS and step.then != "||"
+            is_clean = is_clean and step.words[0] not in syntax.PREPARATIONS and step.then != "||"
             clean.add(step.signature if is_clean else "")
     return sorted(programs - {""}), sorted(clean - {""})

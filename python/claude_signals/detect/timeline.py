@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from claude_signals.detect import checks, faults, shell
+from claude_signals.base.text import one_line
 from claude_signals.detect.findings import Episode
-from claude_signals.text import one_line
+from claude_signals.shell import checks, faults, syntax
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 
@@ -20,7 +20,7 @@ class Call:
         self.index = index
         self.event = event
         is_shell = event.tool in events.SHELL_TOOLS
-        self.steps = shell.parse(event.target) if is_shell else ()
+        self.steps = syntax.parse(event.target) if is_shell else ()
         self.check = (event.check or checks.check_of(event)) if is_shell else None
         self.fault = faults.fault_of(event, self.check) if event.text else None
         if self.fault and self.check and not self.check.summary:
@@ -37,7 +37,7 @@ class Call:
             return True
         if self.event.status != events.ERROR or faults.GUARD_MARK in self.event.text:
             return False
-        return not (self.steps and shell.is_question(self.steps[-1]))
+        return not (self.steps and syntax.is_question(self.steps[-1]))
 
     @property
     def got_through(self) -> bool:
@@ -53,7 +53,7 @@ class Call:
         """What was run, in a form that is the same from session to session."""
         if not self.event.is_shell:
             return f"Skill {self.event.target}" if self.event.tool == "Skill" else self.event.tool
-        step = self.fault.step if self.fault else shell.main_step(self.steps)
+        step = self.fault.step if self.fault else syntax.main_step(self.steps)
         return step.program if step else self.event.tool
 
 

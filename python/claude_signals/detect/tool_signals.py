@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from claude_signals.detect import faults
+from claude_signals.base.text import code_span, one_line
 from claude_signals.detect.findings import Episode
-from claude_signals.detect.fingerprints import generalise
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.text import code_span, one_line
+from claude_signals.shell import faults
+from claude_signals.shell.fingerprints import generalise
 from claude_signals.transcripts import events
 
 Settings = Mapping[str, Any]

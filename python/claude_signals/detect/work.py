@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import milestones, replies
+from claude_signals.base.text import short_hash
+from claude_signals.detect import replies
 from claude_signals.detect.breakage import Breakage
-from claude_signals.text import short_hash
+from claude_signals.shell import milestones
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -155,7 +156,7 @@ def worth_recording(evidence: list[Evidence]) -> list[Evidence]:
 
 def describe(evidence: Iterable[Evidence]) -> str:
     """Such as "investigation, recovery (`pytest -x`), commit (`3f2a1bc`)"."""
-    from claude_signals.text import code_span
+    from claude_signals.base.text import code_span
 
     latest = {item["signal"]: item["detail"] for item in evidence}
     return ", ".join(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from claude_signals import projects
-from claude_signals.detect.names import is_plain_name
-from claude_signals.hooks.call import HookCall
-from claude_signals.lessons import delivery
-from claude_signals.text import code_span
+from claude_signals.base import projects
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.base.text import code_span
+from claude_signals.lessons.delivery import context
+from claude_signals.shell.names import is_plain_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,15 +25,15 @@ def handle(call: HookCall) -> dict[str, Any]:
     relative = os.path.relpath(path, projects.checkout_of(os.path.dirname(path)) or call.project)
     entries = [
         entry
-        for entry in delivery.published(call, "files")
-        if any(named == path or delivery.names_path(named, relative) for named in entry["files"])
+        for entry in context.published(call, "files")
+        if any(named == path or context.names_path(named, relative) for named in entry["files"])
     ]
-    if not entries or not delivery.is_on(call, "file-lessons"):
+    if not entries or not context.is_on(call, "file-lessons"):
         return {}
-    untold = (entry for entry in entries if delivery.first_time(call, entry["text"]))
+    untold = (entry for entry in entries if context.first_time(call, entry["text"]))
     new = list(islice(untold, _MOST_LESSONS))
     for entry in new:
-        delivery.record(call, entry, "file")
+        context.record(call, entry, "file")
     name = code_span(relative) if is_plain_name(relative) else "this file"
     lines = [f"Signals, about {name}:", *(f"- {one['text']}" for one in new)]
     return call.reply("\n".join(lines) if new else "")

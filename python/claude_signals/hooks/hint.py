@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import cues
-from claude_signals.hooks.call import HookCall
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.shell import cues
 from claude_signals.transcripts import events, tools
 
 TYPE_CHECKING = False
@@ -16,6 +16,6 @@ def handle(call: HookCall) -> dict[str, Any]:
     looks_wrong = event.status == events.OK and cues.may_hold_trouble(event.target, event.text)
     if event.status != events.ERROR and not looks_wrong:
         return {}
-    from claude_signals.lessons import hints
+    from claude_signals.lessons.delivery import hints
 
     return call.reply(hints.after_result(call, event))

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from claude_signals.hooks.call import HookCall
+from claude_signals.base.exchange.call import HookCall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def main() -> None:
             sys.stdout.flush()
             call.note_what_was_told(reply)
     except Exception as error:
-        from claude_signals.errors import log_error
+        from claude_signals.base.errors import log_error
 
         log_error(f"hook {name}", error)
     os._exit(0)  # Tearing the interpreter down would add a tenth to the hook's time.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from claude_signals import wakeup
-from claude_signals.hooks.call import HookCall
+from claude_signals.base.exchange import wakeup
+from claude_signals.base.exchange.call import HookCall
 
 
 def handle(call: HookCall) -> None:

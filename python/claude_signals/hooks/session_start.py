@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import announcements, wakeup
-from claude_signals.hooks.call import HookCall
-from claude_signals.lessons import briefing, delivery
+from claude_signals.base.exchange import announcements, wakeup
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.lessons.delivery import briefing, context
 from claude_signals.turns import handoff
 
 TYPE_CHECKING = False
@@ -25,9 +25,9 @@ def handle(call: HookCall) -> dict[str, Any]:
     elif source != "compact":
         wakeup.request_scan(project=call.project)
     if source in ("compact", "clear"):
-        delivery.start_new_context(call)
+        context.start_new_context(call)
     elif source in ("resume", "fork"):
-        delivery.inherit_context(call)
+        context.inherit_context(call)
     note = handoff.briefing(call)
     lessons = ""
     # A fork holds its parent's briefing, and has no transcript yet that could show what it said.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from claude_signals import snapshot
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.exchange.call import HookCall
 from claude_signals.detect import protocols
-from claude_signals.hooks.call import HookCall
 from claude_signals.turns.turn import Turn, is_on
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ def _current_run(turn: Turn) -> tuple[str, str, int]:
 
 
 def _notice(protocol: str, tokens: int, budget: float, basis: str) -> str:
-    from claude_signals.text import one_line
+    from claude_signals.base.text import one_line
 
     run = "this session" if protocol == protocols.SESSION else f"this /{one_line(protocol)} run"
     return f"Signals: {run} has used {tokens:,} tokens, past its budget of {budget:,.0f} ({basis})."

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from claude_signals.base.exchange.call import HookCall
 from claude_signals.detect import replies, work
-from claude_signals.hooks.call import HookCall
 from claude_signals.turns import work_request
 from claude_signals.turns.turn import Turn, is_on
 
@@ -47,10 +47,10 @@ def _keep_lesson(call: HookCall, answer: str) -> dict[str, Any] | None:
     plain = marked.lower().strip(" .!*_()")
     if not plain or plain in _DECLINES or plain.startswith(_DECLINE_STARTS):
         return None
-    from claude_signals import wakeup
+    from claude_signals.base.exchange import wakeup
+    from claude_signals.base.redaction import redact
+    from claude_signals.base.text import one_line
     from claude_signals.lessons import ids
-    from claude_signals.redaction import redact
-    from claude_signals.text import one_line
 
     text = one_line(redact(marked), _LONGEST_LESSON)
     lesson_id = ids.for_text(call.project, text)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from claude_signals.detect import milestones, work
-from claude_signals.hooks.call import HookCall
-from claude_signals.text import short_hash
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.base.text import short_hash
+from claude_signals.detect import work
+from claude_signals.shell import milestones
 from claude_signals.turns import work_request
 from claude_signals.turns.turn import Turn, is_on
 
@@ -83,7 +84,7 @@ def _point_at_lines(turn: Turn, done: work.Work) -> dict[str, Any] | None:
 
 
 def _has_interwatch(project: str) -> bool:
-    from claude_signals import installation
+    from claude_signals.base.install import installation
 
     is_named = os.path.isdir(os.environ.get("INTERWATCH_ROOT", ""))
     return is_named or installation.has_plugin("interwatch", project)

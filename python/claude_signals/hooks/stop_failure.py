@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 import time
 
-from claude_signals import paths
-from claude_signals.hooks.call import HookCall
+from claude_signals.base import paths
+from claude_signals.base.exchange.call import HookCall
 
 _WAKE = 2
 _PATIENCE_FOR_SETTINGS = 15
@@ -22,7 +22,7 @@ def handle(call: HookCall) -> None:
     if not _is_wanted(call):
         return
 
-    from claude_signals import installation
+    from claude_signals.base.install import installation
     from claude_signals.recovery import actions
     from claude_signals.recovery.rewake import Stall
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals.hooks.call import HookCall
+from claude_signals.base.exchange.call import HookCall
 from claude_signals.turns import handoff
 from claude_signals.turns.progress import Progress
 from claude_signals.turns.turn import Turn, is_on
@@ -40,9 +40,9 @@ def _ask(turn: Turn) -> dict[str, Any]:
 
 
 def _own_words(turn: Turn) -> str:
+    from claude_signals.base.redaction import redact
+    from claude_signals.base.text import one_line
     from claude_signals.detect import replies
-    from claude_signals.redaction import redact
-    from claude_signals.text import one_line
 
     lines = replies.after_mark(turn.last_message, replies.HANDOFF_MARK)
     if not lines and turn.call.payload.get("stop_hook_active"):

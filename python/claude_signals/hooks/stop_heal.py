@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.base.text import code_span
 from claude_signals.detect.breakage import Breakage
-from claude_signals.detect.names import without_wordy
-from claude_signals.hooks.call import HookCall
-from claude_signals.text import code_span
+from claude_signals.shell.names import without_wordy
 from claude_signals.transcripts import events
 from claude_signals.turns.turn import Turn, is_on
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from claude_signals.hooks.call import HookCall
-from claude_signals.lessons import briefing, delivery
+from claude_signals.base.exchange.call import HookCall
+from claude_signals.lessons.delivery import briefing, context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +11,6 @@ if TYPE_CHECKING:
 
 
 def handle(call: HookCall) -> dict[str, Any]:
-    if not delivery.is_on(call, "subagent-start"):
+    if not context.is_on(call, "subagent-start"):
         return {}
     return call.reply(briefing.briefing(call, "subagent"))

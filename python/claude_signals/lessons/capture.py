@@ -6,15 +6,18 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from claude_signals import announcements, invocation, projects
-from claude_signals.config import Config
+from claude_signals.base import projects
+from claude_signals.base.exchange import announcements
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import one_line, plural, short_hash
 from claude_signals.detect.findings import Session
-from claude_signals.lessons import backtest, library, proposals, regating, standing
+from claude_signals.lessons import backtest, library, proposals, standing
+from claude_signals.lessons.delivery import regating
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, RETIRED, Lesson
 from claude_signals.lessons.library import Shelf
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
-from claude_signals.text import one_line, plural, short_hash
 
 RECORDED = "manual"  # The source of a lesson that the person recorded.
 _CAUSE_IS_GONE = "the line that caused it is gone"

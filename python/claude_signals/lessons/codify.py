@@ -7,11 +7,11 @@ import re
 import stat
 from collections.abc import Iterable
 
-from claude_signals import files, instructions
-from claude_signals.errors import SignalsError
+from claude_signals.base import files, instructions
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import one_line
 from claude_signals.lessons.lesson import LONGEST_LESSON, Lesson
 from claude_signals.patterns.causes import BLOCK_END, BLOCK_START
-from claude_signals.text import one_line
 
 _HEADING = "## Lessons"
 _ID = r"<!-- (\S+) -->\s*$"

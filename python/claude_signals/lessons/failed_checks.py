@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
-from claude_signals import clock, invocation, projects
-from claude_signals.config import Config
-from claude_signals.detect import same_check
+from claude_signals.base import clock, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import one_line, short_hash
 from claude_signals.detect.findings import CheckRun, Session
-from claude_signals.errors import SignalsError
 from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
 from claude_signals.lessons.proposals import tags_of
+from claude_signals.shell import same_check
 from claude_signals.store.store import Store
-from claude_signals.text import one_line, short_hash
 
 _PREFIX = "chk-"
 CI_RUN, CI_RUN_PREFIX = "ci_run", "gha-"  # An imported run's kind of decision, and its id's start.

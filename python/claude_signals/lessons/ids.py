@@ -1,6 +1,6 @@
 """A lesson's id follows from what it is about, so that making it twice makes one lesson."""
 
-from claude_signals.text import short_hash
+from claude_signals.base.text import short_hash
 
 PREFIX = "les-"
 

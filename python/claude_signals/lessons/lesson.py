@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from claude_signals.errors import SignalsError
-from claude_signals.text import one_line
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import one_line
 
 TYPES = ("recurring_error", "ci_failure", "pr_review_comment", "production_error", "manual")
 CANDIDATE, ACTIVE, RETIRED = STATUSES = ("candidate", "active", "retired")

@@ -7,14 +7,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from claude_signals import files, invocation, paths, snapshot, yamlfiles
-from claude_signals.errors import SignalsError
-from claude_signals.lessons import block_yaml, ids
+from claude_signals.base import block_yaml, files, paths, yamlfiles
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.install import invocation
+from claude_signals.base.redaction import redact, redact_all
+from claude_signals.base.text import one_line, printable
+from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
 from claude_signals.patterns import pattern
-from claude_signals.redaction import redact, redact_all
 from claude_signals.store.store import Store
-from claude_signals.text import one_line, printable
 
 # The fields that a scan keeps current until a person edits them, and those that go with each.
 # A field is left alone when it was edited itself, or when the one that it goes with was.

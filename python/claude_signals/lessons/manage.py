@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from claude_signals import announcements, files, invocation, paths, projects
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
+from claude_signals.base import files, paths, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import announcements
+from claude_signals.base.install import invocation
+from claude_signals.base.redaction import redact
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import printable
 from claude_signals.lessons import capture, library, proposals, publish
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.patterns import catalog
-from claude_signals.redaction import redact
 from claude_signals.store.store import Store
-from claude_signals.text import printable
 
 
 def learn(

@@ -6,18 +6,18 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 
-from claude_signals import clock
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
+from claude_signals.base import clock
+from claude_signals.base.text import code_span, one_line
 from claude_signals.detect.facets import language_of
 from claude_signals.detect.findings import CheckRun, Episode, Session
-from claude_signals.detect.names import is_plain_name, without_wordy_code
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
 from claude_signals.lessons.standing import Standing
 from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
-from claude_signals.text import code_span, one_line
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+from claude_signals.shell.names import is_plain_name, without_wordy_code
 
 _SAME_RULE = 0.6
 
@@ -35,7 +35,7 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
         source=pattern.command,
         timestamp=clock.iso(pattern.episodes[0].time),
         details=pattern.error,
-        relevance_tags=[shell.program_name(pattern.command.partition(" ")[0]), pattern.kind],
+        relevance_tags=[syntax.program_name(pattern.command.partition(" ")[0]), pattern.kind],
         affected_files=list(dict.fromkeys(cause.path for cause in pattern.causes)),
         pattern=pattern.id,
         remedy=remedy.public() if remedy else None,

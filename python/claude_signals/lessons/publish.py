@@ -7,17 +7,18 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from claude_signals import files, snapshot
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
+from claude_signals.base import files
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
 from claude_signals.detect.findings import Session
 from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.patterns.grouping import most_common
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.redaction import redact
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
 from claude_signals.store.store import Store
-from claude_signals.text import one_line
 
 _WORDS_QUOTED = 8
 _WEIGHTS = {"manual": 3.0, "recurring_error": 1.5}
@@ -110,17 +111,17 @@ def guard_of(lesson: Lesson, pattern: Pattern | None) -> dict[str, list[str]] | 
     """`words` make a step the known-bad one, unless the command has the first of `unless` too."""
     remedy = lesson.remedy or {}
     failed = remedy.get("failed") or (pattern.command if pattern else "")
-    steps = shell.parse(failed)
+    steps = syntax.parse(failed)
     if not steps or (pattern and pattern.kind == shapes.MISSING_TOOL):
         return None
     episodes = pattern.episodes if pattern else []
     # The remedy for a `cd` that fails also names the command that was to follow it.
     step = steps[0] if most_common(one.program for one in episodes) == "cd" else steps[-1]
-    written = [word for word in step.written if "…" not in word and not shell.is_assignment(word)]
+    written = [word for word in step.written if "…" not in word and not syntax.is_assignment(word)]
     if not written:
         return None
     blamed = most_common(one.word for one in episodes if one.word in written)
     words = list(dict.fromkeys((written[0], blamed))) if blamed else written
     before = {word for one in steps for word in one.written}
-    added = [word for one in shell.parse(remedy.get("worked", "")) for word in one.written]
+    added = [word for one in syntax.parse(remedy.get("worked", "")) for word in one.written]
     return {"words": words, "unless": [word for word in added if word not in before][:1]}

@@ -11,12 +11,12 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
 from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Episode, Session
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RETIRED
 from claude_signals.patterns.grouping import leading_change
 from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
 
 _SESSIONS_TO_WARN = 3
 _CLEAN_SESSIONS_IF_INTERMITTENT = 5
@@ -61,7 +61,7 @@ class Standing:
         self._has_any_remedy = self._has_any_remedy or remedy is not None or episode.had_remedy
         if remedy and not remedy.held_because:
             self._sessions_by_change.setdefault(remedy.key, set()).add(episode.session_id)
-            steps = shell.parse(remedy.worked)
+            steps = syntax.parse(remedy.worked)
             self._worked[remedy.key] = steps[-1].signature if steps else ""
 
     def see_session(self, session: Session) -> None:

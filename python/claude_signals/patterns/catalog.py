@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import invocation, projects
-from claude_signals.config import Config
+from claude_signals.base import projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.instructions import file_in_force
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import one_line
 from claude_signals.detect.findings import Session
-from claude_signals.errors import SignalsError
-from claude_signals.instructions import file_in_force
 from claude_signals.patterns import causes, grouping, phrasing, verdicts
 from claude_signals.patterns.pattern import PREFIX, Pattern
 from claude_signals.store.store import Store
-from claude_signals.text import one_line
 
 ACCEPT = "accept"  # A kind of decision: the person activated a remedy that was held.
 

@@ -7,12 +7,12 @@ import os
 import re
 from collections.abc import Iterator
 
-from claude_signals import files, paths
-from claude_signals.detect import error_shapes as shapes
+from claude_signals.base import files, paths
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
 from claude_signals.patterns.grouping import most_common
 from claude_signals.patterns.pattern import Cause, Pattern
-from claude_signals.redaction import redact
-from claude_signals.text import one_line
+from claude_signals.shell import error_shapes as shapes
 
 BLOCK_START = "<!-- signals:lessons:start -->"
 BLOCK_END = "<!-- signals:lessons:end -->"

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from claude_signals import clock
+from claude_signals.base import clock
+from claude_signals.base.text import short_hash
 from claude_signals.detect.findings import Episode, Remedy, Session
 from claude_signals.patterns.pattern import PREFIX, Pattern
 from claude_signals.patterns.trends import trend_of
-from claude_signals.text import short_hash
 from claude_signals.transcripts import events
 
 FEWEST_SESSIONS = 2

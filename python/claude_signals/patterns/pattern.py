@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Optional
 
-from claude_signals import clock
+from claude_signals.base import clock
 from claude_signals.detect.findings import RECURRING_ERROR, SEVERITIES, Episode, Remedy
 
 PREFIX = "pat-"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from claude_signals.detect import error_shapes as shapes
+from claude_signals.base.text import code_span
 from claude_signals.detect.findings import DIRECTORY
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.text import code_span
+from claude_signals.shell import error_shapes as shapes
 
 _OF_ANY_COMMAND = {
     shapes.GLOB: "An unquoted pattern that matches no file stops the shell",

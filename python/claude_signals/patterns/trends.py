@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from claude_signals import clock
+from claude_signals.base import clock
 from claude_signals.detect.findings import Episode
 
 _WEEK = 7

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from claude_signals import announcements, clock
-from claude_signals.detect import shell
+from claude_signals.base import clock
+from claude_signals.base.exchange import announcements
+from claude_signals.base.text import plural, short_hash
 from claude_signals.detect.findings import RECURRING_ERROR, Session
 from claude_signals.patterns import significance
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.patterns.significance import TOO_EARLY, Tally
+from claude_signals.shell import syntax
 from claude_signals.store.store import Decision, Store
-from claude_signals.text import plural, short_hash
 
 # Kinds of decision that start a fix. The subject of the first two is the pattern's id.
 MERGE = "merge"
@@ -154,7 +155,7 @@ def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -
 def _programs(pattern: Pattern) -> set[str]:
     """The failing commands and their remedy, by program and subcommand."""
     programs = {episode.program for episode in pattern.episodes}
-    if pattern.remedy and (step := shell.main_step(shell.parse(pattern.remedy.worked))):
+    if pattern.remedy and (step := syntax.main_step(syntax.parse(pattern.remedy.worked))):
         programs.add(step.program)
     return programs
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import files
+from claude_signals.base import files
 from claude_signals.detect import last_words
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.events import Event

@@ -7,11 +7,11 @@ import os
 import sys
 from logging.handlers import RotatingFileHandler
 
-from claude_signals import files, paths
-from claude_signals.errors import SignalsError
-from claude_signals.redaction import redact
+from claude_signals.base import files, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line, short_hash
 from claude_signals.services import notify
-from claude_signals.text import one_line, short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import glob
 import os
 from typing import NamedTuple
 
-from claude_signals import files, paths
+from claude_signals.base import files, paths
 
 _APPROVED = "approved"
 _REFUSED = ("rejected", "needs-revision")

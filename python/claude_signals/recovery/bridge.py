@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from claude_signals import files
+from claude_signals.base import files
 from claude_signals.recovery import job, transports
 from claude_signals.recovery.emulator import Emulator
 

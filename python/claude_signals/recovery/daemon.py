@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from claude_signals import errors, files, installation, invocation, locks, paths, wakeup
-from claude_signals.errors import SignalsError
+from claude_signals.base import errors, files, locks, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import wakeup
+from claude_signals.base.install import installation, invocation
 
 _PATIENCE = 30
 _TRIES_FOR_THE_LOCK = 5

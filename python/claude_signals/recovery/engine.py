@@ -7,8 +7,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from claude_signals import invocation
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
 from claude_signals.recovery import actions, states, typist
 from claude_signals.recovery.alerts import Alerts, log
 from claude_signals.recovery.ledger import MONITOR, Ledger

@@ -8,9 +8,9 @@ import select
 import socket
 import time
 
-from claude_signals import files, paths
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
+from claude_signals.base import files, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.settings.config import Config
 from claude_signals.recovery import actions
 from claude_signals.recovery.alerts import Alerts, log
 from claude_signals.recovery.transports import Transport

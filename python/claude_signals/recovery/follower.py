@@ -7,7 +7,7 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from claude_signals import clock, projects
+from claude_signals.base import clock, projects
 from claude_signals.recovery import actions, policy, states, tasks
 from claude_signals.recovery.alerts import log, quote
 from claude_signals.recovery.engine import Attempt, Engine, Shared

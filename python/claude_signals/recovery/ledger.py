@@ -5,9 +5,10 @@ from __future__ import annotations
 import time
 from contextlib import AbstractContextManager
 
-from claude_signals import files, journal, locks, paths
+from claude_signals.base import files, locks, paths
+from claude_signals.base.exchange import journal
+from claude_signals.base.text import plural
 from claude_signals.recovery import actions, activity
-from claude_signals.text import plural
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

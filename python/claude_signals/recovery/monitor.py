@@ -9,13 +9,15 @@ import sys
 import time
 from dataclasses import dataclass
 
-from claude_signals import clock, config, errors, files, installation, paths
+from claude_signals.base import clock, errors, files, paths
+from claude_signals.base.install import installation
+from claude_signals.base.settings import config
+from claude_signals.base.text import plural
 from claude_signals.recovery import daemon, expect_bridge, sessions, states, tasks
 from claude_signals.recovery.alerts import Alerts, log
 from claude_signals.recovery.engine import Shared
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.roster import Roster
-from claude_signals.text import plural
 
 _TICK_SECONDS = 0.5
 _INSTALL_CHECK_SECONDS = 2

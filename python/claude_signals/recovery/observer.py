@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
-from claude_signals import files
-from claude_signals.errors import SignalsError
+from claude_signals.base import files
+from claude_signals.base.errors import SignalsError
 from claude_signals.recovery import causes, holds, processes, sessions, states
 from claude_signals.recovery.activity import Activity, Tail
 from claude_signals.recovery.alerts import log

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from claude_signals import clock, projects
+from claude_signals.base import clock, projects
 from claude_signals.recovery import actions, approvals, causes, holds, processes, sessions, tasks
 from claude_signals.recovery.activity import Tail
 from claude_signals.recovery.alerts import Alerts, quote

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from claude_signals import files, snapshot
-from claude_signals.errors import SignalsError
+from claude_signals.base import files
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import snapshot
 from claude_signals.recovery import processes, sessions, transports
 from claude_signals.recovery.alerts import log
 from claude_signals.recovery.engine import Shared

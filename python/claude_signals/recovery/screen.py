@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 
+from claude_signals.base.text import printable, short_hash
 from claude_signals.recovery import causes, holds, states
 from claude_signals.recovery.states import Reading
-from claude_signals.text import printable, short_hash
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
 _STYLE = re.compile(r"\x1b\[([0-9;:]{0,80})m")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import clock, files, paths
+from claude_signals.base import clock, files, paths
 from claude_signals.recovery import processes
 
 IDLE = "idle"

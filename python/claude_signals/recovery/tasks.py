@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from claude_signals import files, projects
+from claude_signals.base import files, projects
 from claude_signals.recovery.approvals import Approvals, beside
 
 # As spec-workflow counts them: a lower-case box, then a number.

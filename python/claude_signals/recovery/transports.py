@@ -8,8 +8,8 @@ import socket
 from abc import ABC, abstractmethod
 from typing import Any
 
-from claude_signals import files, paths
-from claude_signals.errors import SignalsError
+from claude_signals.base import files, paths
+from claude_signals.base.errors import SignalsError
 from claude_signals.recovery import processes
 from claude_signals.services import tmux
 

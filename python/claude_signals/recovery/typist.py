@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
 from claude_signals.recovery import states
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.states import Reading

@@ -6,7 +6,7 @@ import os
 import subprocess
 from typing import Any
 
-from claude_signals import files
+from claude_signals.base import files
 from claude_signals.services import programs
 
 PROGRAM = "bd"

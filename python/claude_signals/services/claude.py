@@ -11,13 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
-from claude_signals import files, paths
-from claude_signals.errors import SignalsError
-from claude_signals.redaction import redact
+from claude_signals.base import files, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
 from claude_signals.services import programs
 from claude_signals.services.quickgit import LOCATION_VARIABLES
 from claude_signals.services.tether import tethered
-from claude_signals.text import one_line
 
 # How a run can end.
 COMPLETED = "completed"

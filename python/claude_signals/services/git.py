@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import subprocess
 
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import one_line
 from claude_signals.services.quickgit import LOCATION_VARIABLES
-from claude_signals.text import one_line
 
 
 def attempt(

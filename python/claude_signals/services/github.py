@@ -8,7 +8,7 @@ import subprocess
 from typing import IO, Any
 from urllib.parse import urlencode
 
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
 from claude_signals.services import programs, remotes
 
 PROGRAM = "gh"

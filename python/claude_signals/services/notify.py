@@ -6,8 +6,8 @@ import html
 import shutil
 import subprocess
 
-from claude_signals.errors import SignalsError
-from claude_signals.text import one_line
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import one_line
 
 _TIMEOUT = 5
 # The texts arrive as arguments, so they are never part of the script.

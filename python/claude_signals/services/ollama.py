@@ -12,9 +12,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from claude_signals.errors import SignalsError
-from claude_signals.redaction import redact
-from claude_signals.text import one_line
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
 
 _T = TypeVar("_T")
 

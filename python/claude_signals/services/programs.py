@@ -8,10 +8,10 @@ import shutil
 import subprocess
 from typing import IO, Any
 
-from claude_signals.errors import SignalsError
-from claude_signals.redaction import redact
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
 from claude_signals.services.quickgit import LOCATION_VARIABLES
-from claude_signals.text import one_line
 
 
 def find(name: str) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import subprocess
 
-from claude_signals.errors import SignalsError
-from claude_signals.text import one_line
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import one_line
 
 _TIMEOUT = 5
 _LISTENING = "00010000"  # In the Flags column of /proc/net/unix.

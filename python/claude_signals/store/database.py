@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from claude_signals import announcements, files, locks, paths, snapshot
-from claude_signals.errors import SignalsError
+from claude_signals.base import files, locks, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import announcements, snapshot
 from claude_signals.store import codec
 from claude_signals.store.schema import MIGRATIONS
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from claude_signals import clock, files, paths, projects
-from claude_signals.config import Config
+from claude_signals.base import clock, files, paths, projects
+from claude_signals.base.settings.config import Config
 from claude_signals.detect.findings import Episode, Session
 from claude_signals.store import codec
 from claude_signals.store.store import DAY, Store

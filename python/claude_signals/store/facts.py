@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from claude_signals.redaction import redact_identifier
+from claude_signals.base.redaction import redact_identifier
 from claude_signals.store import codec
 from claude_signals.transcripts.events import Event, Header
+from claude_signals.transcripts.sources import MAIN, SUBAGENT_PREFIX
 
-MAIN = "main"
-SUBAGENT_PREFIX = "agent:"
 LOG_PREFIX = "log:"
 
 Thread = tuple[Header, list[Event]]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
-from claude_signals import clock, files
+from claude_signals.base import clock, files
 from claude_signals.detect.findings import Session
 from claude_signals.store import codec, database, facts
 from claude_signals.store.codec import Shape

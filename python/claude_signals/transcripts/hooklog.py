@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from claude_signals import clock
+from claude_signals.base import clock
 from claude_signals.transcripts import events, tools
 from claude_signals.transcripts.events import Event, Header
 from claude_signals.transcripts.prompts import prompt_event

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals import clock
+from claude_signals.base import clock
 from claude_signals.transcripts import events, tools
 from claude_signals.transcripts.events import Event, Header
 from claude_signals.transcripts.prompts import prompt_event

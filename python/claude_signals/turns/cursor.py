@@ -6,7 +6,7 @@ import os
 import time
 import zlib
 
-from claude_signals import files
+from claude_signals.base import files
 from claude_signals.transcripts import lines
 from claude_signals.transcripts.reader import Reader
 

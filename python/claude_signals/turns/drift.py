@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from claude_signals import projects
-from claude_signals.detect import milestones
+from claude_signals.base import projects
+from claude_signals.base.text import code_span, one_line, short_hash
 from claude_signals.services import quickgit
-from claude_signals.text import code_span, one_line, short_hash
+from claude_signals.shell import milestones
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from claude_signals import files, paths, projects
+from claude_signals.base import files, paths, projects
 from claude_signals.turns import authors
 from claude_signals.turns.turn import Memory, is_on
 
@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from claude_signals.hooks.call import HookCall
+    from claude_signals.base.exchange.call import HookCall
     from claude_signals.turns.progress import Progress
 
     Note = dict[str, Any]
@@ -78,7 +78,7 @@ def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
 
 def _uncommitted_names(top: str, deadline: float, names: list[str]) -> list[str] | None:
     """A name that was stored masked is found by masking those that git lists."""
-    from claude_signals.redaction import MASK, redact
+    from claude_signals.base.redaction import MASK, redact
     from claude_signals.services import quickgit
 
     if not any(MASK in name for name in names):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import clock, paths
-from claude_signals.redaction import redact
-from claude_signals.text import code_span, plural
+from claude_signals.base import clock, paths
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import code_span, plural
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

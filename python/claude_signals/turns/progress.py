@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import milestones
+from claude_signals.base.text import one_line
 from claude_signals.detect.breakage import Breakage
-from claude_signals.detect.edits import files_changed
-from claude_signals.text import one_line
+from claude_signals.shell import milestones
+from claude_signals.shell.edits import files_changed
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -89,6 +89,6 @@ class Progress:
 
 
 def _kept(text: object, limit: int = 120) -> str:
-    from claude_signals.redaction import redact
+    from claude_signals.base.redaction import redact
 
     return one_line(redact(str(text or "")[:5000]), limit)

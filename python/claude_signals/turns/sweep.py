@@ -6,7 +6,8 @@ import os
 import shutil
 import time
 
-from claude_signals import files, journal, paths
+from claude_signals.base import files, paths
+from claude_signals.base.exchange import journal
 
 _DAY = 86400
 _STATE_DAYS = 7

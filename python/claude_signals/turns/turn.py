@@ -9,8 +9,9 @@ from __future__ import annotations
 import os
 import time
 
-from claude_signals import files, paths, snapshot
-from claude_signals.text import short_hash
+from claude_signals.base import files, paths
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.text import short_hash
 from claude_signals.transcripts.events import REPLY, Event
 from claude_signals.turns.cursor import Cursor
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from claude_signals.hooks.call import HookCall
+    from claude_signals.base.exchange.call import HookCall
 
 _STATE_FORMAT = 1
 # Seconds after a hook starts. hooks.json gives each one 5.
@@ -127,7 +128,7 @@ class Turn:
 
     def ask(self, finding: str, request: str) -> dict[str, Any]:
         """The person sees all of it, so it is two lines; `decision: block` would look broken."""
-        from claude_signals.redaction import redact
+        from claude_signals.base.redaction import redact
         from claude_signals.turns.sweep import sweep
 
         self.call.record("stop_request", self.hook)

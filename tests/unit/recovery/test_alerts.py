@@ -4,9 +4,9 @@ import tempfile
 
 import pytest
 
+from claude_signals.base.settings import defaults
 from claude_signals.recovery.alerts import Alerts, log, quote
 from claude_signals.services import notify
-from claude_signals.settings import defaults
 from support import require
 from support.home import wait_until
 

@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
+from claude_signals.base.settings import defaults
 from claude_signals.recovery import actions, causes
 from claude_signals.recovery.resets import reset_time
-from claude_signals.settings import defaults
 
 
 def utc(text):

@@ -4,15 +4,15 @@ import time
 
 import pytest
 
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.settings import defaults
 from claude_signals.detect.replies import LESSON_MARK
-from claude_signals.errors import SignalsError
 from claude_signals.recovery import actions, engine, sessions, tasks, typist
 from claude_signals.recovery.alerts import Alerts
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.ledger import HOOK, Ledger
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.transports import Transport
-from claude_signals.settings import defaults
 from support.terminal import (
     OVERLOADED,
     PERMISSION_PROMPT,

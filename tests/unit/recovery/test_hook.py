@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from claude_signals import config
+from claude_signals.base.settings import config
 from claude_signals.recovery.ledger import MONITOR, Ledger
 from support import ROOT
 from support.home import registered_hooks, wait_until

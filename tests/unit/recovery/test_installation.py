@@ -4,11 +4,12 @@ import sys
 
 import pytest
 
-from claude_signals import installation
+from claude_signals.base.install import installation
 from support import ROOT
 
 ASK = (
-    "import sys; sys.path.insert(0, sys.argv[1]); from claude_signals import installation as i;"
+    "import sys; sys.path.insert(0, sys.argv[1]);"
+    "from claude_signals.base.install import installation as i;"
     "import shutil; sys.argv[2:] and shutil.rmtree(sys.argv[1]);"
     "print(i.is_active(), i.current_root())"
 )
@@ -17,8 +18,8 @@ ASK = (
 def copy_to(root):
     package = root / "python/claude_signals"
     package.mkdir(parents=True)
-    for name in ("__init__", "installation", "files", "paths"):
-        shutil.copy(ROOT / f"python/claude_signals/{name}.py", package)
+    shutil.copy(ROOT / "python/claude_signals/__init__.py", package)
+    shutil.copytree(ROOT / "python/claude_signals/base", package / "base")
     return root
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from claude_signals import files
-from claude_signals.errors import SignalsError
+from claude_signals.base import files
+from claude_signals.base.errors import SignalsError
 from claude_signals.recovery import transports
 from support import ROOT
 from support.home import wait_until

@@ -6,7 +6,7 @@ Every scan imports this module, so whatever runs a program is imported only when
 from __future__ import annotations
 
 from claude_signals.actions.fixes.record import Acceptance, Attempt, acceptance, attempts
-from claude_signals.config import Config
+from claude_signals.base.settings.config import Config
 from claude_signals.store.store import Store
 
 __all__ = [

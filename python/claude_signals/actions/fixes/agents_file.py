@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from claude_signals import instructions, paths
 from claude_signals.actions.fixes.record import Attempt
-from claude_signals.instructions import AGENTS, CLAUDE
+from claude_signals.base import instructions, paths
+from claude_signals.base.instructions import AGENTS, CLAUDE
 from claude_signals.services import git
 
 _RIVALS = (CLAUDE, "CLAUDE.local.md")

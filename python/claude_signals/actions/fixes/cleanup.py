@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from claude_signals import paths
 from claude_signals.actions.fixes import merges, record, workspace
 from claude_signals.actions.fixes.record import Attempt
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
+from claude_signals.base import paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.settings.config import Config
 from claude_signals.services import git
 from claude_signals.store.store import Store
 

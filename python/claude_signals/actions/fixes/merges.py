@@ -6,13 +6,13 @@ import os
 import time
 from collections.abc import Sequence
 
-from claude_signals import errors
 from claude_signals.actions.fixes import record
 from claude_signals.actions.fixes.record import Attempt
+from claude_signals.base import errors
+from claude_signals.base.text import short_hash
 from claude_signals.patterns import verdicts
 from claude_signals.services import git
 from claude_signals.store.store import Store
-from claude_signals.text import short_hash
 
 _USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _MOST_COMMITS = 200

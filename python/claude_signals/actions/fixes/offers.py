@@ -6,16 +6,18 @@ import os
 import shlex
 import time
 
-from claude_signals import files, invocation, paths, projects, wakeup
 from claude_signals.actions.fixes import record, runner
 from claude_signals.actions.fixes.record import Attempt
 from claude_signals.actions.fixes.unattended import needs_a_fix
-from claude_signals.config import Config
+from claude_signals.base import files, paths, projects
+from claude_signals.base.exchange import wakeup
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import code_span, plural
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
 from claude_signals.store.store import Store
-from claude_signals.text import code_span, plural
 
 _MOST_LISTED = 10
 _MOST_ATTEMPTS = 5

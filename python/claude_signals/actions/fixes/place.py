@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from claude_signals import paths
-from claude_signals.errors import SignalsError
+from claude_signals.base import paths
+from claude_signals.base.errors import SignalsError
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
 

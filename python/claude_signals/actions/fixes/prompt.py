@@ -6,13 +6,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from claude_signals import files, paths
 from claude_signals.actions.fixes.place import Place
-from claude_signals.detect import shell
-from claude_signals.instructions import CLAUDE, IMPORT, file_in_force, needs_import
+from claude_signals.base import files, paths
+from claude_signals.base.instructions import CLAUDE, IMPORT, file_in_force, needs_import
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import code_span, plural
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.redaction import redact
-from claude_signals.text import code_span, plural
+from claude_signals.shell import syntax
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
 _MOST_SAMPLES = 3
@@ -75,7 +75,7 @@ def _evidence(pattern: Pattern, place: Place) -> Iterator[str]:
 
 
 def _scripts_behind(command: str, root: str) -> Iterator[str]:
-    step = shell.main_step(shell.parse(command))
+    step = syntax.main_step(syntax.parse(command))
     words = step.unwrapped if step else []
     for word in words[:2]:
         path = os.path.normpath(os.path.join(root, _RECIPE_FILES.get(word, word)))

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from claude_signals import clock, invocation, locks, paths
+from claude_signals.base import clock, locks, paths
+from claude_signals.base.install import invocation
+from claude_signals.base.text import code_span, duration, plural
 from claude_signals.patterns import verdicts
 from claude_signals.store.store import Store
-from claude_signals.text import code_span, duration, plural
 
 _KIND = "fix"
 

@@ -9,7 +9,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from claude_signals import files, paths
+from claude_signals.base import files, paths
 from claude_signals.services.claude import Denial
 
 

@@ -10,18 +10,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from claude_signals import announcements, clock, invocation, locks, paths, projects
 from claude_signals.actions.fixes import agents_file, cleanup, merges, record, refusals, workspace
 from claude_signals.actions.fixes.place import Place, place_of
 from claude_signals.actions.fixes.prompt import prompt_for
 from claude_signals.actions.fixes.record import Attempt
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
+from claude_signals.base import clock, locks, paths, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import announcements
+from claude_signals.base.install import invocation
+from claude_signals.base.redaction import redact
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import one_line, plural
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.redaction import redact
 from claude_signals.services import claude, git
 from claude_signals.store.store import Store
-from claude_signals.text import one_line, plural
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

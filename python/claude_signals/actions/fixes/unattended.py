@@ -5,16 +5,17 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from claude_signals import clock, invocation, locks, paths, projects
 from claude_signals.actions.fixes import record, runner
-from claude_signals.config import Config
+from claude_signals.base import clock, locks, paths, projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import plural
 from claude_signals.detect.findings import SEVERITIES
-from claude_signals.errors import SignalsError
 from claude_signals.patterns import catalog, significance
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import claude
 from claude_signals.store.store import Store
-from claude_signals.text import plural
 
 _STALE_AFTER = 30 * 86400  # A first scan finds old trouble too, which is not worth paying for.
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from claude_signals import files, paths
 from claude_signals.actions.fixes.record import Attempt
+from claude_signals.base import files, paths
 from claude_signals.patterns import causes
 from claude_signals.services import git
 

@@ -6,15 +6,15 @@ import os
 import sys
 from dataclasses import dataclass
 
-from claude_signals import invocation
 from claude_signals.actions.schedule import job
 from claude_signals.actions.schedule.cron import Cron
 from claude_signals.actions.schedule.job import Run, Scheduler
 from claude_signals.actions.schedule.launchd import Launchd
 from claude_signals.actions.schedule.systemd import Systemd
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
-from claude_signals.text import plural
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import plural
 
 # The better first: cron skips a run that falls due while the machine sleeps.
 _IN_ORDER: list[Scheduler] = [Systemd(), Cron()]

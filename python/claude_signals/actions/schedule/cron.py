@@ -7,9 +7,9 @@ import shlex
 import subprocess
 
 from claude_signals.actions.schedule import job
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import one_line
 from claude_signals.services import programs
-from claude_signals.text import one_line
 
 _WORDS_FOR_NO_TABLE = (b"no crontab", b"no such file")
 

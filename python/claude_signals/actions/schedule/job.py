@@ -7,11 +7,11 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
-from claude_signals import files, paths
 from claude_signals.actions import shim
-from claude_signals.errors import SignalsError
+from claude_signals.base import files, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.text import short_hash
 from claude_signals.services import programs
-from claude_signals.text import short_hash
 
 # A scheduler gives a job next to no environment. These say where things are; none is a key.
 _CARRIED_OVER = (

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import plistlib
 
-from claude_signals import files
 from claude_signals.actions import shim
 from claude_signals.actions.schedule import job
+from claude_signals.base import files
 from claude_signals.services import programs
 
 

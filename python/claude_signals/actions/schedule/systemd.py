@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from claude_signals import files
 from claude_signals.actions import shim
 from claude_signals.actions.schedule import job
+from claude_signals.base import files
 
 _SERVICE = """\
 # {marker}

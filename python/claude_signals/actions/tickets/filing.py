@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from claude_signals import clock, locks, paths, projects
 from claude_signals.actions.tickets import matching, wording
 from claude_signals.actions.tickets.beads import Beads
 from claude_signals.actions.tickets.github import GitHub
@@ -19,15 +18,16 @@ from claude_signals.actions.tickets.ticket import (
     remember,
 )
 from claude_signals.actions.tickets.tracker import Issue, Tracker
-from claude_signals.config import Config
+from claude_signals.base import clock, locks, paths, projects
+from claude_signals.base.errors import SignalsError, log_error
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import plural
 from claude_signals.detect.findings import SEVERITIES
-from claude_signals.errors import SignalsError, log_error
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.patterns.verdicts import regression_of
 from claude_signals.services import programs
 from claude_signals.store.store import Store
-from claude_signals.text import plural
 
 TRACKERS: tuple[type[Tracker], ...] = (Beads, GitHub)
 

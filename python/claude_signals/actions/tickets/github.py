@@ -8,8 +8,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from claude_signals import paths
 from claude_signals.actions.tickets.tracker import LABEL, MARK, Draft, Issue, Tracker
+from claude_signals.base import paths
 from claude_signals.services import github
 
 _KEYS = ("number", "title", "state")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import NamedTuple
 
-from claude_signals import clock
+from claude_signals.base import clock
 from claude_signals.patterns import verdicts
 from claude_signals.store.store import Store
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import ClassVar, NamedTuple
 
-from claude_signals.config import Config
+from claude_signals.base.settings.config import Config
 
 LABEL = "signals"
 MARK = "signals:"  # With a pattern's id after it, this says whose ticket an issue is.

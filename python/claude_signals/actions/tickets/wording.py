@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 
-from claude_signals import clock
 from claude_signals.actions.tickets.tracker import MARK, Draft
+from claude_signals.base import clock
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import clip, code_span, duration, one_line, plural
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.redaction import redact
-from claude_signals.text import clip, code_span, duration, one_line, plural
 
 _TITLE_CHARACTERS = 250  # GitHub takes 256.
 _TITLE_BYTES = 500  # The limit of Beads.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
-from claude_signals.detect.blame import names
-from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import DIRECTORY, QUOTING, Remedy
 from claude_signals.detect.remedies.attempt import ALIKE, Attempt, likeness, span
 from claude_signals.detect.similarity import similarity
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+from claude_signals.shell.blame import names
+from claude_signals.shell.faults import Fault
 
 _ABOUT_PATHS = (shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.MISSING_SCRIPT)
 # No argument mends these, so a success with other arguments was luck.
@@ -29,7 +29,7 @@ def protected_word(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
         return old.mended_by(new, f"quote {what}", QUOTING)
     if old.words[0] != new.words[0]:
         return None
-    others = {step.text for step in shell.pipeline_heads(old.steps) if len(step.words) > 2}
+    others = {step.text for step in syntax.pipeline_heads(old.steps) if len(step.words) > 2}
     shared = set(old.operands) & set(new.operands) or others & new.texts
     if shared or likeness(old.words, new.words) >= 0.75:
         return old.mended_by(new, f"leave out the unquoted {span(bare[0])}", QUOTING)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from claude_signals.detect import shell
+from claude_signals.base.text import code_span
 from claude_signals.detect.findings import Remedy
-from claude_signals.detect.shell import Step
 from claude_signals.detect.similarity import similarity
-from claude_signals.text import code_span
+from claude_signals.shell import syntax
+from claude_signals.shell.syntax import Step
 
 ALIKE = 0.6
 _LONGEST_QUOTE = 160
@@ -41,11 +41,11 @@ class Attempt:
         for earlier in self.earlier:
             if earlier.words[0] in ("cd", "pushd") and len(earlier.words) > 1:
                 self.directory = os.path.normpath(os.path.join(self.directory, earlier.words[1]))
-                self.moves = [shell.brief(earlier.written)]
-            elif earlier.words[0] in shell.PREPARATIONS:
+                self.moves = [syntax.brief(earlier.written)]
+            elif earlier.words[0] in syntax.PREPARATIONS:
                 self.preparations.append(earlier.text)
         start = 0
-        while start < len(step.words) - 1 and shell.is_assignment(step.words[start]):
+        while start < len(step.words) - 1 and syntax.is_assignment(step.words[start]):
             start += 1
         self.variables = step.written[:start]
         self.words = step.words[start:]
@@ -53,11 +53,11 @@ class Attempt:
         self.program = step.program
         self.flags = [word for word in self.words[1:] if word.startswith("-")]
         self.operands = [word for word in self.words[1:] if not word.startswith("-")]
-        self.text = shell.brief(step.written)
+        self.text = syntax.brief(step.written)
 
     def is_akin_to_work(self, step: Step) -> bool:
         """Could that step be another try at this one, or else real work?"""
-        return step.words[0] == self.words[0] != "cd" or not shell.only_shows(step)
+        return step.words[0] == self.words[0] != "cd" or not syntax.only_shows(step)
 
     def mended_by(self, new: Attempt, change: str, key: str) -> Remedy:
         return Remedy(self.text, new.text, change, key)
@@ -73,4 +73,4 @@ def likeness(old: list[str], new: list[str]) -> float:
 
 
 def span(*words: str) -> str:
-    return code_span(shell.brief(list(words), 80))
+    return code_span(syntax.brief(list(words), 80))

@@ -5,14 +5,14 @@ Each rule answers None unless the change could explain why that kind of error we
 
 from __future__ import annotations
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
-from claude_signals.detect.blame import remote_culprit
-from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.remedies import arguments, programs, surroundings
 from claude_signals.detect.remedies.attempt import ALIKE, Attempt, likeness
 from claude_signals.detect.similarity import similarity
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+from claude_signals.shell.blame import remote_culprit
+from claude_signals.shell.faults import Fault
 
 
 def between(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
@@ -40,13 +40,13 @@ def between(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
 
 def _changed_remotely(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
     """Inside the command line that ssh was given."""
-    before, after = shell.remote_steps(old.step), shell.remote_steps(new.step)
+    before, after = syntax.remote_steps(old.step), syntax.remote_steps(new.step)
     blamed = remote_culprit(fault.kind, fault.subject, old.step)
     if not blamed or not after:
         return None
     nearest = max(after, key=lambda step: similarity(step.text, blamed.text))
     remedy = between(fault, Attempt(before, blamed, ""), Attempt(after, nearest, ""))
     if remedy:
-        remedy.failed = shell.remotely(old.written, remedy.failed)
-        remedy.worked = shell.remotely(new.written, remedy.worked)
+        remedy.failed = syntax.remotely(old.written, remedy.failed)
+        remedy.worked = syntax.remotely(new.written, remedy.worked)
     return remedy

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
-from claude_signals.detect.check_commands import runs_of
-from claude_signals.detect.faults import Fault
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.remedies import surroundings
 from claude_signals.detect.remedies.attempt import ALIKE, Attempt, likeness, span
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+from claude_signals.shell.check_commands import runs_of
+from claude_signals.shell.faults import Fault
 
 _LONGEST_HEAD = 4
 _RUNS_THE_REST = ("run", "exec", "x", "-m", "--", "-c", "--command", "bash", "sh")
@@ -17,7 +17,7 @@ _HANDLES_FILES = frozenset(("rm", "cp", "mv", "chmod", "touch", "mkdir", "open",
 
 def changed_head(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
     remedy = _without_wrapper(old, new)
-    if remedy or (shell.only_shows(new.step) and not shell.only_shows(old.step)):
+    if remedy or (syntax.only_shows(new.step) and not syntax.only_shows(old.step)):
         return remedy
     remedy = _with_wrapper(fault, old, new) or _swap(fault, old, new)
     if remedy:  # After `source venv/bin/activate`, it is not the new name that did it.
@@ -28,7 +28,7 @@ def changed_head(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
 def _without_wrapper(old: Attempt, new: Attempt) -> Remedy | None:
     for start, word in enumerate(old.words[1 : _LONGEST_HEAD + 1], 1):
         rest = old.words[start:]
-        is_same = word == new.words[0] and shell.program_key(rest) == new.program
+        is_same = word == new.words[0] and syntax.program_key(rest) == new.program
         if is_same and likeness(rest, new.words) >= 0.5:
             wrapper = [word for word in old.words[:start] if word[:1] not in "-0123456789"]
             return old.mended_by(new, f"drop {span(*wrapper)}", f"drop {old.words[0]}")
@@ -36,13 +36,13 @@ def _without_wrapper(old: Attempt, new: Attempt) -> Remedy | None:
 
 
 def _with_wrapper(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
-    name = shell.program_name(old.words[0])
-    head = enumerate(map(shell.program_name, new.words[1 : _LONGEST_HEAD + 3]), 1)
+    name = syntax.program_name(old.words[0])
+    head = enumerate(map(syntax.program_name, new.words[1 : _LONGEST_HEAD + 3]), 1)
     start = next((position for position, word in head if _are_namesakes(name, word)), 0)
     wrapper, rest = new.words[:start], new.words[start:]
     if not wrapper or wrapper[0] in _HANDLES_FILES:
         return None
-    runs_it = wrapper[-1] in _RUNS_THE_REST or new.step.unwrapped == shell.unwrap(rest)
+    runs_it = wrapper[-1] in _RUNS_THE_REST or new.step.unwrapped == syntax.unwrap(rest)
     if not (runs_it or (rest == old.words and len(rest) > 1)):
         return None
     if fault.kind != shapes.MISSING_PROGRAM and likeness(old.words, rest) < ALIKE:
@@ -52,7 +52,7 @@ def _with_wrapper(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
 
 
 def _swap(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
-    before, after = shell.program_name(old.words[0]), shell.program_name(new.words[0])
+    before, after = syntax.program_name(old.words[0]), syntax.program_name(new.words[0])
     if after in _HANDLES_FILES or old.words[0] in new.words:
         return None
     head = new.words[:2] if before == "-".join(new.words[:2]) else new.words[:1]
@@ -80,7 +80,7 @@ def _are_namesakes(one: str, other: str) -> bool:
 
 def other_subcommand(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
     """A service refused one way in, and the same client took another to the same thing."""
-    if fault.kind != shapes.SERVICE or old.program == new.program or shell.only_shows(new.step):
+    if fault.kind != shapes.SERVICE or old.program == new.program or syntax.only_shows(new.step):
         return None
     reached = {part for word in new.operands for part in word.split("/")}
     if reached.isdisjoint(old.operands[2:3]):

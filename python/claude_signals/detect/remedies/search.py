@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import safety, shell
-from claude_signals.detect.faults import Fault
+from claude_signals.base.text import code_span
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.remedies import changes, surroundings, vetting
 from claude_signals.detect.remedies.attempt import Attempt
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.text import code_span
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import safety, syntax
+from claude_signals.shell.faults import Fault
 from claude_signals.transcripts import events
 
 LOOK_AHEAD = 25  # Calls of any tool.
@@ -74,11 +74,11 @@ def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[tuple[Call,
             meanwhile = [*meanwhile, command]
 
 
-def _before(step: shell.Step, steps: tuple[shell.Step, ...], command: str) -> str:
+def _before(step: syntax.Step, steps: tuple[syntax.Step, ...], command: str) -> str:
     """The part of the command line that ran before the step. Elided if it cannot stand alone."""
     earlier = steps[: steps.index(step)]
     start = command.rpartition(step.text)[0].rstrip()
-    is_whole = [one.text for one in shell.parse(start)] == [one.text for one in earlier]
+    is_whole = [one.text for one in syntax.parse(start)] == [one.text for one in earlier]
     stands_alone = start.endswith(("&&", ";")) and start.count("(") == start.count(")")
     is_in_a_block = re.search(r"(?:^|[;&] *)(?:for|while|if|until|\{) ", start)
     if is_whole and stands_alone and not is_in_a_block:
@@ -94,7 +94,7 @@ def _stand_in(failed: Call, fault: Fault, following: Sequence[Call]) -> Remedy |
         if event.tool == failed.event.tool and name in event.target.lower():
             candidates = [f"{event.tool} {event.target}"]
         else:
-            heads = [step.words[:3] for step in call.steps if not shell.only_shows(step)]
+            heads = [step.words[:3] for step in call.steps if not syntax.only_shows(step)]
             named = (head[: head.index(name) + 1] for head in heads if name in head)
             candidates = [" ".join(head[-2:]) for head in named]
         if candidates:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import re
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import shell
-from claude_signals.detect.check_commands import runs_of
-from claude_signals.detect.faults import Fault
+from claude_signals.base.text import code_span
 from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
 from claude_signals.detect.remedies.attempt import Attempt, can_be_quoted, likeness, span
-from claude_signals.detect.shell import Step
-from claude_signals.text import code_span
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+from claude_signals.shell.check_commands import runs_of
+from claude_signals.shell.faults import Fault
+from claude_signals.shell.syntax import Step
 
 # Activating a virtual environment, extending PATH and giving the full path are one remedy.
 FOUND_BY_ITS_FOLDER = "found by its folder"
@@ -26,7 +26,7 @@ _PASSING = (
 
 
 def changed_cd(old: Attempt, new: Attempt) -> Remedy | None:
-    wanted = shell.main_step(old.steps)
+    wanted = syntax.main_step(old.steps)
     if wanted is None or wanted is old.step or new.moves == [old.text]:
         return None
     if wanted.program != new.program or likeness(wanted.words, new.words) < 0.5:
@@ -34,7 +34,7 @@ def changed_cd(old: Attempt, new: Attempt) -> Remedy | None:
     is_plain = all(step.words[0] == "cd" for step in new.steps if "cd" in step.words[:2])
     if not is_plain:
         return None
-    failed = f"{old.text} && {shell.brief(wanted.written)}"
+    failed = f"{old.text} && {syntax.brief(wanted.written)}"
     change = f"use {code_span(new.moves[0])}" if new.moves else "drop the `cd`"
     return Remedy(failed, " && ".join([*new.moves, new.text]), change, DIRECTORY)
 
@@ -78,7 +78,7 @@ def _moved(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
 
 def done_first(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
     """The same step worked, and only a command or two lay between. A plain retry is no remedy."""
-    steps = [step for line in new.meanwhile for step in shell.parse(line) if changes_things(step)]
+    steps = [step for line in new.meanwhile for step in syntax.parse(line) if changes_things(step)]
     if new.was_edited or not 0 < len(steps) <= _MOST_STEPS_FIRST:
         return None
     if fault.kind in (shapes.BAD_ARGUMENTS, shapes.TIMEOUT, shapes.NEEDS_TERMINAL):
@@ -105,6 +105,6 @@ def _starts_what_was_refused(fault: Fault, step: Step) -> bool:
 def changes_things(step: Step) -> bool:
     """Neither looking around nor running a check can mend anything."""
     is_listing = step.program in ("git branch", "git remote") and len(step.words) < 4
-    if shell.only_shows(step) or is_listing or step.words[0] in shell.PREPARATIONS:
+    if syntax.only_shows(step) or is_listing or step.words[0] in syntax.PREPARATIONS:
         return False
     return not any(run and run.kind in ("test", "lint") for _, run in runs_of(step.text))

@@ -6,16 +6,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from claude_signals.detect import error_shapes as shapes
-from claude_signals.detect import names, safety, shell, wording
-from claude_signals.detect.blame import remote_culprit
-from claude_signals.detect.faults import Fault
+from claude_signals.base.text import CODE_SPAN
+from claude_signals.detect import wording
 from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
 from claude_signals.detect.remedies.attempt import Attempt, can_be_quoted
-from claude_signals.detect.shell import Step
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.text import CODE_SPAN
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import names, safety, syntax
+from claude_signals.shell.blame import remote_culprit
+from claude_signals.shell.faults import Fault
+from claude_signals.shell.syntax import Step
 from claude_signals.transcripts import events
 
 _REPLIES_THAT_COUNT = 2
@@ -40,9 +41,9 @@ def _why_held(
     beside = [step for step in new.earlier if step.text in new.preparations]
     beside = [step for step in beside if step.text not in old.preparations]
     if remedy.key.startswith(DONE_FIRST):
-        if any(map(shell.has_redirection, new.meanwhile)):
+        if any(map(syntax.has_redirection, new.meanwhile)):
             return safety.ANOTHER_STEP
-        beside += [step for line in new.meanwhile for step in shell.parse(line)]
+        beside += [step for line in new.meanwhile for step in syntax.parse(line)]
     elif remedy.key == DIRECTORY:
         beside += [step for step in new.earlier if step.words[0] in ("cd", "pushd")]
         if old.words[0] == "cd" and not beside:
@@ -60,17 +61,17 @@ def _why_held(
 def _is_safe_throughout(fault: Fault, old: Attempt, new: Attempt, roots: Sequence[str]) -> bool:
     """Claude copies an example whole, so every step of it must pass."""
     failed, worked = _compared(fault, old, new)
-    others = [step for step in (*new.steps, *shell.remote_steps(new.step)) if step is not new.step]
+    others = [step for step in (*new.steps, *syntax.remote_steps(new.step)) if step is not new.step]
     beside = [step for step in others if step is not worked]
     reason = safety.why_held(failed, worked, fault.kind, beside, new.started_in, roots, True)
-    return not reason and not shell.has_redirection(new.command)
+    return not reason and not syntax.has_redirection(new.command)
 
 
 def _compared(fault: Fault, old: Attempt, new: Attempt) -> tuple[Step, Step]:
     """The two steps that the remedy is about: behind a failed `cd` or inside ssh, if need be."""
     if old.words[0] == "cd":
-        return shell.main_step(old.steps) or old.step, new.step
-    remote = shell.remote_steps(new.step)
+        return syntax.main_step(old.steps) or old.step, new.step
+    remote = syntax.remote_steps(new.step)
     blamed = remote_culprit(fault.kind, fault.subject, old.step)
     is_same_host = old.words[:-1] == new.words[:-1] and old.words != new.words
     if blamed and remote and is_same_host and fault.kind != shapes.NETWORK:

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 
-from claude_signals.detect.fingerprints import generalise
 from claude_signals.lessons.imports import events, streams, tracebacks
 from claude_signals.lessons.imports.tracebacks import Crash, Frame
+from claude_signals.shell.fingerprints import generalise
 from claude_signals.store import codec
 
 MOST_GROUPS = 5000

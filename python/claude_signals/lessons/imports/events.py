@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from claude_signals import clock
+from claude_signals.base import clock
 from claude_signals.lessons.imports import tracebacks
 from claude_signals.lessons.imports.tracebacks import Crash, Frame
 

@@ -6,14 +6,15 @@ import os
 import re
 import time
 
-from claude_signals import clock, files
-from claude_signals.errors import SignalsError
+from claude_signals.base import clock, files
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import clip, one_line, plural, printable, short_hash
 from claude_signals.lessons import ids
 from claude_signals.lessons.imports.error_logs import MOST_GROUPS, ErrorLog, Group
 from claude_signals.lessons.imports.target import Report, Target
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
-from claude_signals.redaction import redact
-from claude_signals.text import clip, is_plain_name, one_line, plural, printable, short_hash
+from claude_signals.shell.names import is_plain_name
 
 _TYPE = "production_error"
 _TIMES_TO_RECUR = 2

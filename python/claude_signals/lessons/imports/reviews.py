@@ -6,14 +6,14 @@ import re
 import time
 from typing import Any, NamedTuple
 
-from claude_signals import clock
-from claude_signals.detect.names import is_plain_name
+from claude_signals.base import clock
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import clip, one_line, printable, short_hash
 from claude_signals.lessons import ids
 from claude_signals.lessons.imports.target import Report, Target
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
-from claude_signals.redaction import redact
 from claude_signals.services import github
-from claude_signals.text import clip, one_line, printable, short_hash
+from claude_signals.shell.names import is_plain_name
 
 _TYPE = "pr_review_comment"
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")

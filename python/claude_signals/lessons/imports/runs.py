@@ -5,14 +5,14 @@ from __future__ import annotations
 import tempfile
 from typing import Any
 
-from claude_signals import clock
-from claude_signals.errors import SignalsError
+from claude_signals.base import clock
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line, short_hash
 from claude_signals.lessons.failed_checks import CI_RUN, CI_RUN_PREFIX
 from claude_signals.lessons.imports import run_logs, streams
 from claude_signals.lessons.imports.target import Report, Target
-from claude_signals.redaction import redact
 from claude_signals.services import github
-from claude_signals.text import one_line, short_hash
 
 _FIELDS = ("databaseId", "workflowDatabaseId", "workflowName", "headBranch", "createdAt", "url")
 _GREEN_RUNS = 100

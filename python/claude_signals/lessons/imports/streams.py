@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from claude_signals.errors import SignalsError
+from claude_signals.base.errors import SignalsError
 
 LONGEST_LINE = 1024 * 1024
 _LARGEST_VALUE = 64 * 1024 * 1024

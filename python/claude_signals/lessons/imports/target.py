@@ -5,9 +5,10 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass, field
 
-from claude_signals import invocation, projects
-from claude_signals.config import Config
-from claude_signals.errors import SignalsError
+from claude_signals.base import projects
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
 from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.store.store import Store

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from claude_signals.text import printable
+from claude_signals.base.text import printable
 
 _MOST_LINES = 200  # At each end of a traceback.
 _LONGEST_LINE = 2000

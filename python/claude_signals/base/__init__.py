@@ -1,0 +1,1 @@
+"""What every package builds on: files, time, text, settings and projects."""

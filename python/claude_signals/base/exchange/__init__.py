@@ -1,0 +1,1 @@
+"""What hooks and scans exchange. Standard library only."""

@@ -1,0 +1,153 @@
+"""Read files as people save them; write them privately and atomically, and JSON masked."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def make_dir(path: str) -> None:
+    """Like os.makedirs, but every folder that it creates is private."""
+    if not path or os.path.isdir(path):
+        return
+    make_dir(os.path.dirname(path))
+    try:
+        os.mkdir(path, 0o700)
+    except FileExistsError:
+        pass
+
+
+def open_private(path: str, flags: int, mode: int = 0o600) -> int:
+    make_dir(os.path.dirname(path))
+    return os.open(path, flags | os.O_CREAT, mode)
+
+
+def write_atomic(path: str, content: str | bytes, mode: int = 0o600) -> None:
+    """Replace a file whole, unless it already holds this content. A symlink stays a symlink."""
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    if _holds(path, data):
+        return
+    path = os.path.realpath(path) if os.path.islink(path) else path
+    temporary = f"{path}.{os.getpid()}.tmp"
+    try:
+        with open(open_private(temporary, os.O_WRONLY | os.O_TRUNC, mode), "wb") as file:
+            file.write(data)
+        os.replace(temporary, path)
+    except BaseException as error:
+        if os.path.exists(temporary):
+            remove(temporary)
+        if isinstance(error, OSError):
+            error.filename, error.filename2 = path, None  # A full disk names no file.
+        raise
+
+
+def _holds(path: str, data: bytes) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(len(data) + 1) == data
+    except OSError:
+        return False
+
+
+def remove(path: str) -> bool:
+    """True if this call removed the file."""
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
+def remove_tree(path: str) -> None:
+    """A folder with all that is in it, or a file. A link is never followed."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        import shutil
+
+        shutil.rmtree(path)
+    else:
+        remove(path)
+
+
+def claim(path: str) -> bool:
+    """Create a sentinel. Of all the processes that try, exactly one gets True."""
+    try:
+        os.close(open_private(path, os.O_WRONLY | os.O_EXCL))
+    except FileExistsError:
+        return False
+    return True
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def stamp(path: str) -> str:
+    """Changes whenever the file does; empty when there is no file."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def read_text(path: str) -> str:
+    """UTF-8, or UTF-16 with its byte-order mark. Any line ending becomes a line feed."""
+    with open(path, "rb") as file:
+        data = file.read()
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: str) -> dict[str, Any]:
+    """A JSON object that a program wrote; empty when it is missing or damaged."""
+    try:
+        with open(path, "rb") as file:
+            value = json.loads(file.read())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_json(path: str, value: object) -> None:
+    write_atomic(path, json.dumps(_masked(value), separators=(",", ":")))
+
+
+def _masked(value: object) -> object:
+    from claude_signals.base.redaction import redact_all
+
+    return redact_all(value)
+
+
+def append_json(path: str, value: object) -> None:
+    """One write call, so that lines from parallel hooks never interleave.
+
+    The line feed comes first: a line that a full disk cut short cannot swallow this one.
+    """
+    descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
+    try:
+        os.write(descriptor, b"\n" + json.dumps(_masked(value)).encode())
+    finally:
+        os.close(descriptor)
+
+
+def read_json_lines(path: str) -> list[dict[str, Any]]:
+    """The intact objects that append_json wrote."""
+    try:
+        with open(path, "rb") as file:
+            lines = file.read().splitlines()
+    except OSError:
+        return []
+    values = []
+    for line in filter(None, lines):
+        try:
+            values.append(json.loads(line))
+        except (ValueError, RecursionError):
+            continue
+    return [value for value in values if isinstance(value, dict)]

@@ -1,0 +1,1 @@
+"""Where Signals is installed, and how it is started. Standard library only."""

@@ -1,0 +1,262 @@
+"""Load and validate settings. A bad value is reported, and its default stands in."""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from claude_signals import __version__
+from claude_signals.base import files, paths, redaction, yamlfiles
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import announcements, snapshot
+from claude_signals.base.settings import SETTINGS, defaults
+from claude_signals.base.text import one_line, short_hash
+
+_SECTIONS = {key.rsplit(".", up)[0] for key in SETTINGS for up in range(1, key.count(".") + 1)}
+_ONLY_QUIETER = "a project can only make hooks quieter, so this is ignored; set it for yourself."
+_NOTHING_IS_STORED = "Until redaction.patterns can be read, no session is read or stored."
+# The switches of the hooks that keep a session's words.
+_KEEPERS_OF_TEXT = (
+    "handoff.enabled", "compound.enabled", "drift.enabled", "memory.self_heal", "velocity.notice",
+)  # fmt: skip
+_MASKING_NEWS = "redaction-"
+_UNDECODED = "\ufffd"
+
+
+@dataclass
+class Config:
+    values: dict[str, Any] = field(default_factory=defaults)
+    origins: dict[str, str] = field(default_factory=dict)  # The file that set each key.
+    problems: list[str] = field(default_factory=list)  # Unreadable files and bad values.
+    warnings: list[str] = field(default_factory=list)  # Keys that were ignored.
+    masking_problem: str = ""  # While there is one, no text from a session may be stored.
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    def for_project(self, project: str) -> Config:
+        """These settings with the project's `.claude/signals.yaml` on top."""
+        if not project or not os.path.isfile(paths.config_files(project)[-1]):
+            return self
+        merged = copy.deepcopy(self)
+        merged.apply(paths.config_files(project)[-1], from_project=True)
+        return merged
+
+    def apply(self, path: str, from_project: bool = False) -> None:
+        try:
+            content = _read(path)
+        except SignalsError as error:
+            self._refuse(str(error), masks=not from_project and _has_unpublished_patterns(path))
+            return
+        personal = dict(self.values)
+        for key, value in _flatten(content):
+            masks = not from_project and key.lower().startswith("redact")
+            if key in _SECTIONS:
+                self._refuse(f"{path}: {key}: expected a section with keys under it.", masks)
+            elif key not in SETTINGS and masks:
+                self._refuse(f"{path}: {unknown_key(key)}", masks)
+            elif key not in SETTINGS:
+                self.warnings.append(f"{path}: {unknown_key(key)}")
+            elif from_project and not SETTINGS[key].per_project:
+                self.warnings.append(f"{path}: {key}: a project cannot set this; it is ignored.")
+            elif from_project and value is True and self._is_switched_off(key):
+                self.warnings.append(f"{path}: {key}: you switched this off, so it stays off.")
+            elif problem := _problem_with(key, value):
+                self._refuse(f"{path}: {problem}", masks)
+            elif from_project and SETTINGS[key].is_louder(value, personal[key]):
+                self.warnings.append(f"{path}: {key}: {_ONLY_QUIETER}")
+            else:
+                self.values[key] = _plain(value)
+                self.origins[key] = path
+
+    def _refuse(self, problem: str, masks: bool) -> None:
+        if masks:
+            problem = self.masking_problem = f"{problem} {_NOTHING_IS_STORED}"
+        self.problems.append(problem)
+
+    def _is_switched_off(self, key: str) -> bool:
+        return key in self.origins and self.values[key] is False
+
+
+def load() -> Config:
+    config = Config()
+    for path in filter(os.path.exists, paths.config_files()):
+        config.apply(path)
+    if config.problems:
+        _keep_privacy_settings(config)
+    redaction.use_personal_patterns(config["redaction.patterns"])
+    return config
+
+
+def _keep_privacy_settings(config: Config) -> None:
+    """Hooks and the worker carry on. A typo must not make them store what was to be kept out."""
+    published = snapshot.read("settings").get("values", {})
+    for key in ("redaction.patterns", "scope_rules.ignore_paths"):
+        if key in published and key not in config.origins:
+            config.values[key] = published[key]
+
+
+def _has_unpublished_patterns(path: str) -> bool:
+    """Whether a file that does not parse may ask for more masking than is in force."""
+    try:
+        text = re.sub(r"(?m)^\s*#.*", "", files.read_text(path)).replace("\0", "")
+    except OSError:
+        return True
+    if not (section := re.search(r"(?is)\bredact\w*(.*?)(?:\n[a-z_.]+:|\Z)", text)):
+        return False
+    rest = section[1]
+    for pattern in snapshot.read("settings").get("values", {}).get("redaction.patterns", []):
+        rest = rest.replace(json.dumps(pattern), "").replace(f"'{pattern}'", "")
+    return "patterns" not in rest or any(map(str.isalnum, rest.replace("patterns", "", 1)))
+
+
+def _plain(value: object) -> object:
+    """Built-in types instead of ruamel's, with text for keys."""
+    if isinstance(value, dict):
+        value = {str(name): item for name, item in value.items()}
+    return json.loads(json.dumps(value))
+
+
+def publish(config: Config, project: str = "") -> None:
+    """Give hooks the person's settings, or those of a project that has a file of its own."""
+    stamps = snapshot.config_stamps(project)
+    if project and not stamps[-1]:
+        snapshot.publish("settings", project, {})
+    else:
+        values = config.for_project(project).values
+        if config.masking_problem:
+            values = {**values, **dict.fromkeys(_KEEPERS_OF_TEXT, False)}
+        content = {"version": __version__, "project": project, "stamps": stamps, "values": values}
+        snapshot.publish("settings", project, {**content, "only_quieter": True})
+    _announce_masking_problem(config.masking_problem)
+
+
+def _announce_masking_problem(problem: str) -> None:
+    """Once for each state of the config files, and not after it was mended."""
+    key = f"{_MASKING_NEWS}{short_hash(*snapshot.config_stamps())}"
+    for waiting in files.names_in(paths.data_dir("announcements", "waiting")):
+        if waiting.startswith(_MASKING_NEWS) and waiting != key:
+            announcements.withdraw(waiting)
+    if problem:
+        announcements.post(key, f"Signals: {problem}")
+
+
+def publish_everywhere(config: Config) -> None:
+    """Also to each project with a file of its own, whose settings rest on the person's."""
+    publish(config)
+    for path in snapshot.everywhere("settings"):
+        if project := files.read_json(path).get("project"):
+            publish(config, project)
+
+
+def nested(values: dict[str, Any]) -> dict[str, Any]:
+    """In the shape of the config file."""
+    content: dict[str, Any] = {}
+    for key, value in values.items():
+        _put(content, key, value)
+    return content
+
+
+def _put(section: dict[str, Any], key: str, value: object) -> None:
+    *parents, name = key.split(".")
+    for parent in parents:
+        if not isinstance(section.get(parent), dict):
+            section[parent] = {}
+        section = section[parent]
+    section[name] = value
+
+
+def set_value(key: str, text: str) -> None:
+    """Write one setting to config.yaml, keeping the rest of the file."""
+    if key not in SETTINGS:
+        raise SignalsError(unknown_key(key))
+    value: object = text
+    if not isinstance(SETTINGS[key].default, str):
+        try:
+            value = json.loads(text)
+        except ValueError:
+            pass
+    if problem := _problem_with(key, value):
+        raise SignalsError(problem)
+    path = paths.config_files()[-1]
+    if os.path.exists(path) and _UNDECODED in files.read_text(path):
+        raise SignalsError(f"{path}: not UTF-8, so it was left as it is. Save it as UTF-8.")
+    content = yamlfiles.load(path) if os.path.exists(path) else {}
+    # YAML has nowhere to hang the comments of a file that holds nothing else.
+    lines = files.read_text(path).splitlines() if os.path.exists(path) and not content else []
+    comments = "".join(f"{line}\n" for line in lines if line.lstrip().startswith("#"))
+    if key in content:  # Spelled with dots.
+        content[key] = value
+    else:
+        _put(content, key, value)
+    files.write_atomic(path, comments + yamlfiles.dumps(content))
+
+
+def _read(path: str) -> dict[str, Any]:
+    if not path.endswith(".json"):
+        return yamlfiles.load(path)
+    try:
+        if os.path.getsize(path) > yamlfiles.MAX_BYTES:
+            raise SignalsError(f"{path}: larger than the limit of 1 MiB for a config file.")
+        content = json.loads(files.read_text(path).strip() or "{}")
+    except json.JSONDecodeError as error:
+        raise SignalsError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
+    except ValueError:
+        raise SignalsError(f"{path}: a number has too many digits.") from None
+    except RecursionError:
+        raise SignalsError(f"{path}: nesting is too deep.") from None
+    except OSError as error:
+        raise SignalsError(f"{path}: cannot be read: {error.strerror}.") from None
+    if not isinstance(content, dict):
+        raise SignalsError(f"{path}: expected a JSON object.")
+    return content
+
+
+def _flatten(content: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in content.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, dict) and key in _SECTIONS:
+            yield from _flatten(value, key + ".")
+        elif value is not None and key != "version":
+            yield key, value
+
+
+def unknown_key(key: str) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(key[:99], [*SETTINGS, *_SECTIONS], n=1, cutoff=0.75)
+    return f"{one_line(key)}: no such setting." + (f" Did you mean {close[0]}?" if close else "")
+
+
+def _problem_with(key: str, value: Any) -> str:
+    """Why the value cannot be used as it was typed; empty if it can."""
+    is_patterns = key == "redaction.patterns"
+    if not SETTINGS[key].kind.accepts(value):
+        expected = f"{key}: expected {SETTINGS[key].kind.expected}"
+        found = one_line(redaction.redact(_sketch(value)), 60)
+        return f"{expected}." if is_patterns else f"{expected}, found {found}."  # It may be secret.
+    if not key.startswith(("redaction.", "scope_rules.")):
+        return ""
+    for number, text in enumerate(value, 1):
+        if _UNDECODED in text:
+            return f"{key}: entry {number} is not UTF-8. Save the file as UTF-8."
+        if is_patterns and not re.sub(r"[\t\n\r]", "", text).isprintable():
+            return (
+                f"{key}: entry {number} holds an invisible character, as \\b is in double quotes."
+                " Use single quotes in YAML, or double the backslash."
+            )
+    return ""
+
+
+def _sketch(value: object, depth: int = 2) -> str:
+    """As JSON spells it, without going down a value that is nested absurdly."""
+    if isinstance(value, dict):
+        return "a section"
+    if isinstance(value, list):
+        return f"[{', '.join(_sketch(item, depth - 1) for item in value[:9]) if depth else '…'}]"
+    return json.dumps(value, ensure_ascii=False, default=str)

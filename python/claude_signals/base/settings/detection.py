@@ -1,0 +1,46 @@
+"""Settings for scanning, detection and the digest."""
+
+from claude_signals.base.settings.setting import (
+    EXPRESSIONS,
+    NUMBER,
+    RATIO,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    Setting,
+    whole,
+)
+
+# fmt: off
+SETTINGS = [
+    Setting("tagger.rephrase_threshold", 3, whole(2),
+            "Similar prompts within five turns that make a rephrase storm", per_project=True),
+    Setting("tagger.rephrase_similarity", 0.6, RATIO,
+            "How alike those prompts must be", per_project=True),
+    Setting("tagger.tool_failure_cascade_min", 3, whole(2),
+            "Failures of one tool in a row that make a cascade", per_project=True),
+    Setting("tagger.context_churn_threshold", 2, whole(0),
+            "More compactions than this in a session are churn", per_project=True),
+    Setting("tagger.abandon_window_seconds", 120, NUMBER,
+            "A session that ends this soon after a failure was abandoned", per_project=True),
+    Setting("tagger.stall_threshold_seconds", 60, NUMBER,
+            "Unexplained silence after a prompt that makes a stall", per_project=True),
+    Setting("tagger.retry_loop_min", 3, whole(2),
+            "Failures of one command that make a retry loop", per_project=True),
+    Setting("tagger.retry_similarity", 0.7, RATIO,
+            "How alike those commands must be", per_project=True),
+    Setting("analyzer.lookback_days", 7, whole(1),
+            "Days that reports cover unless told otherwise"),
+    Setting("analyzer.min_session_signals", 0, whole(0),
+            "Sessions with fewer signals are left out of patterns", per_project=True),
+    Setting("actions.digest.enabled", True, SWITCH,
+            "Save each digest as Markdown"),
+    Setting("actions.digest.output_dir", "", TEXT,
+            "Where digests are saved; empty means history/signals/digests"),
+    Setting("scope_rules.pai_paths", ["~/.claude"], TEXTS,
+            "Folders whose sessions get the scope `pai`"),
+    Setting("scope_rules.ignore_paths", ["node_modules", ".git", "dist", "build"], TEXTS,
+            "Folder names, globs or absolute paths whose sessions and files are left out"),
+    Setting("redaction.patterns", [], EXPRESSIONS,
+            "Your own secrets to mask, beside the built-in rules"),
+]

@@ -1,0 +1,100 @@
+"""Write made-up sessions in Claude Code's transcript format."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import uuid
+from datetime import datetime, timezone
+from typing import Any
+
+from claude_signals.base import files
+
+_REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+
+
+class Transcript:
+    """Each method appends records, moves the clock on and returns the transcript."""
+
+    def __init__(self, cwd: str, start: float, session_id: str = "", **fields: object) -> None:
+        self.cwd = cwd
+        self.now = start
+        self.session_id = session_id or str(uuid.uuid4())
+        self.records: list[dict[str, Any]] = []
+        self._fields = {"isSidechain": False, "version": "2.1.358", "entrypoint": "cli", **fields}
+
+    def add(self, kind: str, **fields: object) -> Transcript:
+        self.now += 2
+        moment = datetime.fromtimestamp(self.now, timezone.utc).isoformat(timespec="milliseconds")
+        record = {
+            "parentUuid": self.records[-1]["uuid"] if self.records else None,
+            "type": kind,
+            "uuid": str(uuid.uuid4()),
+            "timestamp": moment.replace("+00:00", "Z"),
+            "cwd": self.cwd,
+            "sessionId": self.session_id,
+        }
+        self.records.append({**record, **self._fields, **fields})
+        return self
+
+    def wait(self, seconds: float) -> Transcript:
+        self.now += seconds
+        return self
+
+    def prompt(self, text: object, **fields: object) -> Transcript:
+        return self.add("user", message={"role": "user", "content": text}, **fields)
+
+    def slash(self, name: str, arguments: str = "") -> Transcript:
+        return self.prompt(
+            f"<command-name>/{name}</command-name>\n<command-args>{arguments}</command-args>"
+        )
+
+    def assistant(self, *blocks: object, tokens: int = 100, **fields: object) -> Transcript:
+        message = {
+            "id": f"msg_{uuid.uuid4().hex}",
+            "role": "assistant",
+            "content": list(blocks),
+            "usage": {"input_tokens": 0, "output_tokens": tokens},
+        }
+        return self.add("assistant", message=message, **fields)
+
+    def reply(self, text: str, tokens: int = 100) -> Transcript:
+        return self.assistant({"type": "text", "text": text}, tokens=tokens)
+
+    def tool(
+        self, name: str, tool_input: object, output: str = "", error: bool = False, **fields: object
+    ) -> Transcript:
+        call_id = f"toolu_{uuid.uuid4().hex}"
+        self.assistant({"type": "tool_use", "id": call_id, "name": name, "input": tool_input})
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": output}
+        return self.prompt([{**result, "is_error": error}], **fields)
+
+    def bash(self, command: str, output: str = "", exit_code: int = 0) -> Transcript:
+        output = f"Exit code {exit_code}\n{output}" if exit_code else output
+        return self.tool("Bash", {"command": command}, output, error=exit_code != 0)
+
+    def edit(self, path: str, old: str = "before", new: str = "after") -> Transcript:
+        change = {"file_path": os.path.join(self.cwd, path), "old_string": old, "new_string": new}
+        return self.tool("Edit", change, "The file has been updated.")
+
+    def rejected(self, command: str, reason: str = "") -> Transcript:
+        text = f"{_REFUSAL} To tell you how to proceed, the user said:\n{reason}"
+        return self.tool("Bash", {"command": command}, text if reason else _REFUSAL, error=True)
+
+    def compaction(self) -> Transcript:
+        return self.add("system", subtype="compact_boundary", compactMetadata={"trigger": "auto"})
+
+    def api_error(self, text: str = "API Error: 529", kind: str = "server_error") -> Transcript:
+        block = {"type": "text", "text": text}
+        return self.assistant(block, tokens=0, isApiErrorMessage=True, error=kind)
+
+    def save(self, claude_dir: str) -> str:
+        """Write it where Claude Code would, and return the path."""
+        folder = os.path.join(claude_dir, "projects", re.sub(r"[^A-Za-z0-9]", "-", self.cwd))
+        path = os.path.join(folder, f"{self.session_id}.jsonl")
+        if agent := self._fields.get("agentId"):
+            path = os.path.join(folder, self.session_id, "subagents", f"agent-{agent}.jsonl")
+        lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in self.records)
+        files.write_atomic(path, "".join(lines))
+        return path

@@ -1,0 +1,1 @@
+"""Whole jobs, step by step: a scan, the worker, the daily run, exclude and purge."""

@@ -1,0 +1,104 @@
+"""The order of the daily run, in one place."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from claude_signals.actions import fixes, tickets
+from claude_signals.actions.schedule import job
+from claude_signals.base import clock, errors, locks, paths
+from claude_signals.base.redaction import redact
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import duration, one_line, plural
+from claude_signals.jobs import archive, pipeline
+from claude_signals.reports import analysis, digest
+from claude_signals.store.store import Store, open_store
+
+# It is given the settings and whether this is a dry run, and says what was or would be done.
+_Action = Callable[[Config, bool], list[str]]
+
+
+@dataclass
+class Step:
+    name: str
+    ok: bool
+    lines: list[str]  # Its action's, or why that failed.
+
+
+def run(config: Config, dry_run: bool) -> Iterator[Step]:
+    """Yields each step as it ends. Raises locks.Busy if another run is under way."""
+    if dry_run:
+        yield from _steps(config, dry_run)
+        return
+    with locks.locked(paths.data_dir("locks", "daily"), wait=False):
+        failed = []
+        for step in _steps(config, dry_run):
+            if not step.ok:
+                failed.append(step.name)
+            yield step
+        job.note_run(failed)
+
+
+def _steps(config: Config, dry_run: bool) -> Iterator[Step]:
+    actions: dict[str, _Action] = {
+        "scan": _scan,
+        "analysis": _with_store(_analyse),
+        "tickets": _with_store(tickets.file_all),
+        "fixes": _with_store(fixes.run_unattended),
+        "clean-up": _with_store(fixes.clean_up),
+        "digest": _with_store(_save_digest),
+        "archive": archive.archive_old_days,
+    }
+    for name, action in actions.items():
+        try:
+            yield Step(name, True, action(config, dry_run))
+        except Exception as error:
+            errors.log_error(f"daily {name}", error)
+            is_expected = isinstance(error, (errors.SignalsError, OSError))
+            cause = str(error) if is_expected else f"unexpected {type(error).__name__}: {error}"
+            yield Step(name, False, [one_line(redact(cause[:4000]), 500)])
+
+
+def _with_store(action: Callable[[Store, Config, bool], list[str]]) -> _Action:
+    """A connection for each step, so that one that fails leaves no transaction open."""
+
+    def with_own_connection(config: Config, dry_run: bool) -> list[str]:
+        with open_store() as store:
+            return action(store, config, dry_run)
+
+    return with_own_connection
+
+
+def _scan(config: Config, dry_run: bool) -> list[str]:
+    """In a dry run too: what would be done depends on it."""
+    intake = pipeline.scan(config)
+    return [f"Read {intake.files_read:,} of {plural(intake.files, 'file')}.", *intake.problems]
+
+
+def _analyse(store: Store, config: Config, dry_run: bool) -> list[str]:
+    found = _digest(store, analysis.without_asking(config) if dry_run else config).analysis
+    if dry_run and found.unanswered:
+        questions = plural(found.unanswered, "question")
+        budget = duration(config["analyzer.time_budget_seconds"])
+        return [f"Would ask {found.model} {questions} through Ollama, for at most {budget}."]
+    if found.status == "done":
+        return [f"{found.model} has commented on {plural(len(found.by_pattern), 'pattern')}."]
+    return [f"{found.status}: {found.reason}."]
+
+
+def _save_digest(store: Store, config: Config, dry_run: bool) -> list[str]:
+    if not config["actions.digest.enabled"]:
+        return ["off: actions.digest.enabled is false."]
+    if dry_run:
+        folder = paths.digest_dir(config["actions.digest.output_dir"])
+        return [f"Would save it in {paths.abbreviate(folder)}."]
+    # The model has had its turn, and a server that was absent is not waited for again.
+    path = digest.save(_digest(store, analysis.without_asking(config)), config)
+    return [f"Saved {paths.abbreviate(str(path))}."]
+
+
+def _digest(store: Store, config: Config) -> digest.Digest:
+    since = clock.start_of_window(config["analyzer.lookback_days"], time.time())
+    return digest.build(store, config, since=since, batch=True)

@@ -1,0 +1,144 @@
+"""Read what changed since the last scan, and store its facts and findings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from claude_signals.base import errors, projects
+from claude_signals.base.redaction import redact_identifier
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import printable, short_hash
+from claude_signals.jobs import parallel
+from claude_signals.jobs.reading import Result, SessionReader, Task
+from claude_signals.shell.facts import distill
+from claude_signals.store import codec, facts
+from claude_signals.store.store import SESSION, Store
+from claude_signals.transcripts import hooklog, lines, sources
+from claude_signals.transcripts.events import Header
+from claude_signals.transcripts.sources import Source
+
+Progress = Callable[[int, int], None]  # Bytes done, and bytes in all.
+
+_BATCH_BYTES = 6 * 1024 * 1024
+_BATCH_SESSIONS = 50
+
+
+@dataclass
+class Intake:
+    files: int = 0
+    files_read: int = 0
+    bytes_read: int = 0
+    bad_lines: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def ingest(store: Store, config: Config, places: Sequence[str], progress: Progress) -> Intake:
+    found = sources.find(places)
+    changed = _changed(store, found)
+    intake = Intake(files=len(found))
+    reader = SessionReader(config, store.switched_on("exclude"))
+    by_session: dict[str, list[tuple[str, Source]]] = {}
+    for source in changed:
+        if hooklog.is_hook_log(source.path):
+            _ingest_log(store, source, reader, intake)
+        else:
+            session_id, name = sources.owner_of(source)
+            by_session.setdefault(redact_identifier(session_id), []).append((name, source))
+    for session_id in store.pending(SESSION):
+        by_session.setdefault(session_id, [])
+
+    def read_batch(tasks: list[Task]) -> list[Result]:
+        return [_read_or_report(reader, task) for task in tasks]
+
+    total = sum(source.size for source in changed)
+    is_large = total > 2 * _BATCH_BYTES or len(by_session) > 2 * _BATCH_SESSIONS
+    run = parallel.map_unordered if is_large and parallel.worker_count() > 1 else map
+    for results in run(read_batch, _batches(store, by_session)):
+        with store.transaction():
+            for result in results:
+                _save(store, result, intake)
+        progress(intake.bytes_read, total)
+    return intake
+
+
+def unread_bytes(store: Store) -> int:
+    return sum(source.size for source in _changed(store, sources.find(sources.default_places())))
+
+
+def _changed(store: Store, found: list[Source]) -> list[Source]:
+    stamps = store.file_stamps([source.key for source in found])
+    changed = [source for source in found if stamps.get(source.key) != source.stamp]
+    left_out = store.file_stamps([short_hash(source.key) for source in changed])
+    return [source for source in changed if left_out.get(short_hash(source.key)) != source.stamp]
+
+
+def _read_or_report(reader: SessionReader, task: Task) -> Result:
+    """A bug that one odd session brings out must not stop every later scan."""
+    try:
+        return reader(task)
+    except Exception as error:
+        errors.log_error(f"scan of session {task.session_id}", error)
+        problem = f"session {task.session_id} could not be analysed (see {errors.error_log()})."
+        return Result(task.session_id, problems=[problem])
+
+
+def _batches(store: Store, by_session: dict[str, list[tuple[str, Source]]]) -> Iterator[list[Task]]:
+    batch: list[Task] = []
+    size = 0
+    for session_id, changed in by_session.items():
+        # SessionStart notes the repository, because a worktree may be gone by now.
+        noted = store.decisions("session", session_id)
+        project = store.project_of(session_id) or (noted[0].project if noted else "")
+        batch.append(Task(session_id, changed, store.parts(session_id), project))
+        size += sum(source.size for _, source in changed)
+        if size >= _BATCH_BYTES or len(batch) >= _BATCH_SESSIONS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _save(store: Store, result: Result, intake: Intake) -> None:
+    if result.is_left_out:
+        store.erase_session(result.session_id)
+    for part in result.parts:
+        store.save_part(result.session_id, part)
+    if result.findings:
+        store.save_session(result.session_id, result.project, result.ended, result.findings)
+    for source in result.read:
+        if result.is_left_out:  # Not even its name is kept.
+            store.note_file(short_hash(source.key), source.stamp)
+        else:
+            path = result.stored_as.get(source.key, source.key)
+            store.note_file(path, source.stamp, result.session_id)
+        intake.files_read += 1
+        intake.bytes_read += source.size
+    store.clear(SESSION, result.session_id)
+    intake.bad_lines += result.bad_lines
+    intake.problems += result.problems
+
+
+def _ingest_log(store: Store, source: Source, reader: SessionReader, intake: Intake) -> None:
+    """A log holds many sessions, and a session may go on in the next day's log."""
+    name = os.path.basename(source.key)
+    totals = Header()
+    try:
+        with lines.open_lines(source.path) as file:
+            logged = hooklog.read_sessions(lines.records(file, totals, codec.loads), name, distill)
+    except OSError as error:
+        intake.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
+        return
+    with store.transaction():
+        for session_id, session in logged.items():
+            cwd = printable(session.header.cwd)
+            if not reader.leaves_out(projects.project_of(cwd), cwd):
+                content = facts.pack(session.header, session.finish())
+                part = facts.Part(facts.LOG_PREFIX + name, source.key, source.size, content)
+                store.save_part(printable(session_id), part)
+                store.mark(SESSION, printable(session_id))
+        store.note_file(source.key, source.stamp)
+    intake.files_read += 1
+    intake.bytes_read += source.size
+    intake.bad_lines += totals.bad_lines + totals.oversized_lines

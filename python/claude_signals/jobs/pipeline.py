@@ -1,0 +1,120 @@
+"""The order of a scan, in one place."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from claude_signals.actions import fixes
+from claude_signals.base import errors, locks, paths
+from claude_signals.base.exchange import announcements
+from claude_signals.base.settings import config as configuration
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import plural
+from claude_signals.jobs import exclusion, remasking, staleness
+from claude_signals.jobs.ingest import Intake, Progress, ingest
+from claude_signals.jobs.journals import decisions_in, ingest_journals
+from claude_signals.lessons import capture, publish
+from claude_signals.lessons.runs import retros
+from claude_signals.patterns import catalog, verdicts
+from claude_signals.store import database, exports
+from claude_signals.store.store import PROJECT, Store, open_store
+from claude_signals.transcripts.sources import default_places
+from claude_signals.turns.sweep import sweep
+
+
+def scan(
+    config: Config, places: Sequence[str] | None = None, progress: Progress = lambda *_: None
+) -> Intake:
+    """Read the given places, or all history; then everything that derives from it is current."""
+    with locks.locked(paths.scan_lock()):
+        return scan_while_locked(config, places, progress)
+
+
+def scan_while_locked(
+    config: Config, places: Sequence[str] | None, progress: Progress = lambda *_: None
+) -> Intake:
+    try:
+        return _scan(config, places, progress)
+    except Exception as error:
+        if not database.is_corruption(error):
+            raise
+        message = _restore_database()
+        intake = _scan(config, None, progress)
+        intake.problems.insert(0, message)
+        return intake
+
+
+def repair_database() -> str:
+    """Check every page. Returns what to tell the person, if it had to be restored."""
+    with locks.locked(paths.scan_lock()):
+        return "" if database.is_sound() else _restore_database()
+
+
+def _restore_database() -> str:
+    recent = decisions_in(database.recent_decisions_path())
+    message = database.set_aside_and_restore(lambda connection: Store(connection).restore(recent))
+    errors.log_error("store", errors.SignalsError(message))
+    return message
+
+
+def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> Intake:
+    is_full = places is None
+    with open_store() as store:
+        configuration.publish(config)
+        unfinished = _enforce_exclusions(store, config)
+        ingest_journals(store, None if places is None else _session_ids(places))
+        staleness.mark_what_is_stale(store, config, thoroughly=is_full)
+        remasking.begin(store, config)
+        intake = ingest(store, config, default_places() if places is None else places, progress)
+        intake.problems += unfinished
+        fixes.notice_merges(store)
+        for project in store.pending(PROJECT):
+            with store.transaction():
+                _refresh(store, config, project)
+        publish.publish_global(store)
+        exports.export_pending_days(store, config)
+        remasking.finish(store)
+        if is_full:
+            _announce_first_scan(store)
+            database.back_up(store.connection)
+            sweep()
+    return intake
+
+
+def _enforce_exclusions(store: Store, config: Config) -> list[str]:
+    """Returns the problems. A file that cannot be erased must not stop every scan."""
+    try:
+        exclusion.enforce(store, paths.digest_dir(config["actions.digest.output_dir"]))
+    except PermissionError as error:
+        return [
+            f"{error.filename} is of an excluded project, and cannot be erased: access is denied."
+        ]
+    return []
+
+
+def _session_ids(places: Sequence[str]) -> list[str]:
+    return [os.path.basename(place).removesuffix(".jsonl") for place in places]
+
+
+def _refresh(store: Store, personal: Config, project: str) -> None:
+    """Everything that derives from one project's sessions."""
+    config = personal.for_project(project)
+    sessions, patterns = catalog.compute(store, config, project)
+    verdicts.judge(store, project, sessions, patterns)
+    catalog.save(store, project, patterns)
+    retros.refresh(store, config, project, sessions)
+    capture.capture(store, config, project, sessions, patterns)
+    publish.publish(store, project, sessions, patterns)
+    configuration.publish(personal, project)
+    staleness.note_fresh(store, config, project, has_errors=any(one.is_error for one in patterns))
+
+
+def _announce_first_scan(store: Store) -> None:
+    if announcements.was_posted(database.FIRST_SCAN):
+        return
+    if not (sessions := sum(store.projects().values())):
+        return
+    found = plural(len(catalog.load(store)), "recurring pattern")
+    message = f"Signals read {plural(sessions, 'session')} and found {found}. See /signals:digest."
+    announcements.post(database.FIRST_SCAN, message)

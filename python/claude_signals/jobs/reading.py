@@ -1,0 +1,142 @@
+"""The work on one session: read its changed files, and analyse it whole. No database here."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from claude_signals.base import paths, projects
+from claude_signals.base.redaction import redact_identifier
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import printable, short_hash
+from claude_signals.detect.facets import is_ignored
+from claude_signals.detect.session import analyse
+from claude_signals.shell.facts import distill, redact_again
+from claude_signals.store import codec, facts
+from claude_signals.store.facts import Part, Thread
+from claude_signals.transcripts import events, lines, records
+from claude_signals.transcripts.reader import Reader
+from claude_signals.transcripts.sources import MAIN, SUBAGENT_PREFIX, Source
+
+_OPENINGS = (*events.OPENS_A_TURN, events.NOTICE)
+
+
+class Task(NamedTuple):
+    session_id: str
+    changed: list[tuple[str, Source]]  # Each with the name of its part.
+    stored: list[Part]
+    project: str  # If it is known already.
+
+
+@dataclass
+class Result:
+    session_id: str
+    read: list[Source] = field(default_factory=list)
+    stored_as: dict[str, str] = field(default_factory=dict)  # A file's path, or else its hash.
+    parts: list[Part] = field(default_factory=list)
+    project: str = ""
+    ended: float = 0.0
+    findings: bytes = b""  # Empty when there is no conversation, or it is left out.
+    is_left_out: bool = False
+    bad_lines: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class SessionReader:
+    def __init__(self, config: Config, excluded: set[str]) -> None:
+        self._config = config
+        self._excluded = excluded
+        self._own_folders = os.path.realpath(paths.state_dir()), paths.state_dir()
+        self._projects: dict[str, str] = {}
+        self._settings: dict[str, Config] = {}
+
+    def __call__(self, task: Task) -> Result:
+        result = Result(task.session_id)
+        threads = self._threads(task, result)
+        whole = facts.assemble(threads)
+        headers = [whole[0]] if whole else [header for header, _ in threads.values()]
+        cwd = printable(headers[0].cwd) if headers else ""
+        project = result.project = task.project or self._project_of(cwd)
+        if self.leaves_out(project, cwd) or (whole and _is_our_own_run(whole)):
+            result.is_left_out, result.parts = True, []
+            return result
+        # A folder that exists is found again only by its path.
+        if not task.project and not os.path.isdir(project):
+            project = result.project = redact_identifier(project)
+        if whole and whole[1] and whole[0].ended:
+            if project not in self._settings:
+                self._settings[project] = self._config.for_project(project)
+            session = analyse(task.session_id, project, *whole, self._settings[project].values)
+            result.ended, result.findings = session.ended, codec.dumps(session)
+        return result
+
+    def _threads(self, task: Task, result: Result) -> dict[str, Thread]:
+        parts = {part.name: part for part in task.stored}
+        threads: dict[str, Thread] = {}
+        for name, source in task.changed:
+            known = parts.get(name)
+            is_same_file = known and known.path in (source.key, short_hash(source.key))
+            if not known or is_same_file or known.size <= source.size:
+                try:
+                    threads[name] = _read(source, name, result)
+                except OSError as error:
+                    result.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
+                    continue
+                header, read = threads[name]
+                # Claude Code names a transcript's folder after the working directory.
+                is_telling = redact_identifier(header.cwd) != header.cwd
+                path = result.stored_as[source.key] = (
+                    short_hash(source.key) if is_telling else source.key
+                )
+                parts[name] = Part(name, path, source.size, facts.pack(header, read))
+            result.read.append(source)
+        for name in parts.keys() - threads.keys():
+            header, stored = facts.unpack(parts[name].content)
+            threads[name] = header, [redact_again(event) for event in stored]
+            parts[name] = parts[name]._replace(content=facts.pack(*threads[name]))
+        result.parts = [part for part in parts.values() if part not in task.stored]
+        return threads
+
+    def _project_of(self, cwd: str) -> str:
+        if cwd not in self._projects:
+            self._projects[cwd] = projects.project_of(cwd)
+        return self._projects[cwd]
+
+    def leaves_out(self, project: str, cwd: str) -> bool:
+        if any(paths.is_within(cwd, folder) for folder in (*self._own_folders, *self._excluded)):
+            return True
+        if any(paths.is_within(project, folder) for folder in self._excluded):
+            return True
+        # A repository that merely lives under a folder called `build` is no build output.
+        is_checkout = os.path.exists(os.path.join(project, ".git"))
+        ignored = self._config["scope_rules.ignore_paths"]
+        by_location = [entry for entry in ignored if entry[:1] in "/~" or "*" in entry]
+        return is_ignored(project, by_location if is_checkout else ignored)
+
+
+def _read(source: Source, name: str, result: Result) -> Thread:
+    reader = Reader()
+    with lines.open_lines(source.path) as file:
+        decoded = lines.records(file, reader.header, records.decode)
+        distilled = list(map(distill, reader.read_to_end(decoded)))
+    if name != MAIN:
+        for event in distilled:
+            event.agent = name.removeprefix(SUBAGENT_PREFIX)
+    reader.header.version = redact_identifier(reader.header.version)
+    result.bad_lines += reader.header.bad_lines
+    if reader.header.oversized_lines:
+        result.problems.append(f"{source.key}: a line over the limit of 64 MiB was skipped.")
+    if reader.header.overnested_lines:
+        result.problems.append(f"{source.key}: a line whose nesting is too deep was skipped.")
+    return reader.header, distilled
+
+
+def _is_our_own_run(whole: Thread) -> bool:
+    header, session_events = whole
+    opening = next((event for event in session_events if event.kind in _OPENINGS), None)
+    return (
+        header.headless
+        and opening is not None
+        and opening.text.startswith(events.OWN_PROMPT_PREFIX)
+    )

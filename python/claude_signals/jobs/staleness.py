@@ -1,0 +1,68 @@
+"""Notice what went out of date without a transcript changing: settings, detectors and files."""
+
+from __future__ import annotations
+
+from claude_signals import __version__
+from claude_signals.base import files, redaction
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import short_hash
+from claude_signals.detect import session
+from claude_signals.detect.findings import CheckRun, Episode, Remedy, Run, Session
+from claude_signals.patterns import causes
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.store.store import PROJECT, Store
+
+_DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
+# Stored findings with other fields could not be loaded, so they are never left as they are.
+_SHAPE_OF_FINDINGS = repr(
+    [list(shape.__annotations__) for shape in (Session, Episode, Remedy, CheckRun, Run, Pattern)]
+)
+
+
+def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None:
+    """Unless `thoroughly`, projects are looked at only when the person's settings changed."""
+    if personal.masking_problem:
+        raise SignalsError(personal.masking_problem)
+    personal_stamp = _detection_stamp(personal)
+    if store.cached("stamp", "detection") != personal_stamp:
+        with store.transaction():
+            store.forget_files_without_facts()
+            store.cache("stamp", "detection", "", personal_stamp)
+    elif not thoroughly:
+        return
+    for project in {*store.projects(), *store.cached_keys("project")}:
+        stamp = _detection_stamp(personal.for_project(project))
+        noted = store.cached("project", project) or {}
+        if noted.get("detection", stamp) != stamp:
+            store.mark_sessions_of(project)
+            store.mark(PROJECT, project)
+        elif noted.get("surroundings") != _surroundings(project, noted.get("has_errors", False)):
+            store.mark(PROJECT, project)
+
+
+def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> None:
+    noted = {
+        "detection": _detection_stamp(config),
+        "surroundings": _surroundings(project, has_errors),
+        "has_errors": has_errors,
+    }
+    store.cache("project", project, project, noted)
+    store.clear(PROJECT, project)
+
+
+def _detection_stamp(config: Config) -> str:
+    values = [item for item in config.values.items() if item[0].startswith(_DETECTION_SETTINGS)]
+    return short_hash(
+        str(session.VERSION), _SHAPE_OF_FINDINGS, repr(values), str(redaction.VERSION)
+    )
+
+
+def _surroundings(project: str, has_errors: bool) -> str:
+    """The files that a project's patterns and snapshot depend on."""
+    watched = causes.files_to_search(project) if has_errors else []
+    stamps = [path + files.stamp(path) for path in watched]
+    exists = [bool(files.stamp(path)) for path in (f"{project}/.git", snapshot.folder_of(project))]
+    own = [*snapshot.config_stamps(project), snapshot.lessons_stamp(project)]
+    return short_hash(__version__, *own, *stamps, str(exists))

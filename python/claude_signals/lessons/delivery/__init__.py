@@ -1,0 +1,1 @@
+"""What hooks tell Claude. Standard library only."""

@@ -1,0 +1,106 @@
+"""What every hook that delivers lessons shares. Standard library only."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import lru_cache
+
+from claude_signals.base import files, paths
+from claude_signals.base.exchange import snapshot
+from claude_signals.base.text import short_hash
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from claude_signals.base.exchange.call import HookCall
+
+    Entry = dict[str, Any]
+
+_INHERITED = "inherited"
+_INHERITED_BYTES = 4 * 1024 * 1024
+
+
+def published(call: HookCall, part: str) -> list[Entry]:
+    """The project's lessons, then the global ones."""
+    return [
+        entry
+        for project in (call.project, "")
+        for entry in snapshot.read(part, project).get("lessons", [])
+        if has_passed_the_gate(entry, project)
+    ]
+
+
+def has_passed_the_gate(entry: Entry, project: str) -> bool:
+    """Whether it may be told. Release 0.1.0 published lessons without the gate."""
+    if entry.get("is_vetted") or entry.get("is_personal") or not project:
+        return True
+    from claude_signals.lessons.delivery import regating
+
+    return regating.may_be_told(entry["id"], entry["text"], project)
+
+
+def is_on(call: HookCall, hook: str) -> bool:
+    return call.settings["memory.enabled"] and not call.opted_out(hook)
+
+
+def _context(call: HookCall) -> str:
+    return paths.session_dir(call.session_id, "said-" + paths.safe_name(call.agent or "main"))
+
+
+def first_time(call: HookCall, text: str) -> bool:
+    """True once for each text in a context, even when hooks for parallel calls race."""
+    return files.claim(f"{_context(call)}/{short_hash(text)}") and not _was_inherited(call, text)
+
+
+def inherit_context(call: HookCall) -> None:
+    """For a fork, or a session resumed after its state was swept: only its transcript knows."""
+    if not os.path.isdir(_context(call)):
+        files.claim(f"{_context(call)}/{_INHERITED}")
+
+
+def _was_inherited(call: HookCall, text: str) -> bool:
+    if not os.path.exists(f"{_context(call)}/{_INHERITED}"):
+        return False
+    as_written = json.dumps(text, ensure_ascii=False)[1:-1].encode("utf-8", "replace")
+    return as_written in _since_compaction(call.transcript)
+
+
+@lru_cache(maxsize=1)
+def _since_compaction(transcript: str) -> bytes:
+    return end_of(transcript, _INHERITED_BYTES).rpartition(b'"subtype":"compact_boundary"')[2]
+
+
+def end_of(path: str, size: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+            return file.read()
+    except (OSError, ValueError):
+        return b""
+
+
+def start_new_context(call: HookCall) -> None:
+    """After compaction, what was said before is gone."""
+    for name in files.names_in(_context(call)):
+        files.remove(f"{_context(call)}/{name}")
+
+
+def record(call: HookCall, entry: Entry, channel: str) -> None:
+    call.record("delivery", entry["id"], pattern=entry["pattern"], channel=channel)
+
+
+def fresh_words(call: HookCall, entry: Entry) -> str:
+    """The lesson, or where this context already holds it, its remedy in other words."""
+    return str(entry["text" if first_time(call, entry["text"]) else "reminder"])
+
+
+def names_path(named: str, relative_path: str) -> bool:
+    """A lesson may name a file, a folder or a glob."""
+    named = named.removeprefix("./")
+    if "*" in named:
+        from fnmatch import fnmatch
+
+        return fnmatch(relative_path, named)
+    return relative_path == named or relative_path.startswith(named.rstrip("/") + "/")

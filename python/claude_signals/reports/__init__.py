@@ -1,0 +1,1 @@
+"""What a person reads: the digest, one pattern, the status and the doctor's findings."""

@@ -1,0 +1,231 @@
+"""A local model's reading of the top patterns. It only phrases: nothing is decided by it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import duration, one_line
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.reports import answers, questions
+from claude_signals.reports.questions import Question
+from claude_signals.services import ollama
+from claude_signals.store.store import Store
+
+_CACHE = "analysis"
+_LAST_PROBLEM = "last-problem"
+_PROBLEM_HOLDS_FOR = 24 * 3600
+_TRIES_IN_BATCH = 3
+_SECONDS_TO_LOOK = 2
+_BUDGETS = {True: "analyzer.time_budget_seconds", False: "analyzer.interactive_budget_seconds"}
+
+
+@dataclass
+class Opinion:
+    root_cause: str
+    suggested_fix: str
+    files: list[str]  # They exist. Relative to the project when they are inside it.
+
+
+@dataclass
+class Analysis:
+    """`by_pattern`, `summary` and `insights` are the model's words, to be shown as such."""
+
+    status: str  # "done", "partial", "skipped" or "off".
+    reason: str  # Why it is not done, as a clause with no full stop.
+    model: str
+    by_pattern: dict[str, Opinion] = field(default_factory=dict)
+    summary: str = ""
+    insights: dict[str, str] = field(default_factory=dict)  # By the delight's text.
+    unanswered: int = 0  # How many questions are left.
+
+
+def analyse(
+    store: Store, config: Config, patterns: list[Pattern], delights: list[str], batch: bool
+) -> Analysis:
+    """Ask what has no answer yet. `patterns` come most worth fixing first."""
+    if config["analyzer.enabled"] and config[_BUDGETS[batch]]:
+        agenda = _Agenda(store, config, patterns, delights)
+        if unanswered := agenda.unanswered():
+            problem = _ask_all(store, config, unanswered, batch)
+            store.cache(_CACHE, _LAST_PROBLEM, "", [time.time(), problem])
+            return agenda.outcome(problem)
+    return cached(store, config, patterns, delights)
+
+
+def cached(store: Store, config: Config, patterns: list[Pattern], delights: list[str]) -> Analysis:
+    """The answers that still hold. It never uses the network."""
+    if not config["analyzer.enabled"]:
+        return Analysis("off", "analyzer.enabled is false", config["analyzer.model"])
+    when, problem = store.cached(_CACHE, _LAST_PROBLEM) or (0, "")
+    if not problem or time.time() - when > _PROBLEM_HOLDS_FOR:
+        problem = f"the model has not been asked yet; `{invocation.command('daily')}` does that"
+    return _Agenda(store, config, patterns, delights).outcome(problem)
+
+
+def without_asking(config: Config) -> Config:
+    """Settings under which `analyse` only reports what was asked before."""
+    return replace(config, values={**config.values, **dict.fromkeys(_BUDGETS.values(), 0)})
+
+
+def reachable(config: Config) -> bool:
+    """Whether something listens where the server should be."""
+    try:
+        return ollama.is_listening(server_of(config))
+    except SignalsError:
+        return False
+
+
+def remote_notice(config: Config) -> str:
+    """What to tell the person if the model is a cloud model; else empty."""
+    deadline = time.monotonic() + _SECONDS_TO_LOOK
+    try:
+        host = ollama.remote_host(server_of(config), config["analyzer.model"], deadline)
+    except SignalsError:
+        return ""
+    return _about_the_cloud(config, host) if host else ""
+
+
+def _about_the_cloud(config: Config, host: str) -> str:
+    fact = f"{config['analyzer.model']} is a cloud model, which runs on another machine ({host})"
+    if config["analyzer.allow_cloud"]:
+        return f"{fact}; evidence is sent there"
+    return f"{fact}; to send evidence there, set analyzer.allow_cloud"
+
+
+def server_of(config: Config) -> ollama.Server:
+    """The config file's, else OLLAMA_HOST's, else the usual one."""
+    is_named = "analyzer.ollama_url" in config.origins
+    inherited = "" if is_named else os.environ.get("OLLAMA_HOST", "").strip()
+    try:
+        server = ollama.parse_address(inherited or config["analyzer.ollama_url"])
+    except ValueError:
+        source = "OLLAMA_HOST" if inherited else "analyzer.ollama_url"
+        raise SignalsError(f"{source} is not an address like http://localhost:11434") from None
+    if inherited and not server.is_loopback:
+        raise SignalsError(
+            f"OLLAMA_HOST names another machine ({one_line(str(server), 80)});"
+            " to send evidence there, set analyzer.ollama_url"
+        )
+    return server
+
+
+class _Agenda:
+    """The questions that one set of patterns and delights gives rise to."""
+
+    def __init__(
+        self, store: Store, config: Config, patterns: list[Pattern], delights: list[str]
+    ) -> None:
+        self.store = store
+        self.model: str = config["analyzer.model"]
+        self.delights = delights
+        live = [one for one in patterns if one.status != "fixed" and not one.muted]
+        chosen = _top_of_each_scope(live, config["analyzer.patterns_per_scope"])
+        self.topics = [(pattern, questions.about_pattern(pattern)) for pattern in chosen]
+        self.overview = questions.about_everything(live, delights)
+        self.questions = [question for _, question in self.topics]
+        if live or delights:
+            self.questions.insert(len({one.scope for one in chosen}), self.overview)
+
+    def unanswered(self) -> list[Question]:
+        return [question for question in self.questions if not self._answer_to(question)]
+
+    def outcome(self, problem: str) -> Analysis:
+        if not self.questions:
+            return Analysis("skipped", "there is nothing to analyse", self.model)
+        analysis = Analysis("done", "", self.model, unanswered=len(self.unanswered()))
+        if analysis.unanswered:
+            is_all = analysis.unanswered == len(self.questions)
+            analysis.status, analysis.reason = "skipped" if is_all else "partial", problem
+        self._add_opinions(analysis)
+        self._add_overview(analysis)
+        return analysis
+
+    def _add_opinions(self, analysis: Analysis) -> None:
+        for pattern, question in self.topics:
+            if answer := self._answer_to(question):
+                cause, fix = (
+                    answers.vetted(answer[name], question.prompt, [pattern.project])
+                    for name in question.needs
+                )
+                files = answers.real_files(answer["files"], pattern)
+                analysis.by_pattern[pattern.id] = Opinion(cause, fix, files)
+
+    def _add_overview(self, analysis: Analysis) -> None:
+        answer, prompt = self._answer_to(self.overview), self.overview.prompt
+        folders = list({pattern.project for pattern, _ in self.topics})
+        analysis.summary = answers.vetted(answer.get("summary", ""), prompt, folders)
+        for index, delight in enumerate(self.delights):
+            if words := answer.get(questions.insight_field(index)):
+                analysis.insights[delight] = answers.vetted(words, prompt, folders)
+
+    def _answer_to(self, question: Question) -> dict[str, Any]:
+        kept = self.store.cached(_CACHE, question.key) or {}
+        return dict(kept.get(_fingerprint(self.model, question), {}))
+
+
+def _top_of_each_scope(patterns: Sequence[Pattern], most: int) -> list[Pattern]:
+    """Every scope's first comes before any scope's second, in case the time runs out."""
+    seen: Counter[str] = Counter()
+    rounds: dict[int, list[Pattern]] = {}
+    for pattern in patterns:
+        seen[pattern.scope] += 1
+        if seen[pattern.scope] <= most:
+            rounds.setdefault(seen[pattern.scope], []).append(pattern)
+    return [pattern for one_round in rounds.values() for pattern in one_round]
+
+
+def _fingerprint(model: str, question: Question) -> str:
+    return hashlib.sha256(f"{model}\n{question.basis}".encode()).hexdigest()
+
+
+def _ask_all(store: Store, config: Config, unanswered: list[Question], batch: bool) -> str:
+    """Keep each answer as it comes. Returns what went wrong, if anything did."""
+    budget, model = config[_BUDGETS[batch]], config["analyzer.model"]
+    deadline = time.monotonic() + budget
+    problem = ""
+    try:
+        server = server_of(config)
+        if not batch:
+            ollama.greet(server)
+        for question in unanswered:
+            try:
+                reply = _ask(server, config, question, _TRIES_IN_BATCH if batch else 1, deadline)
+                answer = {_fingerprint(model, question): answers.accepted(reply, question)}
+                store.cache(_CACHE, question.key, question.project, answer)
+            except ollama.Unusable as error:
+                problem = f"an answer was discarded because {error}"
+    except ollama.OutOfTime:
+        return f"the time budget of {duration(budget)} ran out ({_BUDGETS[batch]})"
+    except SignalsError as error:
+        return str(error)
+    return problem
+
+
+def _ask(
+    server: ollama.Server, config: Config, question: Question, tries: int, deadline: float
+) -> dict[str, Any]:
+    model, pause = config["analyzer.model"], config["analyzer.retry_seconds"]
+    allows_cloud = config["analyzer.allow_cloud"]
+    tried = 0
+    while time.monotonic() < deadline:
+        try:
+            if not allows_cloud and (host := ollama.remote_host(server, model, deadline)):
+                raise SignalsError(_about_the_cloud(config, host))
+            return ollama.chat(server, model, question.prompt, question.schema, deadline)
+        except ollama.Unavailable as error:
+            tried += 1
+            if tried == tries or time.monotonic() + pause >= deadline:
+                count = f" (tried {tried} times)" if tried > 1 else ""
+                raise SignalsError(f"{error}{count}") from None
+        time.sleep(pause)
+        pause *= 2
+    raise ollama.OutOfTime

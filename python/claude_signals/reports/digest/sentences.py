@@ -1,0 +1,89 @@
+"""Sentences that the digest's formats share. Commands in them stand in code spans."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from claude_signals.base import clock, projects
+from claude_signals.base.install import invocation
+from claude_signals.base.settings.config import Config
+from claude_signals.base.text import code_span, duration, plural
+from claude_signals.detect.findings import Episode
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.reports.digest.model import Digest
+from claude_signals.store.store import Decision
+
+_MOST_RECOVERIES = 10
+
+
+def headline(digest: Digest) -> str:
+    where = f" in {code_span(projects.name_of(digest.project))}" if digest.project else ""
+    if not digest.latest_activity:
+        demo = code_span(invocation.command("digest --demo"), 1000)
+        return f"No Claude Code history was found{where}. To see a digest anyway, run {demo}."
+    window = f"since {clock.day(digest.since)}" if digest.since else "in all history"
+    if not digest.sessions:
+        latest = clock.day(digest.latest_activity)
+        return f"No sessions{where} {window}. The latest was on {latest}; `--all` shows everything."
+    found = plural(len(digest.patterns), "recurring pattern")
+    words = f"{plural(len(digest.sessions), 'session')}{where} {window}, with {found}"
+    errors = [pattern for pattern in digest.patterns if pattern.is_error]
+    if not errors:
+        return f"{words}."
+    calls = plural(sum(pattern.calls for pattern in errors), "call")
+    time = duration(sum(pattern.seconds for pattern in errors))
+    return f"{words}. The errors among them have wasted {calls} and {time} so far."
+
+
+def share(pattern: Pattern, place: str) -> str:
+    sessions = plural(pattern.total_sessions, "session")
+    return f"{pattern.frequency} of {sessions} in {code_span(place, 120)}"
+
+
+def cost(pattern: Pattern) -> str:
+    calls = [plural(pattern.calls, "wasted call")] if pattern.calls else []
+    return ", ".join(calls + ([duration(pattern.seconds)] if pattern.seconds else []))
+
+
+def remedy(pattern: Pattern, with_held: bool = False) -> str:
+    """Claude may read a digest, so a held remedy is spelled out only `with_held`."""
+    found = pattern.remedy
+    if not found:
+        return "none is known"
+    if found.held_because and not with_held:
+        show = code_span(invocation.command(f"show {pattern.id}"), 1000)
+        return f"one waits for you, because {found.held_because}: {show}"
+    sessions = plural(pattern.remedy_sessions, "session")
+    warning = f"; not taught, because {found.held_because}" if found.held_because else ""
+    return f"{found.in_words()} (worked in {sessions}{warning})"
+
+
+def recoveries(digest: Digest) -> list[str]:
+    """The total, the latest attempts, and advice for a person who has none of it turned on."""
+    stalls = [one.data["stalled_seconds"] for one in digest.recoveries if one.data["succeeded"]]
+    lines = [_recovery(one) for one in digest.recoveries[-_MOST_RECOVERIES:]]
+    if len(lines) > 1:
+        total = f"{len(stalls)} of {len(digest.recoveries)} attempts got a session moving"
+        lines.insert(
+            0, f"{total}, after {duration(sum(stalls))} in all." if stalls else f"{total}."
+        )
+    return list(filter(None, [*lines, auto_resume_advice(digest.friction, digest.config)]))
+
+
+def _recovery(attempt: Decision) -> str:
+    data = attempt.data
+    what = f"{data['action']} after {data['cause'].replace('_', ' ')}, by the {data['by']}"
+    where = code_span(projects.name_of(attempt.project))
+    still = f"The session stood still for {duration(data['stalled_seconds'])}."
+    outcome = still if data["succeeded"] else "It did not take effect."
+    return f"{clock.minute(attempt.time)} in {where}: {what}. {outcome}"
+
+
+def auto_resume_advice(friction: Sequence[Episode], config: Config) -> str:
+    stalls = [one for one in friction if one.type == "api_error" and one.severity != "low"]
+    if not stalls or config["recovery.auto_resume"]:
+        return ""
+    lost = sum(stall.seconds for stall in stalls)
+    cost = f", and sessions stood still for {duration(lost)}" if lost else ""
+    switch = code_span(invocation.command("config set recovery.auto_resume true"), 1000)
+    return f"API errors ended {plural(len(stalls), 'turn')}{cost}. To resume unattended: {switch}"

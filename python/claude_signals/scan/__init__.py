@@ -1,1 +1,0 @@
-"""Bring new transcripts, hook logs and journals into the store."""

@@ -1,0 +1,1 @@
+"""What one command and its output mean. Standard library only."""

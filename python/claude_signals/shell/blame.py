@@ -1,0 +1,115 @@
+"""Did a command line cause a message, or only display it? And which of its steps is to blame?"""
+
+from __future__ import annotations
+
+import re
+
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from claude_signals.shell.error_shapes import Shape
+    from claude_signals.shell.syntax import Step
+
+    Steps = tuple[Step, ...]
+
+ERROR_START = r"(?i)(?:npm |mise |[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
+_FROM_A_CLIENT = (
+    "Post ", "Get ", "ssh: ", "GraphQL: ", "HTTP ", "error connecting", "Cannot connect",
+    "Connection ",
+)  # fmt: skip
+# These stop even a command that only shows things.
+_FROM_THE_SHELL = (shapes.NO_SHELL, shapes.BLOCKED, shapes.SYNTAX, shapes.MISSING_PROGRAM)
+
+
+def may_be_a_message(line: str) -> bool:
+    """As opposed to source code, a diff or a search hit, which make up most displayed text."""
+    speaker, colon, _ = line[:60].partition(": ")
+    is_signed = bool(colon) and "." not in speaker and line[0] not in " \t+#*0123456789"
+    return is_signed or line.startswith(_FROM_A_CLIENT)
+
+
+def is_caused_by(steps: Steps, line: str, shape: Shape, has_failed: bool, is_brief: bool) -> bool:
+    """`has_failed` and `is_brief` are about the whole call: together they vouch for any line."""
+    is_believed = has_failed and is_brief
+    named = step_naming(shape.kind, shape.subject, steps)
+    if line.startswith("(eval):") or _speaker(line, steps):
+        return True
+    if shape.kind in _FROM_THE_SHELL and (is_believed or named):
+        return True
+    is_remote = any(step.words[0] == "ssh" for step in steps)
+    runs_something = not all(map(syntax.only_shows, steps)) or (is_believed and is_remote)
+    if re.match(shapes.SHELL_PREFIX, line):
+        # A lone step that exits with 0 went well, whatever the shell's profile complained of.
+        return bool(named) or is_believed or (runs_something and (has_failed or len(steps) > 1))
+    if line.startswith("fatal: "):
+        return any(step.program.startswith("git") for step in steps)
+    is_error = bool(re.match(ERROR_START, line))
+    if shape.kind in (shapes.NETWORK, shapes.SERVICE):
+        connects = runs_something or is_remote or any(step.words[0] == "gh" for step in steps)
+        return connects and (is_believed or is_error or line.startswith(_FROM_A_CLIENT))
+    opens_with_phrase = shape.fingerprint and line.lower().startswith(shape.fingerprint[:7])
+    if named and (is_error or opens_with_phrase):
+        return True
+    return runs_something and (is_believed or is_error)
+
+
+def culprit(steps: Steps, shape: Shape, line: str, output: str) -> Step:
+    quoted = line.split("'")[1] if line.count("'") > 1 else ""
+    return (
+        step_naming(shape.kind, shape.subject, steps)
+        or _speaker(line, steps)
+        or step_naming(shapes.OTHER, quoted, steps)
+        or _likeliest_step(steps, output)
+    )
+
+
+def remote_culprit(kind: str, subject: str, step: Step) -> Step | None:
+    """The step to blame inside the command line that ssh was given, if there is one."""
+    remote = syntax.remote_steps(step)
+    return step_naming(kind, subject, remote) or syntax.main_step(remote)
+
+
+def _speaker(line: str, steps: Steps) -> Step | None:
+    """The step whose program signed the line, as in `sed: illegal option`."""
+    is_from_cd = ":cd:" in line[:20] or ": cd: " in line[:60]
+    name = "cd" if is_from_cd else syntax.program_name(line.partition(": ")[0])
+    for step in steps:
+        for part in (step, *syntax.remote_steps(step)):
+            if name in map(syntax.program_name, (part.words[0], *part.unwrapped[:1])):
+                return step
+    return None
+
+
+def step_naming(kind: str, subject: str, steps: Steps) -> Step | None:
+    for step in steps if subject else ():
+        if kind == shapes.MISSING_PROGRAM:
+            parts = (step, *syntax.remote_steps(step))
+            if any(subject in (part.words[0], *part.unwrapped[:1]) for part in parts):
+                return step
+        elif any(names(word, subject) for word in step.words):
+            return step
+    return None
+
+
+def names(word: str, subject: str) -> bool:
+    """Is this the word that an error means? It may cite one letter of a group of flags."""
+    if len(subject.lstrip("-")) == 1 and subject[-1].isalpha():
+        return bool(re.match(f"-[a-zA-Z]*{subject[-1]}", word))
+    if not subject.strip("="):
+        return word == "=" + subject
+    return subject in (word, word.lstrip("-"), word.partition("=")[0], *word.split(","))
+
+
+def _likeliest_step(steps: Steps, output: str) -> Step:
+    """The last one that does real work, unless the output mentions another's subcommand."""
+    heads = syntax.pipeline_heads(steps)
+    working = [step for step in heads if not syntax.only_shows(step)]
+    asking = [step for step in heads if syntax.is_question(step)]
+    candidates = working or asking or [step for step in heads if step.words[1:]] or heads
+    for step in reversed(candidates):
+        subcommand = step.program.partition(" ")[2]
+        if subcommand and subcommand in output:
+            return step
+    return candidates[-1]

@@ -1,0 +1,253 @@
+"""Find the test, lint and build runs in a command line, from its words alone."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from claude_signals.shell import syntax
+from claude_signals.shell.cues import GIT_HOOKS
+from claude_signals.shell.runners import RUNNERS
+from claude_signals.shell.runners.row import BUILD, LINT, TEST, Runner
+
+ANY = "any"  # The kind of a script such as `ci`: its output has to tell.
+
+_KINDS = {
+    **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "cov", "unit"), TEST),
+    **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy"), LINT),
+    **dict.fromkeys(("build", "compile", "assemble", "package"), BUILD),
+    **dict.fromkeys(("check", "checks", "ci", "verify", "validate", "precommit"), ANY),
+}  # fmt: skip
+_STATIC = frozenset(("type", "format", "fmt", "style"))  # To check these is to lint.
+_CHORES = frozenset(("install", "setup", "clean", "watch", "dev", "serve", "deploy", "seed"))
+_FILLERS = frozenset(("run", "all", "sh", "ps", "py"))
+_PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun", "composer"))
+_TASK_RUNNERS = frozenset((
+    "make", "gmake", "just", "mise", "task", "turbo", "nx", "lerna", "rake", "mage", "poe",
+))  # fmt: skip
+# Their subcommand says what they do: `swift test`, `next build`.
+_TOOLCHAINS = frozenset((
+    "swift", "mix", "zig", "bazel", "sbt", "flutter", "dart", "nuxt", "astro", "ng", "rails",
+    "hatch", "xcodebuild", "cabal", "stack", "deno", "docker",
+))  # fmt: skip
+_TEST_DRIVERS = frozenset(("tox", "nox", "ctest", "phpunit"))
+_SHELLS = frozenset(("sh", "bash", "zsh", "pwsh", "powershell", "cmd"))
+# A runner's name among their arguments is data.
+_NEVER_WRAPPERS = frozenset((
+    "ack", "ag", "alias", "apt", "awk", "bat", "brew", "cat", "cd", "chmod", "code", "command",
+    "cp", "curl", "diff", "du", "echo", "egrep", "fd", "file", "find", "for", "gh", "git", "grep",
+    "hash", "head", "help", "info", "jq", "killall", "less", "ln", "ls", "man", "mkdir", "mv",
+    "open", "pgrep", "pidof", "pip", "pkill", "printf", "pushd", "rg", "rm", "sed", "stat", "tail",
+    "tee", "touch", "tree", "type", "wc", "where", "whereis", "which", "findstr", "select-string",
+    "get-command", "write-host", "sleep", "sort", "export", "source", "test", "[", "[[",
+))  # fmt: skip
+_NEVER_CHECKS = _NEVER_WRAPPERS - {"git"} | {"git diff", "git log", "git show", "git status"}
+_NO_RUN = frozenset((
+    "--version", "-V", "-version", "--help", "-h", "--init", "--collect-only", "--co", "--list",
+    "-list", "--listTests", "--showConfig", "--print-config", "--dry-run", "--watch",
+    "--markers", "--fixtures",
+))  # fmt: skip
+_VALUE_OPTIONS = frozenset((
+    "-C", "-f", "-F", "-w", "-d", "--prefix", "--cwd", "--dir", "--filter", "--workspace",
+    "workspace", "--directory", "--justfile",
+))  # fmt: skip
+_NOISE = frozenset((
+    "-v", "-vv", "-vvv", "-q", "-qq", "-s", "--verbose", "--quiet", "--silent", "--no-header",
+    "--color", "--no-color", "--pretty", "--tb", "--reporter", "--nocapture", "-count", "--",
+))  # fmt: skip
+_MANAGING = frozenset((
+    "install", "i", "ci", "uninstall", "add", "remove", "update", "list", "ls", "search", "show",
+    "view", "why", "logs",
+))  # fmt: skip
+_SUFFIXES = (".exe", ".cmd", ".bat", ".js")
+_MOST_WORDS = 100
+
+
+class Run:
+    """One step that is a check. Without a `kind` it is one only if a runner shows in its output."""
+
+    __slots__ = ("key", "kind", "name", "runner")
+
+    def __init__(self, name: str, kind: str, words: list[str], runner: Runner | None = None):
+        self.name = name
+        self.kind = kind
+        self.key = " ".join([word for word in words if word.partition("=")[0] not in _NOISE])
+        self.runner = runner  # None for a script, which may start any runner.
+
+
+@lru_cache(maxsize=512)
+def runs_of(command: str) -> tuple[tuple[syntax.Step, Run | None], ...]:
+    """Every step, with the check that it runs. Empty when none runs one."""
+    if _NEVER_CHECKS.issuperset([step.program for step in syntax.parse(command)]):
+        return ()
+    steps = [(step, _run_of(words)) for step, words in _steps(command)]
+    return tuple(steps) if any(run for _, run in steps) else ()
+
+
+def _steps(command: str) -> list[tuple[syntax.Step, list[str]]]:
+    steps = []
+    for step in syntax.parse(command):
+        words = step.unwrapped[:_MOST_WORDS]
+        if len(words) > 2 and program_of(words[0]) in _SHELLS and _is_inline(words[-2]):
+            inner = _steps(words[-1])
+            if inner:
+                last, last_words = inner.pop()
+                steps += [*inner, (syntax.Step(last.written, step.then), last_words)]
+        else:
+            steps.append((step, words))
+    return steps
+
+
+def _is_inline(option: str) -> bool:
+    return option.lower() in ("-c", "-lc", "-ec", "-ic", "-command", "/c", "//c")
+
+
+@lru_cache(maxsize=512)
+def program_of(word: str) -> str:
+    name = word.rpartition("/")[2].rpartition("\\")[2].lower()
+    return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name.partition("@")[0]
+
+
+def _run_of(words: list[str], wrapped: bool = False) -> Run | None:
+    if not words:
+        return None
+    program, rest = program_of(words[0]), words[1:]
+    if program == "git":
+        key = syntax.program_key(["git", *rest])
+        return Run(key, "", [key]) if key in GIT_HOOKS else None
+    if program in _NEVER_WRAPPERS or not _NO_RUN.isdisjoint(rest):
+        return None
+    if program.startswith("python") or program in ("py", "coverage"):
+        return _run_of(rest[rest.index("-m") + 1 :] if "-m" in rest[:3] else rest, True)
+    if program in _PACKAGE_MANAGERS:
+        return _direct(program, rest) or _package_script(program, rest)
+    if program in _rows():
+        return _direct(program, rest) or _run_of(_hosted(program, rest), True)
+    if program in _TASK_RUNNERS:
+        return _task(program, rest)
+    if program in _TOOLCHAINS and (run := _toolchain(program, rest)):
+        return run
+    return _script(program, words) or (None if wrapped else _behind_wrapper(rest))
+
+
+@lru_cache(maxsize=1)
+def _rows() -> dict[str, list[tuple[list[str], Runner]]]:
+    rows: dict[str, list[tuple[list[str], Runner]]] = {}
+    for runner in RUNNERS:
+        for command in runner.commands:
+            program, *needed = command.split()
+            rows.setdefault(program, []).append((needed, runner))
+    return rows
+
+
+def _direct(program: str, rest: list[str]) -> Run | None:
+    subcommand = _operands(rest)[:1]
+    for needed, runner in _rows().get(program, ()):
+        if all(word in (rest if word[0] == "-" else subcommand) for word in needed):
+            kind = _goal_kind(rest) if runner.name in ("maven", "gradle") else runner.kind
+            return Run(runner.name, kind, [program, *rest], runner) if kind else None
+    return None
+
+
+def _hosted(program: str, rest: list[str]) -> list[str]:
+    """What `go tool gotestsum` or `node --inspect node_modules/.bin/jest` starts."""
+    operands = _operands(rest)
+    if program == "go" and operands[:1] in (["tool"], ["run"]):
+        operands = operands[1:]
+    elif program != "node":
+        return []
+    return rest[rest.index(operands[0]) :] if operands else []
+
+
+def _goal_kind(rest: list[str]) -> str:
+    kinds = {BUILD if goal == "install" else _kind_of(goal) for goal in _operands(rest)}
+    return TEST if ANY in kinds else next((k for k in (TEST, LINT, BUILD) if k in kinds), "")
+
+
+def _operands(words: list[str]) -> list[str]:
+    """The words that are neither options nor their values."""
+    return [
+        word
+        for before, word in zip(["", *words], words)
+        if not word.startswith(("-", "+")) and _VALUE_OPTIONS.isdisjoint((before, word))
+    ]
+
+
+def _package_script(program: str, rest: list[str]) -> Run | None:
+    if program == "pnpm":
+        rest = [word for word in rest if word != "-w"]  # Unlike npm's, it takes no value.
+    operands = _operands(rest)
+    explicit = operands[:1] in (["run"], ["run-script"], ["exec"])
+    if len(operands) <= explicit or operands[0] in _MANAGING:
+        return None
+    script = operands[explicit]
+    before, after = rest[: rest.index(script)], rest[rest.index(script) + 1 :]
+    known = script in _rows() or script in _TASK_RUNNERS
+    if known and (run := _run_of([script, *after], True)):
+        return run
+    script = "test" if script == "t" else script
+    options = [word for word in before if word not in ("run", "run-script")]
+    return Run(script, _kind_of(script), [program, *options, "run", script, *after])
+
+
+def _task(program: str, rest: list[str]) -> Run | None:
+    targets = [word for word in _operands(rest) if "=" not in word and not word.isdigit()]
+    if targets[:1] in (["run"], ["r"]):
+        targets = targets[1:]
+    elif program == "mise":  # Without `run`, the first word may be a command of its own.
+        targets, rest = [word for word in targets[:1] if _kind_of(word)], ["run", *rest]
+    for target in targets:
+        if kind := _kind_of(target):
+            return Run(target, kind, [program, *rest])
+    if program in ("make", "gmake") and targets in ([], ["all"]):
+        return Run(program, BUILD, [program, *rest])
+    if not targets or targets[0] in _MANAGING:
+        return None
+    return Run(targets[0], "", [program, *rest])
+
+
+def _toolchain(program: str, rest: list[str]) -> Run | None:
+    subcommand = next((word for word in _operands(rest) if word != "task"), "")
+    kind = _KINDS.get(subcommand)
+    return Run(f"{program} {subcommand}", kind, [program, *rest]) if kind else None
+
+
+def _script(program: str, words: list[str]) -> Run | None:
+    """`scripts/run-tests.sh` is a check. `build_index.py` is one if a runner shows."""
+    if program in _TEST_DRIVERS:
+        return Run(program, TEST, [program, *words[1:]])
+    is_file = "/" in words[0] or program.endswith((".sh", ".ps1", ".py"))
+    kind = _kind_of(program) if is_file else ""
+    if not kind:
+        return None
+    is_plain = all(word in _KINDS or word in _FILLERS for word in _words_of(program))
+    return Run(program, kind if is_plain else "", [words[0].removeprefix("./"), *words[1:]])
+
+
+def _behind_wrapper(rest: list[str]) -> Run | None:
+    """Right after an unknown program, a check is taken at its word.
+
+    Further on, as in `docker compose exec app pytest`, its output has to bear it out.
+    """
+    for index, word in enumerate(rest[:12]):
+        if word in _MANAGING or word in ("echo", "grep", "cat", "which"):
+            break
+        if run := _run_of(syntax.unwrap(rest[index:]), True):
+            run.kind = "" if index and rest[index - 1] != "--" else run.kind
+            return run
+    return None
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"e2e|[A-Z]?[a-z]+", name)]
+
+
+@lru_cache(maxsize=256)
+def _kind_of(name: str) -> str:
+    """What the name of a script promises: `test:unit`, `run-tests.sh`, `compileJava`."""
+    words = _words_of(name)
+    if not _CHORES.isdisjoint(words):
+        return ""
+    kinds = [kind for word in words if (kind := _KINDS.get(word))]
+    vague = ANY if _STATIC.isdisjoint(words) else LINT
+    return next((kind for kind in kinds if kind != ANY), vague if kinds else "")

@@ -1,0 +1,232 @@
+"""Recognise test, lint and build runs and their verdicts, also when a pipe hides the exit code."""
+
+from __future__ import annotations
+
+import re
+
+from claude_signals.shell import check_commands, check_output
+from claude_signals.shell.check_commands import ANY, Run, runs_of
+from claude_signals.shell.check_output import MOST_NAMES, Evidence, Line
+from claude_signals.shell.cues import GIT_HOOKS
+from claude_signals.shell.runners.launchers import LAUNCHER
+from claude_signals.shell.runners.row import LISTED, TEST
+from claude_signals.transcripts import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from claude_signals.shell.syntax import Step
+    from claude_signals.transcripts.events import Event
+
+    Steps = tuple[tuple[Step, Run | None], ...]
+
+_EXCERPT = 1500
+_LONG = 2500
+_ALARMS = ("Exit code ", "FAIL", "(fail)", "error TS", "✖", " issues:", "exited with")
+_PIPES = ("|", "|&")
+# They pass on whatever they are given.
+_PAGERS = frozenset(("tail", "head", "tee", "cat", "sort", "select-object", "out-string"))
+# They neither fail nor print anything of their own.
+_HARMLESS = frozenset(("cd", "echo", "export", "set", "source", ".", "true", "sleep"))
+# Blank lines, a task runner's echo of its script, and Claude Code's own remarks.
+_CHATTER = r"(?:\[\S+\] )?[>$] |\(.* no (?:output|content)\)|Shell cwd was reset|\s*$"
+
+
+class Check:
+    """`passed` is None when nothing tells. `summary` is empty when no runner shows in the output.
+
+    The `key` of a command that runs several checks joins theirs with " && ".
+    """
+
+    __slots__ = ("failures", "files", "key", "kind", "passed", "runner", "summary")
+
+    def __init__(
+        self,
+        runner: str,
+        kind: str,
+        key: str,
+        passed: bool | None,
+        summary: str = "",
+        failures: Iterable[str] = (),
+        files: Iterable[str] = (),
+    ) -> None:
+        self.runner = runner
+        self.kind = kind
+        self.key = key
+        self.passed = passed
+        self.summary = summary
+        self.failures = _distinct(failures)
+        self.files = _distinct(files)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Check) and repr(self) == repr(other)
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.__slots__)
+        return f"Check({fields})"
+
+
+def looks_like_check(command: str) -> bool:
+    """Whether `check_of` is worth asking: also true of `git commit`, whose hooks may run one."""
+    return bool(runs_of(command))
+
+
+def check_of(event: Event) -> Check | None:
+    if not event.is_shell or event.status not in (events.OK, events.ERROR):
+        return None
+    steps = runs_of(event.target)
+    return _check(steps, *_read(steps, event.text), event.status == events.OK) if steps else None
+
+
+def _check(steps: Steps, text: str, evidence: Evidence, ok: bool) -> Check | None:
+    runs = _counted(steps, evidence)
+    if not runs:
+        return None
+    passed, line = _verdict(steps, evidence, ok)
+    if passed is None and ok and _said_nothing(steps, text):
+        passed = True
+    findings = [] if passed else evidence.findings
+    return Check(
+        *_identity(runs, evidence, line),
+        " && ".join(dict.fromkeys(run.key for run in runs)),
+        passed,
+        " ".join(line.bare.strip("= ").split()) if line else "",
+        [finding.name for finding in findings],
+        [finding.file for finding in findings],
+    )
+
+
+def condense(event: Event) -> tuple[str, Check | None]:
+    """A short excerpt that `check_of` reads as it would the whole output, and that reading."""
+    steps = runs_of(event.target)
+    text, evidence = _read(steps, event.text)
+    has_ended = event.status in (events.OK, events.ERROR)
+    check = _check(steps, text, evidence, event.status == events.OK) if has_ended else None
+    kept = {line.position: line.text for line in evidence.lines()}
+    is_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
+    if not evidence.failure and not is_all:
+        _add_ends(kept, text)
+    return "\n".join([kept[position] for position in sorted(kept)]), check
+
+
+def _add_ends(kept: dict[int, str], text: str) -> None:
+    """Add the first and last lines, where the errors of a command itself are."""
+    lines = [(position, line) for position, line in enumerate(text.split("\n")) if line.strip()]
+    half = (_EXCERPT - sum(len(line) + 1 for line in kept.values())) // 2 - 1
+    for end in (lines[:8], lines[:-11:-1]):
+        room = half
+        for position, line in end:
+            line = check_output.clipped(line)
+            room -= len(line) + 1
+            if room >= 0:
+                kept[position] = line
+    left_out = [position for position, _ in lines if position not in kept]
+    kept.update(dict.fromkeys(left_out[:1], "…"))
+
+
+def _read(steps: Steps, output: str) -> tuple[str, Evidence]:
+    """The part of the output that was read, and what it shows."""
+    text = check_output.readable(output)
+    names = [run.runner.name if run.runner else "*" for _, run in steps if run]
+    runners, alone = tuple(dict.fromkeys(names)), _only_checks(steps)
+    # Most long outputs are the logs of one passing run, and reading their middle is the main cost.
+    if len(text) > _LONG and len(names) == 1 and not any(alarm in text for alarm in _ALARMS):
+        short = check_output.ends(text, 400, 800)
+        seen = Evidence(short, runners, alone)
+        if seen.success and not seen.failure and not seen.gave_up:
+            return short, seen
+    return text, Evidence(text, runners, alone)
+
+
+def _counted(steps: Steps, seen: Evidence) -> list[Run]:
+    """The steps that are checks by their words, or else those that the output shows to be."""
+    runs = [run for _, run in steps if run]
+    certain = [run for run in runs if run.kind]
+    if certain:
+        return certain
+    line = seen.failure or seen.success or (seen.gave_up if runs[-1].name in GIT_HOOKS else None)
+    return runs if line and not _is_echoed(line.text, steps) else []
+
+
+def _verdict(steps: Steps, seen: Evidence, ok: bool) -> tuple[bool | None, Line | None]:
+    """Whether the check passed, and the line that says so."""
+    deciding = _deciding(steps)
+    runs = [run for _, run in steps if run and run.kind]
+    if seen.failure:
+        only_logged = seen.success and seen.success.position > seen.failure.position
+        if ok and only_logged and len(runs) == 1 and runs[0] in deciding:
+            return True, seen.success
+        return False, seen.failure
+    if seen.not_run and not seen.started and (not seen.success or seen.gave_up or len(runs) > 1):
+        return (False if _only_checks(steps) else None), None
+    if seen.gave_up:
+        return False, seen.gave_up
+    line = seen.success or seen.started
+    if not ok and deciding and all(run and run.kind for run in deciding):
+        return False, line
+    if seen.success:
+        return True, line
+    # A runner that only lists files exits 0 either way, and its list may be lost among other lines.
+    lists = any(run.runner and LISTED in run.runner.lines for run in runs)
+    exit_tells = runs[-1] in deciding and (not lists or _only_checks(steps))
+    return (True if ok and exit_tells else None), line
+
+
+def _deciding(steps: Steps) -> list[Run | None]:
+    """The steps whose failure would be the exit code of the whole command."""
+    pipefail = any("pipefail" in step.words for step, _ in steps)
+    deciding: list[Run | None] = []
+    for step, run in steps:
+        can_fail = run or not (_program(step) in _HARMLESS or _program(step) in _PAGERS)
+        if can_fail and (pipefail or step.then not in _PIPES):
+            deciding.append(run)
+        if step.then in ("||", "&") or (step.then == ";" and step is not steps[-1][0]):
+            deciding.clear()
+    return deciding
+
+
+def _only_checks(steps: Steps) -> bool:
+    """Whether all that the command prints comes from its checks."""
+    is_filter = False
+    for step, run in steps:
+        if not (run.kind if run else is_filter or _program(step) in _HARMLESS):
+            return False
+        is_filter = step.then in _PIPES
+    return True
+
+
+def _said_nothing(steps: Steps, text: str) -> bool:
+    """Compilers and linters are silent when all is well, and `| tail` would show a complaint."""
+    in_pipe = False
+    for step, run in steps:
+        if run and run.kind and (run.kind == TEST or step.then not in _PIPES):
+            return False
+        if in_pipe and _program(step) not in _PAGERS:
+            return False
+        in_pipe = step.then in _PIPES and bool(run or in_pipe)
+    return all(re.match(_CHATTER, line) or _is_echoed(line, steps) for line in text.split("\n"))
+
+
+def _is_echoed(line: str, steps: Steps) -> bool:
+    return any(step.words[0] == "echo" and " ".join(step.words[1:]) == line for step, _ in steps)
+
+
+def _program(step: Step) -> str:
+    return check_commands.program_of(step.words[0])
+
+
+def _identity(runs: list[Run], seen: Evidence, line: Line | None) -> tuple[str, str]:
+    """The runner and the kind, of the run that the line came from."""
+    if not line or line.rule.runner is LAUNCHER:
+        return runs[-1].name, TEST if runs[-1].kind in (ANY, "") else runs[-1].kind
+    runner = seen.runner_of(line)
+    for run in sorted(runs, key=lambda run: run.runner is not runner):
+        if run.runner and (len(runs) == 1 or runner.name in (run.name, *run.runner.also)):
+            return run.name, run.kind or run.runner.kind
+    named = len(runs) == 1 and runs[0].kind not in (ANY, "")
+    return runner.name, runs[0].kind if named else runner.kind
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, names)))[:MOST_NAMES]

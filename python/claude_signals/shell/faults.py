@@ -1,0 +1,181 @@
+"""Find the command or environment error in a tool's result, even when the exit code hid it.
+
+A failing test is no fault, and neither is a probe's "no" or a slip in an edit. Text that a
+command only displayed is never one: unless the call failed, a line must be tied to the command.
+"""
+
+from __future__ import annotations
+
+import re
+
+from claude_signals.shell import blame, syntax
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell.cues import may_hold_error
+from claude_signals.shell.error_shapes import Shape, shapes_in
+from claude_signals.shell.fingerprints import generalise
+from claude_signals.transcripts import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from claude_signals.shell.checks import Check
+    from claude_signals.shell.syntax import Step
+
+GUARD_MARK = "Signals guard"
+GAP = "…"  # A line that stands for output that was left out.
+STOPS_A_RUNNER = (
+    "ModuleNotFoundError: ", "(eval):", "command not found", ": not found", "directory not found",
+    "contain main module",
+)  # fmt: skip
+_LONGEST_LINE = 400
+_SHORT_OUTPUT = 14  # Lines. A longer one is a report, in which "error" proves little.
+
+_TROUBLE = (
+    r"(?i)error|fatal|fail|cannot|can't|could ?n[o']t|unable|invalid|denied|refused|missing"
+    r"|\bnot? |must |requires?\b|rejected|exception|ignored|blocked|replaced by|unknown"
+)
+# Lines that only echo another failure, or that belong to the ordinary course of work.
+_NO_CAUSE = (
+    r"(?i)^exit (?:code|status)|exited with|with exit (?:code|status)|exit code: |script failed"
+    r"|elifecycle|task failed|\*\*\* \[|^warn|^npm (?:warn|notice)|^(?:hint|note|usage|traceback)\b"
+    r"|^for more inf|^assertionerror|could not apply|conflict|merge failed|no changes added"
+    r"|nothing (?:added )?to commit|no such process|does not exist in '|\S:\d+:\d+|\(\d+,\d+\): "
+    r"|^error\[|could not compile|^(?:--- )?fail\b|^error:?$|warning:|^interrupted"
+)
+# From a command that asks a question, these are its answer.
+_ANSWERS = (shapes.MISSING_PATH, shapes.WRONG_DIRECTORY, shapes.PERMISSION, shapes.OTHER)
+_ASKED_TO_SHOW = ("git diff", "git grep", "git ls-files", "git show")
+_BEFORE_THE_RUNNER = (shapes.MISSING_PROGRAM, shapes.GLOB, shapes.SYNTAX)
+_OUTSIDE_TOOLS = ("mcp__", "WebFetch", "WebSearch")
+
+
+class Fault:
+    __slots__ = ("fingerprint", "is_probe", "kind", "message", "step", "subject")
+
+    def __init__(self, shape: Shape, message: str, step: Step | None = None) -> None:
+        self.kind = shape.kind
+        self.subject = shape.subject
+        self.fingerprint = shape.fingerprint
+        self.message = message  # The tool's own words: data, never to be injected.
+        self.step = step  # The part of the command line that failed.
+        self.is_probe = False
+
+
+def fault_of(event: events.Event, check: Check | None = None) -> Fault | None:
+    """`check` is what `check_of` made of the same event."""
+    failed = event.status == events.ERROR
+    if not event.text or not (failed or event.status == events.OK) or GUARD_MARK in event.text:
+        return None
+    if not event.is_shell:
+        return _tool_fault(event) if failed else None
+    runner_spoke = bool(check and check.summary)
+    if runner_spoke and not any(sign in event.text for sign in STOPS_A_RUNNER):
+        return None
+    failed = failed or bool(check and check.passed is False)
+    if not (failed or may_hold_error(event.text)) or not (steps := syntax.parse(event.target)):
+        return None
+    lines = _lines(event.text)
+    if not failed and all(map(syntax.only_shows, steps)):
+        lines = list(filter(blame.may_be_a_message, lines))
+    found = _known_error(lines, steps, failed, runner_spoke)
+    if found is None and not runner_spoke:
+        line = _other_error(lines, steps, failed) or _bare_error(event.text, lines, steps)
+        found = (line, Shape(shapes.OTHER)) if line else None
+    return _fault(*found, steps, event.text) if found else None
+
+
+def _lines(output: str) -> list[str]:
+    lines = (line[:_LONGEST_LINE].rstrip() for line in output.split("\n"))
+    return [line for line in dict.fromkeys(lines) if line and not line.startswith("Exit code ")]
+
+
+def _is_short(lines: list[str]) -> bool:
+    return len(lines) <= _SHORT_OUTPUT and GAP not in lines
+
+
+def _known_error(
+    lines: list[str], steps: tuple[Step, ...], failed: bool, runner_spoke: bool
+) -> tuple[str, Shape] | None:
+    found = None
+    for line, shape in shapes_in(lines):
+        if runner_spoke and not _stopped_the_runner(shape, line):
+            continue
+        if blame.is_caused_by(steps, line, shape, failed, runner_spoke or _is_short(lines)):
+            if shape.kind != shapes.MISSING_PATH:  # That one often follows from another.
+                return line, shape
+            found = found or (line, shape)
+    return found
+
+
+def _stopped_the_runner(shape: Shape, line: str) -> bool:
+    """Tests log all kinds of errors. Only those that kept them from starting are faults."""
+    if shape.kind in _BEFORE_THE_RUNNER:
+        return bool(re.match(shapes.SHELL_PREFIX, line))
+    is_setup = shape.kind in (shapes.MISSING_MODULE, shapes.WRONG_DIRECTORY)
+    return is_setup and line[0] not in " \t" and any(sign in line for sign in STOPS_A_RUNNER)
+
+
+def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str:
+    if "Traceback (most recent call last):" in lines:
+        causes = [line for line in reversed(lines) if re.match(r"[\w.]+(Error|Exception): ", line)]
+    elif not _is_short(lines):
+        causes = [line for line in lines if line.startswith("fatal: ")]
+        causes += [line for line in lines[:1] if failed and re.match(blame.ERROR_START, line)]
+    else:
+        causes = [line for line in lines if re.match(blame.ERROR_START, line.strip())]
+        is_answer = not failed or syntax.is_question(steps[-1])
+        causes += [line for line in lines if not is_answer and re.search(_TROUBLE, line)]
+    for line in causes:
+        is_own = blame.is_caused_by(steps, line, Shape(shapes.OTHER), failed, is_brief=True)
+        if is_own and not re.search(_NO_CAUSE, line.strip()):
+            return line
+    return ""
+
+
+def _bare_error(output: str, lines: list[str], steps: tuple[Step, ...]) -> str:
+    """One program failed and said a line or two. With no exit code, those may be a person's."""
+    working = [step for step in steps if not syntax.only_shows(step)]
+    if not output.startswith("Exit code ") or len(working) != 1 or not 0 < len(lines) <= 2:
+        return ""
+    if syntax.is_question(steps[-1]) or re.search(_NO_CAUSE, "\n".join(lines), re.MULTILINE):
+        return ""
+    return lines[0]
+
+
+def _fault(line: str, shape: Shape, steps: tuple[Step, ...], output: str) -> Fault:
+    step = blame.culprit(steps, shape, line, output)
+    fault = Fault(shape, line.strip(), step)
+    said = shape.fingerprint or generalise(re.sub("^" + shapes.SHELL_PREFIX, "", fault.message))
+    is_vague = shape.kind == shapes.OTHER and sum(word[0] != "<" for word in said.split()) < 3
+    fault.fingerprint = f"{{program}}: {said}" if is_vague else said
+    fault.fingerprint = fault.fingerprint.replace("{program}", step.program.partition(" ")[0])
+    fault.is_probe = _is_expected(fault, step, steps)
+    return fault
+
+
+def _is_expected(fault: Fault, step: Step, steps: tuple[Step, ...]) -> bool:
+    """The command asked a question, was ready for a no, or tried out a program's own errors."""
+    following = steps[steps.index(step) + 1 :][:1]
+    then_tells = any(one.words[0] == "echo" for one in following)
+    if step.then == "||" and (
+        fault.kind in _ANSWERS or (then_tells and fault.kind == shapes.MISSING_PROGRAM)
+    ):
+        return True
+    if then_tells and "$?" in following[0].text and "/" in step.words[0]:
+        return fault.kind in (shapes.BAD_ARGUMENTS, shapes.OTHER)
+    return (
+        fault.kind in _ANSWERS and syntax.is_question(step) and step.program not in _ASKED_TO_SHOW
+    )
+
+
+def _tool_fault(event: events.Event) -> Fault | None:
+    line = event.text.strip()[:_LONGEST_LINE].partition("\n")[0]
+    for _, shape in shapes_in([line]):
+        if shape.kind == shapes.MISSING_TOOL:
+            return Fault(shape, line)
+    is_outside = event.tool.startswith(_OUTSIDE_TOOLS) and "InputValidationError" not in line
+    if not line or not (is_outside or line.startswith(("EACCES", "EPERM")) or "spawn" in line[:60]):
+        return None
+    host = event.target.split("/")[2] if event.target.count("/") > 1 and is_outside else ""
+    status = " ".join(re.findall(r"\b[45]\d\d\b", line)[:1])
+    fingerprint = " ".join(filter(None, (event.tool, host, generalise(line), status)))
+    return Fault(Shape(shapes.OTHER, "", fingerprint), line)

@@ -1,0 +1,128 @@
+"""Runners for Go, Rust, Java and .NET."""
+
+from claude_signals.shell.runners.row import BUILD, LINT, SOME, TEST, Runner
+
+# fmt: off
+RUNNERS = (
+    Runner(
+        "go test", TEST, "go test", also="go build",
+        failed={"FAIL": r"FAIL(?:$|\s+\S+\s+(?:[\d.]+s$|\[(?:build|setup) failed\]))"},
+        passed={"ok  ": r"ok  \s*\S+\s+(?:[\d.]+s|\(cached\))", "PASS": r"PASS$"},
+        problem={
+            "--- FAIL: ": r"\s*--- FAIL: (?P<name>\S+)",
+            "panic: ": r"(?P<name>panic: test timed out)",
+            "Error Trace:": r"\s+Error Trace:\t",
+            "DATA RACE": r"WARNING: (?P<name>DATA RACE)$",
+        },
+        detail={"_test.go:": r"\s+(?P<file>\S+_test\.go):\d+: "},
+        started={"=== RUN": r"=== RUN   \w", "[no test files]": r"\?\s+\S+\s+\[no test files\]"},
+    ),
+    Runner(
+        "gotestsum", TEST, "gotestsum", also="go test, go build",
+        failed={"DONE ": rf"DONE (?:\d+ runs, )?\d+ tests?,.* {SOME} (?:failure|error)s?\b"},
+        passed={"DONE ": r"DONE \d+ tests?(?:, \d+ skipped)? in \d"},
+        problem={"=== FAIL: ": r"=== FAIL: \S+ (?P<name>[^\s(]\S*)"},
+    ),
+    Runner(
+        "golangci-lint", LINT, "golangci-lint run", also="go build",
+        failed={" issues:": rf"{SOME} issues:$"},
+        passed={"0 issues.": r"0 issues\.$"},
+        problem={
+            ".go:": r"(?P<file>\S+\.go):\d+(?::\d+)?: .* \((?P<name>[a-z][a-z0-9_]+)\)$",
+            "* ": r"\* (?P<name>[a-z][a-z0-9_]+): \d+$",
+            "level=error": r'level=error msg="(?:Running error|\[linters_context\] typechecking)',
+        },
+    ),
+    Runner(
+        "go build", BUILD, "go build",
+        problem={
+            ".go:": r"(?:vet(?:\.exe)?: )?(?P<file>\S+\.go):\d+:\d+: (?P<name>.+)",
+            "import cycle": r"(?:\s+imports \S+: )?(?P<name>import cycle not allowed)",
+            "\twant (": r"\twant \(.*\)$",
+            "go: updates": r"go: (?P<name>updates to go\.mod needed)",
+        },
+    ),
+    Runner("go vet", LINT, "go vet, staticcheck", also="go build"),
+    Runner("gofmt", LINT, "gofmt -l", listed={".go": r"(?P<file>\S+\.go)$"}),
+    Runner(
+        "cargo test", TEST, "cargo test, cargo t, cargo nextest", also="cargo build",
+        failed={
+            "test result: ": r"test result: FAILED\.",
+            "error: test ": r"error: test (?:run )?failed",
+        },
+        passed={"test result: ": rf"test result: ok\. {SOME} passed"},
+        problem={
+            "... FAILED": r"test (?P<name>.+?)(?: \(line \d+\))? \.\.\. FAILED$",
+            " stdout ----": r"---- (?P<name>\S+) stdout ----$",
+        },
+        detail={"panicked at ": r"thread .* panicked at (?P<file>\S+\.rs):\d+"},
+    ),
+    Runner(
+        "cargo build", BUILD, "cargo build, cargo b, cargo check, cargo c",
+        failed={"could not compile": r"error: could not compile `"},
+        passed={"Finished ": r" *Finished .* target\(s\) in "},
+        problem={"error[E": r"(?:\S+:\d+:\d+: )?error(?P<name>\[E\d+\].*)"},
+        detail={"--> ": r" *--> (?P<file>\S+\.rs):\d+"},
+    ),
+    Runner(
+        "cargo clippy", LINT, "cargo clippy", also="cargo build",
+        detail={"rust-clippy": r" *= help: .*/index\.html#(?P<name>\w+)$"},
+    ),
+    Runner(
+        "cargo fmt", LINT, "cargo fmt --check",
+        problem={"Diff in ": r"Diff in (?P<file>.+\.rs)(?::\d+| at line \d+):"},
+    ),
+    Runner(
+        "maven", BUILD, "mvn, mvnw",
+        failed={
+            "Tests run: ": r"(?:\[ERROR\] )?Tests run: \d+, Failures: (?!0, Errors: 0)",
+            "BUILD FAILURE": r"\[INFO\] BUILD FAILURE",
+            "Failed to execute goal": r"\[ERROR\] Failed to execute goal",
+        },
+        passed={
+            "BUILD SUCCESS": r"\[INFO\] BUILD SUCCESS",
+            "Tests run: ": r"(?:\[\w+\] )?Tests run: \d+, Failures: 0, Errors: 0",
+        },
+        problem={
+            ":[": r"\[ERROR\] (?P<file>\S+\.\w+):\[\d+,\d+\] (?P<name>.+)",
+            "<<< ": r"(?:\[ERROR\] )?(?P<name>\S+) +(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!",
+            "[Help 1]": r"\[ERROR\] .*\[Help 1\]",
+        },
+    ),
+    Runner(
+        "gradle", BUILD, "gradle, gradlew",
+        failed={
+            " completed, ": rf"\d+ tests? completed, {SOME} failed",
+            "BUILD FAILED": r"BUILD FAILED in \d",
+            "FAILURE: Build": r"FAILURE: Build (?:failed|completed) with ",
+        },
+        passed={"BUILD SUCCESSFUL": r"BUILD SUCCESSFUL in \d"},
+        problem={
+            " FAILED": r"(?:> Task )?(?P<name>:\S+|\S+ > .+) FAILED$",
+            ".java:": r"(?P<file>\S+\.java):\d+: error: (?P<name>.+)",
+        },
+    ),
+    Runner(
+        "dotnet test", TEST, "dotnet test", also="dotnet build",
+        failed={
+            "Failed!": r"Failed! +- Failed: +\d",
+            "Test Run Failed": r"Test Run Failed\.",
+            "Test summary: ": rf"Test summary: total: \d+, failed: {SOME}",
+        },
+        passed={
+            "Passed!": r"Passed! +- Failed: +0",
+            "Test Run Successful": r"Test Run Successful\.",
+            "Test summary: ": r"Test summary: total: \d+, failed: 0",
+        },
+        problem={"Failed ": r" *Failed (?P<name>\S.*) \[[<\d][\d ms]*\]$"},
+    ),
+    Runner(
+        "dotnet build", BUILD, "dotnet build, dotnet publish, msbuild",
+        failed={"Build FAILED": r"Build FAILED\.", " Error(s)": rf" *{SOME} Error\(s\)$"},
+        passed={"Build succeeded": r"Build succeeded", " Error(s)": r" *0 Error\(s\)$"},
+        problem={
+            ": error ": r"(?P<file>\S.*?)(?:\([\d,]+\)| ): error "
+                        r"(?P<name>(?!TS)[A-Z]+\d+: .+?)(?: \[.*\])?$",
+        },
+    ),
+)

@@ -1,0 +1,406 @@
+"""The gate: which remedies are known to be safe, so that Claude may be taught them unasked.
+
+It is an allow-list. A remedy passes when each difference between the step that failed and the
+step that worked keeps the command's purpose, target and safeguards. Whatever is not listed here
+waits for the person.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import syntax
+from claude_signals.shell.check_commands import runs_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from claude_signals.shell.syntax import Step
+
+ANOTHER_STEP = "it runs a step that is not known to be safe"
+ANOTHER_PLACE = "it may act on another place"
+ANOTHER_SETTING = "it changes a setting that is not known to be safe"
+ANOTHER_PROGRAM = "it runs the command in a way that is not known to be safe"
+OTHER_ARGUMENTS = "it changes arguments, which may change the target or a safeguard"
+FROM_THE_OUTPUT = "the error's own text suggested it"
+
+_ENVIRONMENT = r"(?:\S+/)?(?:\.?v?env[\d._-]*|\.?virtualenv|\.(?:tox|nox|virtualenvs)/[\w.-]+)"
+_IN_THE_PROJECT = rf"{_ENVIRONMENT}/(?:bin|Scripts)|(?:\S+/)?(?:node_modules/\.bin|vendor/bin)"
+_HOME = r"(?:~|\$HOME|\$\{HOME\}|/Users/[^/]+|/home/[^/]+|/root)"
+_INSTALLED = (
+    r"(?:/usr|/usr/local|/opt/homebrew|/opt/local|/snap|/usr/local/go|)/s?bin"
+    r"|/(?:usr/local|opt/homebrew)/opt/[\w@.-]+/(?:libexec/gnu)?bin|/usr/lib/[\w./-]+/bin"
+    r"|/usr/(?:local/)?share/dotnet|\$\(go env GOPATH\)/bin|\$(?:GOPATH|JAVA_HOME)/bin|"
+    + _HOME
+    + r"/(?:go/bin|bin|\.dotnet(?:/tools)?|\.(?:local|cargo|bun|deno|volta|rbenv|pyenv|asdf|nvm"
+    r"|sdkman|yarn|pixi)(?:/[\w@.-]+)*/(?:bin|shims))"
+)
+
+# Words that run the rest of the command with the project's own tools.
+_LAUNCHER = (
+    r"uv run(?: --(?:frozen|locked|no-sync|quiet|dev|all-extras|all-groups|active)| -q"
+    r"| --(?:extra|group|python)[ =][\w.]+)*"
+    r"|(?:poetry|pipenv|pdm|hatch|rye|pixi|devbox) run|(?:bundle|npm|pnpm|yarn|asdf) exec(?: --)?"
+    r"|mise (?:exec|x) --|direnv exec \.|nix develop (?:-c|--command)|go tool|dotnet tool run"
+    r"|(?:conda|mamba|micromamba) run -n [\w.-]+|corepack|xcrun|uv(?= pip )"
+    r"|(?:microk8s|k3s|k0s)(?= (?:kubectl|helm3?|ctr) )|minikube(?= kubectl )"
+    r"|(?:npx|bunx)(?: --no-install| --no)?(?= [\w@])|uvx(?= \w)|(?:python[\d.]*|py) -m"
+    r"|(?:pnpm|yarn)(?= (?:tsc|eslint|prettier|jest|vitest|biome|playwright|tsx|vite|turbo) )"
+    r"|(?:ba|z)?sh(?= \S+\.(?:ba|z)?sh )|(?:ba)?sh(?= (?:\./)?(?:gradlew|mvnw) )"
+    r"|g?timeout(?: -\w \w+)* \d+[smh]?|time|nice(?: -n \d+)?|stdbuf(?: -\w+)+|unbuffer|caffeinate"
+)
+# Programs that stand in for each other.
+_SIBLINGS = (
+    r"python[\d.]*|py", r"pip[\d.]*", r"npm|pnpm|yarn|bun", r"npx|pnpx|bunx", r"node|nodejs",
+    r"rg|[eg]?grep|ag|ack", r"fd|fdfind|g?find", r"g?make", r"gradlew?", r"mvnw?", r"g?sed",
+    r"[gm]?awk", r"g?date", r"g?stat", r"g?tar", r"g?readlink|g?realpath", r"g?head", r"g?cat|bat",
+    r"md5|md5sum", r"shasum|sha256sum", r"open|xdg-open", r"docker|podman", r"pwsh|powershell",
+    r"cc|gcc|clang", r"terraform|tofu", r"ss|netstat|lsof", r"tree|ls|g?find", r"g?xargs",
+)  # fmt: skip
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_INTERPRETER = r"python[\d.]*|py|node|tsx|ruby|perl|php"
+# Such a wrapper is there to hold the command back, so it may not be left out.
+_CONFINING = r"sand|jail|bwrap|safe|dry|confirm|guard|lock|root|share|proxy.|socks|vault|env|ssh|su"
+
+_VARIABLES = (
+    r"(?:PYTHONPATH|NODE_PATH|MYPYPATH)=(?!/tmp)[\w$./:{}-]+"
+    r"|(?:JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|ANDROID_SDK_ROOT|DEVELOPER_DIR|VIRTUAL_ENV"
+    r"|GOCACHE|GOMODCACHE|GOLANGCI_LINT_CACHE|UV_CACHE_DIR|npm_config_cache|TMPDIR)=[\w$~@./{}-]+"
+    r"|(?:LANG|LC_[A-Z]+|TZ|TERM|NO_COLOR|FORCE_COLOR|PYTHONUTF8|PYTHONIOENCODING|PYTHONUNBUFFERED"
+    r"|CGO_ENABLED|GOTOOLCHAIN|MSYS_NO_PATHCONV|DOTNET_CLI_UI_LANGUAGE|DOTNET_ROLL_FORWARD"
+    r"|QT_QPA_PLATFORM|MPLBACKEND)=[\w./+-]+|(?:GIT_|GH_|AWS_)?PAGER=(?:cat)?"
+    r"|NODE_OPTIONS=--(?:max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules)"
+)
+# Steps that get a project ready, from what the project itself declares.
+_SET_UP = (
+    r"(?:npm|pnpm|yarn|bun) (?:ci|i|install)(?: --(?:frozen-lockfile|immutable|silent|no-audit"
+    r"|no-fund|prefer-offline|ignore-scripts))*|yarn"
+    r"|uv (?:sync|venv)(?: --(?:frozen|locked|dev|quiet|all-extras|all-groups)| -q"
+    r"| --(?:extra|group)[ =]\w+)*|(?:poetry|pipenv|pdm|bundle|composer|pod|mise|pixi) install"
+    r"|pip[\d.]* install(?: -q| --quiet)*(?: -r (?:\w+/)?[\w-]*requirements[\w/-]*\.txt"
+    r"|(?: -e)? \.(?:\[[\w,]+\])?)+(?: -q| --quiet)*|venv \.?v?env"
+    r"|go mod (?:download|tidy)|cargo fetch|dotnet (?:tool )?restore|mix deps\.get"
+    r"|swift package resolve|(?:flutter|dart) pub get|prisma generate|terraform init"
+    r"|(?:npm|pnpm|yarn|bun)(?: run)? build|(?:cargo|dotnet|swift|make) build"
+    r"|git fetch(?: origin)?(?: [\w/.][\w/.-]*| --tags| --unshallow| -q)?"
+    r"|git submodule update --init(?: --recursive)?|mkdir -p [\w./-]+|chmod u?\+x (?!/)[\w./-]+"
+    rf"|(?:source|\.) (?:{_ENVIRONMENT}/(?:bin|Scripts)/activate"
+    rf"|{_HOME}/\.(?:nvm/nvm\.sh|cargo/env))|nvm use(?: v?[\d.]+)?|conda activate [\w.-]+"
+    r"|docker[ -]compose up -d(?: (?:db|postgres|mysql|redis|mongo))?"
+)
+_THE_TOP = r"\$\(git rev-parse --show-toplevel\)|\$\{?CLAUDE_PROJECT_DIR\}?"
+
+# Programs that only read, each with the arguments that would make it do more.
+_READERS = {
+    **dict.fromkeys((
+        "cat", "gcat", "head", "ghead", "tail", "wc", "ls", "stat", "gstat", "du", "df", "file",
+        "grep", "egrep", "ggrep", "ag", "ack", "cut", "tr", "nl", "echo", "printf", "pwd", "true",
+        "readlink", "realpath", "basename", "dirname", "which", "diff", "cmp", "jq", "ps", "lsof",
+        "netstat", "md5", "md5sum", "shasum", "sha256sum", "sleep", "od", "column", "git status",
+        "git rev-parse", "git ls-files", "git blame", "git merge-base", "docker ps", "docker logs",
+    ), r"(?!)"),
+    **dict.fromkeys(("git log", "git diff", "git show", "git grep"), r"--output|-O|--ext|-c$"),
+    **dict.fromkeys(("find", "gfind"), r"-(?:delete|exec|ok|fprint|fls)"),
+    **dict.fromkeys(("sort", "tree", "base64"), r"-[a-zA-Z]*o|--output|--compress"),
+    **dict.fromkeys(("date", "gdate"), r"-s|--set|\d{8,12}$"),
+    **dict.fromkeys(("sed", "gsed"), r"-[a-zA-Z]*[iIf]|--in-place|--file|.*(?:\b[wW] |[\d/;]e\b)"),
+    "rg": r"--pre", "fd": r"-[a-zA-Z]*[xX]|--exec", "uniq": r"[^-]",
+}  # fmt: skip
+_GH_READS = r"gh (?:pr|issue|run|repo|release|workflow|label) (?:view|list|diff|checks|status)\b"
+# Work that harms nothing, in whichever directory of the project it is done.
+_EVERYDAY = (
+    r"git (?:add|commit)\b(?!.* (?:-\w*[nf]\w*|--(?:no-|force|amend)))"
+    r"|(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|bundle|format|fmt|generate|docs|add|install"
+    r"|ci)\b(?!.* (?:-g|--global|--force))|go (?:mod|fmt|generate|list|doc|get)\b|gofmt\b|make$"
+    r"|cargo (?:fmt|doc|add|metadata)\b|uv (?:sync|lock|add)\b"
+    r"|terraform (?:plan|validate|fmt|init)\b"
+    r"|docker[ -]compose (?:ps|logs|build|config)\b|(?:ruff|prettier|black|biome)\b"
+)
+_ABOUT_THE_DIRECTORY = (shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.MISSING_MODULE)
+_A_DEPLOYMENT = r"(?i)(?:^|[/_-])(?:prod|production|prd|live|staging|stage)(?:$|[/_-])"
+# Arguments that may be added or left out, by program.
+_HARMLESS_ARGUMENTS = {
+    "sed": r"|-E|-r|-e", "gsed": r"|-E|-r|-e", "xargs": r"-r|--no-run-if-empty",
+    "curl": r"-[sSLfg]+|--(?:silent|show-error|location|fail|globoff|compressed)",
+    "git": r"--no-pager|--no-edit|--", "vitest": r"run|--run", "mktemp": r"-[dtp]",
+    "jest": r"--runInBand|--watchAll=false", "cp": r"-[rRpa]+", "mkdir": r"-p",
+}  # fmt: skip
+_ABOUT_OUTPUT = r"--(?:verbose|quiet|silent|no-colou?r|colou?r(?:=\w+)?|no-progress|no-header)"
+# A test runner may do without these when it does not know them.
+_TEST_EXTRAS = (
+    r"--(?:timeout|cov[\w-]*|coverage|reporter|runInBand|watchAll|testPathPatterns?|run|tb"
+    r"|numprocesses|no-cov|no-coverage|durations)(?:=\S*)?|-[nqvx]|auto|\d+"
+)
+
+
+def why_held(
+    failed: Step,
+    worked: Step,
+    kind: str,
+    beside: Sequence[Step] = (),
+    directory: str = "",
+    roots: Sequence[str] = (),
+    is_example: bool = False,
+) -> str:
+    """Why the remedy must wait for the person, or nothing when it is known to be safe.
+
+    `beside` are the other steps that it tells Claude to run, from `directory`. `roots` are the
+    project's folders. An example must be right in every word. Otherwise it is enough that the
+    change is safe, and that the rest is everyday work.
+    """
+    for step in beside:
+        if step.words[0] in ("cd", "pushd"):
+            directory = _after(step, directory, roots)
+            if not may_move(worked, kind, directory, roots):
+                return ANOTHER_PLACE
+        elif not (_sets_up(step) or only_reads(step.words)):
+            return ANOTHER_STEP
+    if any(_runs_more(word) for word in worked.written if word not in failed.written):
+        return ANOTHER_STEP
+    return _why_step_is_held(failed, worked, kind, is_example)
+
+
+def why_stand_in_is_held(worked: str) -> str:
+    """Like `why_held`, for what was used in place of a skill or an agent that does not exist."""
+    words = worked.split()
+    is_same_tool = words[0] in ("Skill", "SlashCommand", "Agent", "Task") and len(words) == 2
+    return "" if is_same_tool or _is_everyday(words) else ANOTHER_PROGRAM
+
+
+def is_suggested(worked: Step, failed: Step, output: str) -> bool:
+    """Whether the error spelled out this step, with a name that is not from our own lists."""
+    new_words = [word for word in worked.words if word not in failed.words]
+    free = [word for word in new_words if "/" in word and not re.match(r"\.?venv/", word)]
+    return bool(free) and worked.text in output
+
+
+def may_move(step: Step, kind: str, directory: str, roots: Sequence[str]) -> bool:
+    """Whether running the step in that directory keeps its target."""
+    inside = [_within(directory, root) for root in roots]
+    relative = next((path for path in inside if path is not None), None)
+    if relative is None or re.search(_A_DEPLOYMENT, relative):
+        return False
+    words = _launched(step.words)
+    runs_a_script = re.fullmatch(rf"{_INTERPRETER}|go|cargo|dotnet", _name(words[0]))
+    return _is_everyday(words) or bool(runs_a_script and kind in _ABOUT_THE_DIRECTORY)
+
+
+def only_reads(words: Sequence[str]) -> bool:
+    """Whether the command is known to change nothing."""
+    if any(map(_runs_more, words)):
+        return False
+    does_more = _READERS.get(syntax.program_key(list(words)))
+    if does_more is None or syntax.unwrap(list(words)) != list(words):
+        return bool(re.match(_GH_READS, " ".join(words)))
+    return not any(re.match(does_more, word) for word in words[1:])
+
+
+def _runs_more(word: str) -> bool:
+    rest = re.sub(rf"{_THE_TOP}|\$\((?:go env GOPATH|pwd)\)", "", word)
+    return "$(" in rest or "`" in rest
+
+
+def _after(step: Step, directory: str, roots: Sequence[str]) -> str:
+    """Where a `cd` leads. Empty where that cannot be told."""
+    top = roots[0] if roots else ""
+    home = re.match(_HOME, top)
+    target = re.sub(_THE_TOP, lambda _: top, "".join(step.words[1:2]))
+    target = re.sub(r"^(?:~|\$HOME)(?=/)", lambda _: home[0] if home else "$", target)
+    if not target or target[0] in "-~" or "$" in target or "`" in target:
+        return ""
+    return posixpath.normpath(posixpath.join(_posix(directory), _posix(target)))
+
+
+def _posix(path: str) -> str:
+    """Git Bash writes `D:\\app` as `/d/app`."""
+    return re.sub(r"^([A-Za-z]):", lambda drive: "/" + drive[1].lower(), path.replace("\\", "/"))
+
+
+def _within(directory: str, root: str) -> str | None:
+    directory, root = _posix(directory), _posix(root).rstrip("/")
+    is_inside = bool(root) and f"{directory}/".startswith(f"{root}/")
+    return directory[len(root) :] if is_inside else None
+
+
+def _sets_up(step: Step) -> bool:
+    if step.words[0] == "export" or all(map(syntax.is_assignment, step.words)):
+        return all(_is_safe_variable(word) for word in step.words if word != "export")
+    variables, words = _split_variables(step.words)
+    words = _launched(words)
+    is_listed = re.fullmatch(_SET_UP, " ".join([_trusted_name(words[0]), *words[1:]]))
+    return bool(is_listed) and all(map(_is_safe_variable, variables))
+
+
+def _is_safe_variable(assignment: str) -> bool:
+    name, _, value = assignment.partition("=")
+    if name == "PATH":
+        folders = [folder for folder in value.split(":") if folder not in ("$PATH", "${PATH}")]
+        return all(map(_is_trusted_folder, folders))
+    return bool(re.fullmatch(_VARIABLES, assignment))
+
+
+def _is_trusted_folder(folder: str) -> bool:
+    is_scratch = folder.startswith(("/tmp/", "/var/tmp/")) and folder.count("/") < 5
+    is_listed = re.fullmatch(f"{_IN_THE_PROJECT}|{_INSTALLED}", folder)
+    return bool(is_listed) and not is_scratch and "/../" not in folder
+
+
+def _split_variables(words: list[str]) -> tuple[list[str], list[str]]:
+    count = 0
+    while count < len(words) - 1 and syntax.is_assignment(words[count]):
+        count += 1
+    return words[:count], words[count:]
+
+
+def _launched(words: list[str]) -> list[str]:
+    """The command that is left when variables and launchers are taken off its front."""
+    words = _split_variables(words)[1]
+    while True:
+        plain = [word.replace(" ", "_") or "_" for word in words[1:]]
+        line = " ".join([_trusted_name(words[0]), *plain])
+        launcher = re.match(rf"(?:{_LAUNCHER}) (?=[^\s-])", line + " ")
+        if not launcher:
+            return words
+        words = words[launcher[0].count(" ") :]
+
+
+def _name(program: str) -> str:
+    return re.sub(r"\.(?:exe|cmd|bat)$", "", syntax.program_name(program))
+
+
+def _trusted_name(program: str) -> str:
+    """A program's name, if it is on PATH or in a usual folder. Else the whole path."""
+    folder = program.rpartition("/")[0]
+    is_wrapper_script = program in ("./gradlew", "./mvnw")
+    return (
+        _name(program) if not folder or is_wrapper_script or _is_trusted_folder(folder) else program
+    )
+
+
+def _is_everyday(words: list[str]) -> bool:
+    if only_reads(words) or re.match(_EVERYDAY, " ".join([_name(words[0]), *words[1:]])):
+        return True
+    return bool(_check_kind(words))
+
+
+def _check_kind(words: list[str]) -> str:
+    runs = [run for _, run in runs_of(" ".join(word.replace(" ", "_") for word in words)) if run]
+    is_alone = len(runs) == 1 and not re.search(r"deploy|publish|release|push", " ".join(words[:4]))
+    return runs[0].kind if is_alone else ""
+
+
+def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -> str:
+    old_variables, old = _split_variables(failed.words)
+    new_variables, new = _split_variables(worked.words)
+    if not all(map(_is_safe_variable, set(old_variables) ^ set(new_variables))):
+        return ANOTHER_SETTING
+    if old == new:
+        return "" if _only_adds_quotes(failed, worked) else OTHER_ARGUMENTS
+    if kind == shapes.BLOCKED:  # Whoever blocked the command meant its look-alikes too.
+        return ANOTHER_PROGRAM
+    has_new_head = old[0] != new[0]
+    if has_new_head:
+        old, new = _launched(_without_wrapper(old, new, kind)), _launched(new)
+        old, new = _as_compose(old), _as_compose(new)
+        if not _is_same_program(old, new, kind):
+            return ANOTHER_PROGRAM
+    if _keeps_arguments(old, new, kind):
+        return ""
+    is_incidental = has_new_head or kind in (shapes.GLOB, shapes.SYNTAX)
+    is_harmless = _is_everyday(new) or re.fullmatch(_INTERPRETER, _name(new[0]))
+    has_new_flags = any(word.startswith("-") and word not in old for word in new)
+    is_tolerated = is_incidental and is_harmless and (only_reads(new) or not has_new_flags)
+    return "" if is_tolerated and not is_example else OTHER_ARGUMENTS
+
+
+def _only_adds_quotes(failed: Step, worked: Step) -> bool:
+    pairs = zip(reversed(failed.written), reversed(worked.written))
+    return all(old == new or not set(new).isdisjoint("'\"\\") for old, new in pairs)
+
+
+def _without_wrapper(old: list[str], new: list[str], kind: str) -> list[str]:
+    """Take off a wrapper of one or two plain words, which is missing or refuses everyday work."""
+    is_at_fault = kind in (shapes.MISSING_PROGRAM, shapes.BAD_ARGUMENTS)
+    if not is_at_fault or re.search(_CONFINING, _name(old[0])):
+        return old
+    length = 2 if old[1:2] == ["proxy"] else 1
+    is_plain = old[length : length + 1] == new[:1] and syntax.unwrap(old) == old
+    is_git = re.match(r"git (?:push|pull|fetch|tag|branch|switch)\b|make\b|gh ", " ".join(new))
+    is_harmless = _is_everyday(_launched(new)) or is_git or re.fullmatch(_INTERPRETER, new[0])
+    return old[length:] if is_plain and is_harmless else old
+
+
+def _as_compose(words: list[str]) -> list[str]:
+    return ["docker", "compose", *words[1:]] if words[0] == "docker-compose" else words
+
+
+def _is_same_program(old: list[str], new: list[str], kind: str) -> bool:
+    before, after = _trusted_name(old[0]).removeprefix("./"), _trusted_name(new[0])
+    if after.removeprefix("./") == before and (after == new[0] or "/" not in after):
+        # By its path, a program gets round an alias or a wrapper that was put there on purpose.
+        is_installed = re.fullmatch(_INSTALLED, new[0].rpartition("/")[0])
+        return not is_installed or kind == shapes.MISSING_PROGRAM or _is_everyday(new)
+    is_family = any(re.fullmatch(one, before) and re.fullmatch(one, after) for one in _SIBLINGS)
+    could_not_start = kind in (shapes.MISSING_PROGRAM, shapes.MISSING_MODULE, shapes.BAD_ARGUMENTS)
+    if is_family and (could_not_start or _is_everyday(new)):
+        return True
+    is_missing = kind in (shapes.MISSING_PROGRAM, shapes.MISSING_SCRIPT)
+    return is_missing and _check_kind(old) == _check_kind(new) != ""
+
+
+def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
+    before, after = _arguments(old), _arguments(new)
+    changed = [word for word in (*before, *after) if (word in before) != (word in after)]
+    program = _name(new[0])
+    harmless = f"{_ABOUT_OUTPUT}|{_HARMLESS_ARGUMENTS.get(program, '(?!)')}"
+    if kind == shapes.BAD_ARGUMENTS and _check_kind(old) == _check_kind(new) == "test":
+        harmless += f"|{_TEST_EXTRAS}"
+    kept = [
+        [word for word in words if not re.fullmatch(harmless, word)] for words in (before, after)
+    ]
+    if kept[0] == kept[1] or _only_names_a_directory(before, after, new):
+        return True
+    if only_reads(old) and only_reads(new):
+        return _reads_the_same(before, after)
+    if _is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
+        return True
+    is_missing = kind in (shapes.MISSING_PROGRAM, shapes.MISSING_SCRIPT)
+    is_plain_check = all(re.fullmatch(r"[\w:][\w:-]*|\./\.\.\.|\.", word) for word in after[:3])
+    is_same_check = _check_kind(old) == _check_kind(new) != ""
+    return is_missing and is_same_check and is_plain_check and len(after) < 3
+
+
+def _arguments(words: list[str]) -> list[str]:
+    """With the words that package managers spell differently made one."""
+    if _name(words[0]) not in _PACKAGE_MANAGERS:
+        return words[1:]
+    rest = words[2:] if words[1:2] == ["run"] else words[1:] or ["install"]
+    return ["install" if word in ("i", "add") else word for word in rest if word != "--"]
+
+
+def _only_names_a_directory(before: list[str], after: list[str], new: list[str]) -> bool:
+    line = " ".join(after)
+    rest = re.sub(r"(?:-C|--prefix|--cwd|--dir|--directory|--project)[ =]\w[\w./-]*", "", line)
+    is_inside = ".." not in line.replace("./...", "") and not re.search(_A_DEPLOYMENT, line)
+    return rest.split() == before and is_inside and _is_everyday([new[0], *before])
+
+
+def _reads_the_same(before: list[str], after: list[str]) -> bool:
+    """Flags and their values may change. What is read may only be spelled another way."""
+    for previous, word in zip(["", *after], after):
+        is_value = previous.startswith("-") and not re.match(r"[~/]|\.\w|\.\./", word)
+        is_known = word in before or word.startswith(("-", "+", "%")) or word in (".", "")
+        if not (is_known or is_value or any(_is_same_path(old, word) for old in before)):
+            return False
+    return True
+
+
+def _is_same_path(one: str, other: str) -> bool:
+    """One file from two directories, or the default branch under its other name."""
+    if one.replace("master", "main") == other.replace("master", "main"):
+        return True
+    shorter, longer = sorted((one.lstrip("./"), other.lstrip("./")), key=len)
+    return bool(shorter) and longer.endswith("/" + shorter)
