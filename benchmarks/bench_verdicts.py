@@ -10,12 +10,12 @@ import statistics
 from collections.abc import Iterator
 from itertools import compress, count, islice
 
-from claude_signals.detect.findings import RECURRING_ERROR, Episode, Remedy
+from claude_signals.detect.findings import RECURRING_ERROR, Occurrence, Remedy
 from claude_signals.lessons.lesson import ACTIVE
-from claude_signals.lessons.standing import Standing
+from claude_signals.lessons.standing import LessonState
 from claude_signals.patterns import significance
 from claude_signals.patterns.significance import FIXED, IMPROVED
-from claude_signals.shell.error_shapes import MISSING_PROGRAM
+from claude_signals.shell.messages import MISSING_PROGRAM
 
 RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
 RARE_AND_LONG = ((0.005, 300), (0.01, 300), (0.02, 300), (0.05, 300), (0.01, 1000))
@@ -26,11 +26,11 @@ _REMEDY = Remedy("python run.py", "python3 run.py", "use `python3`", "python3")
 _REMEDY_IS_FOUND = 0.8
 
 
-def _hit(session: int, chance: random.Random) -> Episode:
-    episode = Episode(RECURRING_ERROR, "medium", "no python", "", "", 0.0, [], [])
-    episode.session_id = str(session)
-    episode.remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
-    return episode
+def _hit(session: int, chance: random.Random) -> Occurrence:
+    occurrence = Occurrence(RECURRING_ERROR, "medium", "no python", "", "", 0.0, [], [])
+    occurrence.session_id = str(session)
+    occurrence.remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
+    return occurrence
 
 
 def _draw(rate: float, sessions: int, chance: random.Random) -> list[bool]:
@@ -41,7 +41,7 @@ def picked_histories(rate: float, at_once: bool, chance: random.Random) -> Itera
     """Those that activate: live, and fixed `at_once`, or in the history that a first scan finds."""
     while True:
         outcomes = _draw(rate, SESSIONS_BEFORE, chance)
-        standing = Standing(MISSING_PROGRAM, "", set())
+        standing = LessonState(MISSING_PROGRAM, "", set())
         for session in compress(count(), outcomes):
             standing.see_hit(_hit(session, chance))
             if standing.status == ACTIVE:

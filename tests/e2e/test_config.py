@@ -7,7 +7,8 @@ import pytest
 
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.exchange.call import HookCall
-from claude_signals.base.settings import SETTINGS, config, defaults
+from claude_signals.base.settings import config
+from claude_signals.base.settings.table import SETTINGS, defaults
 from support.history import save_history, stumble
 from support.home import Home
 
@@ -133,8 +134,8 @@ def test_a_project_cannot_name_a_place_or_spend(home):
     for key in found.origins:
         assert not key.startswith(("actions.autofix", "recovery", "tcp", "redaction", "logging"))
         assert key != "actions.github.enabled"
-        assert not SETTINGS[key].kind.accepts("/any/text"), key
-        assert not SETTINGS[key].kind.accepts(["/any/text"]), key
+        assert not SETTINGS[key].type.accepts("/any/text"), key
+        assert not SETTINGS[key].type.accepts(["/any/text"]), key
 
 
 @pytest.mark.parametrize("kind", ["odd name", "linked", "config elsewhere"])

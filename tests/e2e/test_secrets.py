@@ -1,20 +1,17 @@
 """No secret reaches a file, a reply, a ticket or a prompt, and an update masks what was stored."""
 
 import json
-import os
 import random
-import subprocess
 
 import pytest
 
 from claude_signals.patterns import catalog
-from claude_signals.reports import questions
+from claude_signals.reports import analysis
 from claude_signals.store.store import open_store
-from support import ROOT
 from support.history import files_holding, stumble
+from support.release import Release
 from support.secrets import EVERY_SHAPE, filled
 
-FIRST_RELEASE = "90f002b"
 FIELDS = (
     "prompt", "rule", "command", "error", "test", "file", "url", "reason", "slash", "task", "reply",
     "tool", "skill", "agent", "commit", "api error", "uuid", "version", "branch", "cwd",
@@ -59,7 +56,7 @@ def everything_said(home, path):
         patterns = catalog.load(store)
     assert patterns
     said += [home.run("fix", one.id, "--dry-run", expect=None).stdout for one in patterns[:2]]
-    said += [repr(questions.about_pattern(one)) for one in patterns]
+    said += [repr(analysis.about_pattern(one)) for one in patterns]
     return json.dumps(said)
 
 
@@ -114,22 +111,8 @@ def test_a_secret_in_the_name_of_a_folder_that_is_gone(home):
     assert files_holding(home, secret) == []
 
 
-@pytest.fixture
-def first_release(home, tmp_path_factory):
-    """Runs a command of release 0.1.0 in the same home."""
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode and not os.environ.get("CI"):
-        pytest.skip("this copy has no git history")
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
-
-    def run(program, *arguments, **options):
-        return home.exec(folder / program, *arguments, **options).stdout
-
-    return run
-
-
-def test_an_update_masks_what_the_first_release_stored(home, first_release):
+def test_an_update_masks_what_the_first_release_stored(home):
+    first_release = Release(home).exec
     home.repository()
     command, secret = filled("fetch --user me:{} https://api.example")
     rule, in_rule = filled("Always use API_KEY2={} for the staging server")

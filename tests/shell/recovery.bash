@@ -14,7 +14,7 @@ setup() {
 turn_auto_resume_on() {
   echo 'recovery: {auto_resume: true, retry_delay: 0}' >"$CLAUDE_CONFIG_DIR/signals/config.yaml"
   PYTHONPATH="$root/python" "$SIGNALS_PYTHON" -c \
-    'from claude_signals import config; config.publish(config.load())'
+    'from claude_signals.base.settings import config; config.publish(config.load())'
 }
 
 # Usage: stop_failure SHELL [PAYLOAD]

@@ -1,6 +1,6 @@
 """Run the reader and the detectors in this process, for tests with many small cases."""
 
-from claude_signals.base.settings import defaults
+from claude_signals.base.settings.table import defaults
 from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.detect.session import analyse
 from claude_signals.shell.facts import distill

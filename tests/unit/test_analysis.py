@@ -7,7 +7,7 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings import config
 from claude_signals.jobs import pipeline
 from claude_signals.patterns import catalog
-from claude_signals.reports import analysis, questions
+from claude_signals.reports import analysis
 from claude_signals.services import ollama
 from claude_signals.store.store import open_store
 from support import ROOT
@@ -109,11 +109,11 @@ def test_prompts_fit_the_context_in_any_script(home, server):
     with open_store() as store:
         (pattern,) = catalog.load(store)
     pattern.description = pattern.command = pattern.error = pattern.remedy.worked = "😀{}" * 3000
-    for number, episode in enumerate(pattern.episodes):
-        episode.sample = f"{number}" + "語" * 5000
+    for number, occurrence in enumerate(pattern.occurrences):
+        occurrence.sample = f"{number}" + "語" * 5000
 
-    narrow = questions.about_pattern(pattern).prompt
-    wide = questions.about_everything([pattern] * 50, ["😀" * 900] * 50)
+    narrow = analysis.about_pattern(pattern).prompt
+    wide = analysis.about_everything([pattern] * 50, ["😀" * 900] * 50)
 
     for prompt in (narrow, wide.prompt):
         assert len(prompt.encode()) <= ollama.MOST_PROMPT_BYTES
@@ -191,8 +191,8 @@ def test_the_digest_loads_no_http_library_for_an_absent_server(home):
     home.run("scan")
     program = """
 import sys
-from claude_signals import config
-from claude_signals.actions import analysis
+from claude_signals.base.settings import config
+from claude_signals.reports import analysis
 from claude_signals.patterns import catalog
 from claude_signals.store.store import open_store
 with open_store() as store:

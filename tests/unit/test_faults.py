@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from claude_signals.shell.fingerprints import generalise
+from claude_signals.shell.messages import generalise
 from support.analysis import analysed, transcript
 
 

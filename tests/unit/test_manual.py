@@ -6,7 +6,7 @@ import re
 import click
 import pytest
 
-from claude_signals.base.settings import SETTINGS
+from claude_signals.base.settings.table import SETTINGS
 from claude_signals.cli.main import MODULES, signals
 from support import ROOT
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from claude_signals.base.settings import defaults
+from claude_signals.base.settings.table import defaults
 from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.detect import replies, work
 from claude_signals.shell.edits import files_changed

@@ -74,7 +74,7 @@ def sessions(window: Window, as_json: bool) -> None:
 
 
 def _row(session: Session) -> tuple[object, ...]:
-    counts = Counter(episode.type for episode in session.friction())
+    counts = Counter(occurrence.type for occurrence in session.friction())
     signals = ", ".join(
         kind if count == 1 else f"{kind} ×{count}" for kind, count in counts.items()
     )

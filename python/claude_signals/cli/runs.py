@@ -13,7 +13,7 @@ from claude_signals.base.install import invocation
 from claude_signals.base.text import one_line, plural
 from claude_signals.cli.output import json_option, print_json, print_table, say
 from claude_signals.cli.reports import Window, load_config, project_at, scanned, window_options
-from claude_signals.lessons.runs import retro_text, retros
+from claude_signals.lessons.runs import retros
 from claude_signals.lessons.runs import velocity as velocities
 from claude_signals.store.store import Store
 from claude_signals.turns import handoff as handoffs
@@ -29,14 +29,14 @@ def retro(run_id: str, window: Window, as_json: bool) -> None:
     with scanned() as (store, config):
         since = 0.0 if run_id else window.since(config)
         found = retros.find(store, config, window.project, since, run_id)
-        is_off = retro_text.switched_off(config.for_project(window.project or project_at()))
+        is_off = retros.switched_off(config.for_project(window.project or project_at()))
         if run_id and not found:
             remedy = is_off or f"`{invocation.command('retro --all')}` lists the latest."
             raise SignalsError(f"No run has the id {one_line(run_id, 40)!r}. {remedy}")
         if as_json:
             print_json(found)
         elif found:
-            say(retro_text.render_all(found))
+            say(retros.render_all(found))
         else:
             say(is_off or window.nothing_found(store, "substantial runs"))
 

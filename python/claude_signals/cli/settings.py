@@ -8,8 +8,8 @@ import click
 
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.settings import SETTINGS
 from claude_signals.base.settings import config as configuration
+from claude_signals.base.settings.table import SETTINGS
 from claude_signals.cli.output import json_option, print_table, say, warn
 from claude_signals.cli.reports import load_config, project_at
 from claude_signals.lessons.publish import publish_flags

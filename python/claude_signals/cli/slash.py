@@ -138,10 +138,10 @@ def _fix(typed: str) -> str:
 
 
 def _retro(typed: str) -> str:
-    from claude_signals.lessons.runs import retro_text
+    from claude_signals.lessons.runs import retros
 
     with scanned() as (store, config):
-        return retro_text.latest(store, config, project_at(), typed)
+        return retros.latest(store, config, project_at(), typed)
 
 
 _COMMANDS = {

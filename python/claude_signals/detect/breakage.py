@@ -81,7 +81,7 @@ class Breakage:
 
     def _take_other_run(self, key: str, check: Check) -> list[Failure]:
         """It passed, or nothing tells."""
-        from claude_signals.shell.same_check import covers
+        from claude_signals.shell.checks import covers
 
         covered = [old for old, failure in self._failing.items() if covers(key, failure["scope"])]
         for old, failure in self._failing.items():
@@ -98,7 +98,7 @@ class Breakage:
         return [{**it, "steps": self._state["steps"] - it["first_step"]} for it in failures]
 
     def _take_failure(self, key: str, check: Check, event: Event) -> None:
-        from claude_signals.shell.same_check import scope_of
+        from claude_signals.shell.checks import scope_of
 
         known = self._failing.pop(key, {})
         # A runner that never started, say because it is not installed, has found nothing.

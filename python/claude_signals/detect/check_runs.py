@@ -5,7 +5,7 @@ from __future__ import annotations
 from claude_signals.base.text import clip
 from claude_signals.detect.findings import CheckRun
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.shell import edits, same_check, syntax
+from claude_signals.shell import checks, edits, syntax
 from claude_signals.transcripts import events
 
 _REWRITES = ("fix", "--write", "format", "fmt", "--update", " -u")
@@ -16,7 +16,7 @@ def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
     runs = []
     calls = sorted(timeline.calls, key=lambda call: call.event.time)
     unclosed: dict[str, list[CheckRun]] = {}
-    scopes: dict[str, same_check.Scope] = {}
+    scopes: dict[str, checks.Scope] = {}
     latest: dict[str, tuple[int, CheckRun]] = {}  # A key's last failure, until that key passes.
     for position, call in enumerate(calls):
         check, event = call.check, call.event
@@ -30,10 +30,10 @@ def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
         if check.passed is False:
             run.summary, run.failures, run.files = check.summary, check.failures, check.files
             unclosed.setdefault(check.key, []).append(run)
-            scopes[check.key] = same_check.scope_of(check.key, check)
+            scopes[check.key] = checks.scope_of(check.key, check)
             latest[check.key] = position, run
         elif check.passed:
-            for key in [key for key in unclosed if same_check.covers(check.key, scopes[key])]:
+            for key in [key for key in unclosed if checks.covers(check.key, scopes[key])]:
                 _close(unclosed.pop(key), calls[latest[key][0] : position + 1], project)
             if check.key in latest:
                 start, failed = latest.pop(check.key)

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from claude_signals.base import paths
-from claude_signals.detect.findings import Episode
+from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.timeline import Timeline
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Header
@@ -49,7 +49,7 @@ def is_ignored(path: str, ignore_paths: Sequence[str]) -> bool:
 
 
 def facets_of(
-    timeline: Timeline, header: Header, signals: list[Episode], ignore_paths: Sequence[str]
+    timeline: Timeline, header: Header, signals: list[Occurrence], ignore_paths: Sequence[str]
 ) -> dict[str, Any]:
     kinds = [event.kind for _, event in timeline.main]
     calls = [call.event for call in timeline.threads[""]]
@@ -71,7 +71,7 @@ def facets_of(
     }
 
 
-def _outcome(timeline: Timeline, signals: list[Episode]) -> str:
+def _outcome(timeline: Timeline, signals: list[Occurrence]) -> str:
     if any(signal.type == "abandon_signal" for signal in signals):
         return "abandoned"
     for _, event in reversed(timeline.main):

@@ -31,12 +31,14 @@ class Remedy:
 
 
 @dataclass
-class Episode:
+class Occurrence:
     """One moment of friction: a signal, or a single command or environment error."""
 
     type: str
     severity: str
-    subject: str  # Episodes of one type and subject make a pattern. For an error, its fingerprint.
+    subject: (
+        str  # Occurrences of one type and subject make a pattern. For an error, its fingerprint.
+    )
     context: str
     sample: str  # Quoted from the transcript, so never to be injected.
     time: float
@@ -54,7 +56,7 @@ class Episode:
     remedy: Optional[Remedy] = None
     had_remedy: bool = False  # One that the person objected to.
 
-    def joined_with(self, later: Episode) -> Episode:
+    def joined_with(self, later: Occurrence) -> Occurrence:
         return replace(
             self,
             indices=self.indices + later.indices,
@@ -84,7 +86,7 @@ class CheckRun:
 
 
 @dataclass
-class Run:
+class WorkRun:
     id: str  # A fork's copy of a run has the same one.
     protocol: str
     spans: list[list[float]]  # Work outside any command can come in several stretches.
@@ -118,13 +120,13 @@ class Session:
     headless: bool
     version: str
     facets: dict[str, Any]
-    signals: list[Episode]
-    errors: list[Episode]  # Each becomes a `recurring_error` signal once another session has it.
+    signals: list[Occurrence]
+    errors: list[Occurrence]  # Each becomes a `recurring_error` signal once another session has it.
     checks: list[CheckRun]
     ran: list[str]  # Programs with their subcommands, and skills.
     clean: list[str]  # Signatures of the commands that ran unprepared and without an error.
-    runs: list[Run]
-    rules: list[Episode]  # Prompts that state a lasting rule.
+    runs: list[WorkRun]
+    rules: list[Occurrence]  # Prompts that state a lasting rule.
     bad_lines: int = 0
     oversized_lines: int = 0
     recurring: list[str] = field(default_factory=list)  # Fingerprints that its project repeats.
@@ -142,12 +144,12 @@ class Session:
         found += [(one.uuid, one.time) for one in self.checks]
         return {anchor for anchor in found if anchor[0]}
 
-    def friction(self) -> list[Episode]:
+    def friction(self) -> list[Occurrence]:
         """The signals, with one `recurring_error` for each error that recurs."""
-        merged: dict[str, Episode] = {}
+        merged: dict[str, Occurrence] = {}
         for error in self.errors:
             if error.subject in merged:
                 merged[error.subject] = merged[error.subject].joined_with(error)
             elif error.subject in self.recurring:
                 merged[error.subject] = error
-        return sorted([*self.signals, *merged.values()], key=lambda episode: episode.time)
+        return sorted([*self.signals, *merged.values()], key=lambda occurrence: occurrence.time)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from claude_signals.base.text import code_span, duration, one_line
 from claude_signals.detect import wording
-from claude_signals.detect.findings import Episode
+from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.detect.tool_signals import Settings
@@ -23,7 +23,7 @@ _DIALOGUES = ("ExitPlanMode", "exit_plan_mode", "EnterPlanMode", "AskUserQuestio
 _SLOW_TO_WRITE = (*events.EDIT_TOOLS, *_DIALOGUES, *events.AGENT_TOOLS)
 
 
-def rephrase_storm(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def rephrase_storm(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     prompts = [(index, event) for index, event in timeline.main if event.kind == events.PROMPT]
     used: set[int] = set()
     for position, (index, first) in enumerate(prompts):
@@ -39,7 +39,7 @@ def rephrase_storm(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
         if len(storm) >= settings["tagger.rephrase_threshold"] and not _committed(timeline, storm):
             used.update(storm)
             context = f"The same request was made {len(storm)} times"
-            yield timeline.episode("rephrase_storm", "high", storm, context)
+            yield timeline.occurrence("rephrase_storm", "high", storm, context)
 
 
 def _committed(timeline: Timeline, storm: list[int]) -> bool:
@@ -47,10 +47,10 @@ def _committed(timeline: Timeline, storm: list[int]) -> bool:
     return any("git commit" in syntax.program_keys(one.target) for one in between if one.is_shell)
 
 
-def user_correction(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def user_correction(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     for index, event in _reactions(timeline):
         if event.kind in events.TYPED and wording.is_correction(event.text):
-            yield timeline.episode("user_correction", "medium", [index], "You corrected Claude")
+            yield timeline.occurrence("user_correction", "medium", [index], "You corrected Claude")
 
 
 def _reactions(timeline: Timeline) -> Iterator[tuple[int, Event]]:
@@ -62,16 +62,16 @@ def _reactions(timeline: Timeline) -> Iterator[tuple[int, Event]]:
         has_acted = has_acted or event.kind in (events.TOOL, events.REPLY)
 
 
-def stated_rules(timeline: Timeline) -> Iterator[Episode]:
+def stated_rules(timeline: Timeline) -> Iterator[Occurrence]:
     """No signal: these become candidate lessons."""
     for index, event in _reactions(timeline):
         if rule := wording.lasting_rule(event.text):
-            episode = timeline.episode("rule", "low", [index], "You stated a rule")
-            episode.sample = rule
-            yield episode
+            occurrence = timeline.occurrence("rule", "low", [index], "You stated a rule")
+            occurrence.sample = rule
+            yield occurrence
 
 
-def refusal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def refusal(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """The person refused a call, and Claude had to try another way or asked for it again."""
     thread = timeline.threads[""]
     used: set[int] = set()
@@ -86,14 +86,14 @@ def refusal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
             continue
         used.update(other.index for other in later if other.event.message_id == event.message_id)
         context = f"You refused {code_span(call.program)}"
-        episode = timeline.wasted("permission_friction", "medium", [call], context)
-        episode.subject = _refused_thing(call)
+        occurrence = timeline.wasted("permission_friction", "medium", [call], context)
+        occurrence.subject = _refused_thing(call)
         for retry in retries:
-            episode.indices.append(retry.index)
-            episode.uuids += retry.event.uuids
-        episode.sample += f" | {one_line(said, 120)}" if said else ""
-        episode.seconds = 0.0  # The wait was the person's own.
-        yield episode
+            occurrence.indices.append(retry.index)
+            occurrence.uuids += retry.event.uuids
+        occurrence.sample += f" | {one_line(said, 120)}" if said else ""
+        occurrence.seconds = 0.0  # The wait was the person's own.
+        yield occurrence
 
 
 def _refused_thing(call: Call) -> str:
@@ -119,7 +119,7 @@ def _next_words(timeline: Timeline, call: Call, retries: list[Call]) -> str:
     return next((event.text for event in between if event.kind in events.TYPED), "")
 
 
-def abandon_signal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def abandon_signal(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """Nothing was tried after a failure. Too weak a sign to be of high severity."""
     if not timeline.threads[""]:
         return
@@ -132,7 +132,7 @@ def abandon_signal(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
         yield timeline.wasted("abandon_signal", "medium", [last], context)
 
 
-def long_stall(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def long_stall(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """Silence between a prompt and its first call, that neither thinking nor writing explains."""
     opened: int | None = None
     for index, event in timeline.main:
@@ -144,7 +144,7 @@ def long_stall(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
                 is_long = seconds > settings["tagger.stall_threshold_seconds"]
                 if is_long and event.tool not in _SLOW_TO_WRITE:
                     context = f"{duration(seconds)} passed between a prompt and its first call"
-                    episode = timeline.episode("long_stall", "low", [opened, index], context)
-                    episode.count, episode.seconds = 1, min(seconds, 3600)
-                    yield episode
+                    occurrence = timeline.occurrence("long_stall", "low", [opened, index], context)
+                    occurrence.count, occurrence.seconds = 1, min(seconds, 3600)
+                    yield occurrence
             opened = None

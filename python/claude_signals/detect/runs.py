@@ -6,7 +6,7 @@ import heapq
 from operator import attrgetter
 
 from claude_signals.base.text import short_hash
-from claude_signals.detect.findings import Run
+from claude_signals.detect.findings import WorkRun
 from claude_signals.detect.protocols import SESSION, Splitter
 from claude_signals.shell.edits import files_changed
 from claude_signals.transcripts import events
@@ -18,7 +18,7 @@ HEADLESS = "headless"  # Scripts would otherwise set the budget of the person's 
 _FEWEST_CALLS = 3
 
 
-def substantial_runs(session_events: list[Event], headless: bool = False) -> list[Run]:
+def substantial_runs(session_events: list[Event], headless: bool = False) -> list[WorkRun]:
     """A question and its answer are no run: it takes an edit, a command's work, or three calls."""
     runs = []
     for (began, protocol), stretches in _split(session_events).items():
@@ -52,7 +52,7 @@ def _split(session_events: list[Event]) -> dict[tuple[str, str], list[list[Event
 
 def _measure(
     protocol: str, stretches: list[list[Event]], own: list[Event], calls: list[Event]
-) -> Run:
+) -> WorkRun:
     by_agent: dict[str, int] = {}
     for event in own:
         if event.agent:
@@ -60,7 +60,7 @@ def _measure(
     # A subagent's own transcript may be gone.
     started = sum(call.tool in events.AGENT_TOOLS and call.status != events.ERROR for call in calls)
     times = ([event.time for event in stretch if event.time] or [0.0] for stretch in stretches)
-    return Run(
+    return WorkRun(
         PREFIX + short_hash(own[0].uuid, str(own[0].time)),
         protocol,
         [[min(stretch), max(stretch)] for stretch in times if any(stretch)] or [[0.0, 0.0]],

@@ -8,13 +8,12 @@ from claude_signals.base.text import code_span, one_line
 from claude_signals.detect import person_signals, remedies, tool_signals
 from claude_signals.detect.check_runs import check_runs
 from claude_signals.detect.facets import facets_of
-from claude_signals.detect.findings import RECURRING_ERROR, Episode, Session
+from claude_signals.detect.findings import RECURRING_ERROR, Occurrence, Session
 from claude_signals.detect.runs import substantial_runs
 from claude_signals.detect.timeline import Timeline
 from claude_signals.detect.tool_signals import Settings
-from claude_signals.shell import blame, syntax
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell.faults import Fault
+from claude_signals.shell import blame, messages, syntax
+from claude_signals.shell.command_errors import CommandError
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event, Header
 
@@ -43,7 +42,7 @@ def analyse(
     """`facts` are distilled events: the main thread's, then each subagent's."""
     timeline = Timeline(facts, roots=(header.cwd, project))
     detectors = DETECTORS if header.headless else (*DETECTORS, *ABOUT_THE_PERSON)
-    signals = [episode for detector in detectors for episode in detector(timeline, settings)]
+    signals = [occurrence for detector in detectors for occurrence in detector(timeline, settings)]
     ran, clean = _what_ran(timeline)
     session = Session(
         session_id,
@@ -63,38 +62,38 @@ def analyse(
         bad_lines=header.bad_lines,
         oversized_lines=header.oversized_lines,
     )
-    for episode in (*session.signals, *session.errors, *session.rules):
-        episode.session_id = session_id
+    for occurrence in (*session.signals, *session.errors, *session.rules):
+        occurrence.session_id = session_id
     return session
 
 
-def _errors(timeline: Timeline) -> Iterator[Episode]:
+def _errors(timeline: Timeline) -> Iterator[Occurrence]:
     for thread in timeline.threads.values():
         for position, call in enumerate(thread):
-            fault, event = call.fault, call.event
-            if fault is None or fault.is_probe:
+            error, event = call.error, call.event
+            if error is None or error.is_probe:
                 continue
-            words, command = _failing_words(fault, event)
+            words, command = _failing_words(error, event)
             context = f"{code_span(command)} failed with an error that recurs in this project"
-            error = timeline.wasted(RECURRING_ERROR, "medium", [call], context)
-            error.subject, error.kind = fault.fingerprint, fault.kind
-            error.sample, error.command = one_line(fault.message), command
-            error.signature = fault.step.signature if fault.step else call.program
-            named = (word for word in words if blame.names(word, fault.subject))
-            error.word = next(named, "") if fault.subject else ""
+            found = timeline.wasted(RECURRING_ERROR, "medium", [call], context)
+            found.subject, found.kind = error.fingerprint, error.kind
+            found.sample, found.command = one_line(error.message), command
+            found.signature = error.step.signature if error.step else call.program
+            named = (word for word in words if blame.names(word, error.subject))
+            found.word = next(named, "") if error.subject else ""
             later = thread[position + 1 : position + 1 + remedies.LOOK_AHEAD]
-            error.remedy = remedies.remedy_for(call, timeline, later)
-            yield error
+            found.remedy = remedies.remedy_for(call, timeline, later)
+            yield found
 
 
-def _failing_words(fault: Fault, event: Event) -> tuple[list[str], str]:
+def _failing_words(error: CommandError, event: Event) -> tuple[list[str], str]:
     """The words of the step to blame, and a short form of it. Behind ssh, of the remote step."""
-    if fault.step is None:
+    if error.step is None:
         return [event.tool, event.target], syntax.brief([event.tool, event.target]).strip()
-    inner = blame.remote_culprit(fault.kind, fault.subject, fault.step)
-    if inner is None or fault.kind == shapes.NETWORK:
-        return fault.step.written, syntax.brief(fault.step.written)
-    return inner.written, syntax.remotely(fault.step.written, syntax.brief(inner.written))
+    inner = blame.remote_culprit(error.kind, error.subject, error.step)
+    if inner is None or error.kind == messages.NETWORK:
+        return error.step.written, syntax.brief(error.step.written)
+    return inner.written, syntax.remotely(error.step.written, syntax.brief(inner.written))
 
 
 def _what_ran(timeline: Timeline) -> tuple[list[str], list[str]]:

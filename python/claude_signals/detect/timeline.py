@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from claude_signals.base.text import one_line
-from claude_signals.detect.findings import Episode
-from claude_signals.shell import checks, faults, syntax
+from claude_signals.detect.findings import Occurrence
+from claude_signals.shell import checks, command_errors, syntax
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 
@@ -14,7 +14,7 @@ _LONGEST_REACTION = 300.0
 
 
 class Call:
-    __slots__ = ("check", "event", "fault", "index", "seconds", "steps")
+    __slots__ = ("check", "error", "event", "index", "seconds", "steps")
 
     def __init__(self, index: int, event: Event) -> None:
         self.index = index
@@ -22,8 +22,8 @@ class Call:
         is_shell = event.tool in events.SHELL_TOOLS
         self.steps = syntax.parse(event.target) if is_shell else ()
         self.check = (event.check or checks.check_of(event)) if is_shell else None
-        self.fault = faults.fault_of(event, self.check) if event.text else None
-        if self.fault and self.check and not self.check.summary:
+        self.error = command_errors.error_of(event, self.check) if event.text else None
+        if self.error and self.check and not self.check.summary:
             self.check = None  # It could not run, which is not the same as failing.
         # From this call to the next: its own time, and what Claude took to react.
         self.seconds = event.time - event.started
@@ -31,18 +31,18 @@ class Call:
     @property
     def failed(self) -> bool:
         """It went wrong, whatever its exit code. A probe that answered no did not."""
-        if self.fault:
-            return not self.fault.is_probe
+        if self.error:
+            return not self.error.is_probe
         if self.check and self.check.passed is False:
             return True
-        if self.event.status != events.ERROR or faults.GUARD_MARK in self.event.text:
+        if self.event.status != events.ERROR or command_errors.GUARD_MARK in self.event.text:
             return False
         return not (self.steps and syntax.is_question(self.steps[-1]))
 
     @property
     def got_through(self) -> bool:
         """No command or environment error stopped it. Failing tests got through too: they ran."""
-        if self.fault:
+        if self.error:
             return False
         if self.check and self.check.passed is False:
             return bool(self.check.summary)
@@ -53,7 +53,7 @@ class Call:
         """What was run, in a form that is the same from session to session."""
         if not self.event.is_shell:
             return f"Skill {self.event.target}" if self.event.tool == "Skill" else self.event.tool
-        step = self.fault.step if self.fault else syntax.main_step(self.steps)
+        step = self.error.step if self.error else syntax.main_step(self.steps)
         return step.program if step else self.event.tool
 
 
@@ -77,12 +77,12 @@ class Timeline:
                 waiting.pop(event.agent, None)
         self.calls = [call for thread in self.threads.values() for call in thread]
 
-    def episode(
+    def occurrence(
         self, kind: str, severity: str, indices: Sequence[int], context: str, subject: str = ""
-    ) -> Episode:
+    ) -> Occurrence:
         involved = [self.events[index] for index in indices]
         samples = dict.fromkeys(one_line(event.target or event.text, 120) for event in involved)
-        return Episode(
+        return Occurrence(
             kind,
             severity,
             subject,
@@ -94,11 +94,11 @@ class Timeline:
             count=len(involved),
         )
 
-    def wasted(self, kind: str, severity: str, calls: Sequence[Call], context: str) -> Episode:
-        """An episode that consists of calls that came to nothing."""
+    def wasted(self, kind: str, severity: str, calls: Sequence[Call], context: str) -> Occurrence:
+        """An occurrence that consists of calls that came to nothing."""
         indices = [call.index for call in calls]
-        episode = self.episode(kind, severity, indices, context, subject=calls[0].program)
-        episode.program = episode.subject
-        episode.calls = len(calls)
-        episode.seconds = sum(min(max(call.seconds, 0.0), _LONGEST_REACTION) for call in calls)
-        return episode
+        occurrence = self.occurrence(kind, severity, indices, context, subject=calls[0].program)
+        occurrence.program = occurrence.subject
+        occurrence.calls = len(calls)
+        occurrence.seconds = sum(min(max(call.seconds, 0.0), _LONGEST_REACTION) for call in calls)
+        return occurrence

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from claude_signals.base.text import code_span, one_line
-from claude_signals.detect.findings import Episode
+from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.shell import faults
-from claude_signals.shell.fingerprints import generalise
+from claude_signals.shell import command_errors
+from claude_signals.shell.messages import generalise
 from claude_signals.transcripts import events
 
 Settings = Mapping[str, Any]
@@ -19,16 +19,16 @@ _LONGEST_PAUSE_IN_A_LOOP = 600
 _FEWEST_RETRIES_WORTH_TELLING = 3
 
 
-def tool_failure_cascade(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def tool_failure_cascade(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     for thread in timeline.threads.values():
         for run in _runs_of_failures(thread):
             messages = {call.event.message_id for call in run}
             if len(messages) >= settings["tagger.tool_failure_cascade_min"]:
                 tool = run[0].event.tool
                 context = f"{tool} failed {len(run)} times in a row"
-                episode = timeline.wasted("tool_failure_cascade", "high", run, context)
-                episode.subject = tool
-                yield episode
+                occurrence = timeline.wasted("tool_failure_cascade", "high", run, context)
+                occurrence.subject = tool
+                yield occurrence
 
 
 def _runs_of_failures(thread: list[Call]) -> Iterator[list[Call]]:
@@ -36,7 +36,7 @@ def _runs_of_failures(thread: list[Call]) -> Iterator[list[Call]]:
     runs: dict[str, list[Call]] = {}
     for call in thread:
         event = call.event
-        if event.status == events.OK and not call.fault:
+        if event.status == events.OK and not call.error:
             for tool in list(runs) if event.tool in events.EDIT_TOOLS else [event.tool]:
                 if tool in runs:
                     yield runs.pop(tool)
@@ -46,10 +46,10 @@ def _runs_of_failures(thread: list[Call]) -> Iterator[list[Call]]:
 
 
 def is_denied(call: Call) -> bool:
-    return call.event.status == events.DENIED and faults.GUARD_MARK not in call.event.text
+    return call.event.status == events.DENIED and command_errors.GUARD_MARK not in call.event.text
 
 
-def retry_loop(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def retry_loop(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     for thread in timeline.threads.values():
         for loop in _repeated_failures(thread, settings["tagger.retry_similarity"]):
             if len(loop) >= settings["tagger.retry_loop_min"] and _stood_still(loop):
@@ -79,8 +79,8 @@ def _repeated_failures(thread: list[Call], alike: float) -> list[list[Call]]:
 
 
 def _outcome(call: Call) -> set[str]:
-    if call.fault:
-        return {call.fault.fingerprint}
+    if call.error:
+        return {call.error.fingerprint}
     if call.check and call.check.failures:
         return set(call.check.failures)
     if call.check and call.check.summary:
@@ -99,7 +99,7 @@ def _is_stuck(earlier: Call, later: Call) -> bool:
     return is_test or _outcome(earlier) == _outcome(later)
 
 
-def repeated_denials(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def repeated_denials(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """A rule or a missing permission refused a call, and Claude tried it again."""
     denied: dict[str, list[Call]] = {}
     for call in filter(is_denied, timeline.calls):
@@ -110,14 +110,14 @@ def repeated_denials(timeline: Timeline, settings: Settings) -> Iterator[Episode
             yield timeline.wasted("permission_friction", "medium", calls, context)
 
 
-def context_churn(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def context_churn(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     indices = [index for index, event in timeline.main if event.kind == events.COMPACTION]
     if len(indices) > settings["tagger.context_churn_threshold"]:
         context = f"The context was compacted {len(indices)} times"
-        yield timeline.episode("context_churn", "medium", indices, context)
+        yield timeline.occurrence("context_churn", "medium", indices, context)
 
 
-def api_error(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
+def api_error(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """One for each stretch in which the model could not be reached. Its time is the cost."""
     stretch: list[int] = []
     for index, event in timeline.main:
@@ -130,16 +130,18 @@ def api_error(timeline: Timeline, settings: Settings) -> Iterator[Episode]:
         yield from _outage(timeline, stretch, until=timeline.events[stretch[-1]].time)
 
 
-def _outage(timeline: Timeline, stretch: list[int], until: float) -> Iterator[Episode]:
+def _outage(timeline: Timeline, stretch: list[int], until: float) -> Iterator[Occurrence]:
     errors = [timeline.events[index] for index in stretch]
     final = [error for error in errors if error.status == events.ERROR]
     if final:
-        episode = timeline.episode("api_error", "medium", stretch, "An API error ended the turn")
-        episode.sample = one_line(final[0].text)
+        occurrence = timeline.occurrence(
+            "api_error", "medium", stretch, "An API error ended the turn"
+        )
+        occurrence.sample = one_line(final[0].text)
     elif len(errors) >= _FEWEST_RETRIES_WORTH_TELLING:
         context = f"A request to the API was retried {len(errors)} times"
-        episode = timeline.episode("api_error", "low", stretch, context)
+        occurrence = timeline.occurrence("api_error", "low", stretch, context)
     else:
         return
-    episode.seconds = min(max(until - errors[0].time, 0.0), 4 * 3600)
-    yield episode
+    occurrence.seconds = min(max(until - errors[0].time, 0.0), 4 * 3600)
+    yield occurrence

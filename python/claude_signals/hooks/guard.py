@@ -54,7 +54,7 @@ def _matches(guard: dict[str, Any], command: str) -> bool:
 
 
 def _refusal(lesson: str) -> dict[str, Any]:
-    from claude_signals.shell.faults import GUARD_MARK
+    from claude_signals.shell.command_errors import GUARD_MARK
 
     reason = f"{GUARD_MARK}: {lesson} If you are sure, run it again: this is refused only once."
     decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from claude_signals.actions import fixes, tickets
 from claude_signals.actions.schedule import job
-from claude_signals.base import clock, errors, locks, paths
+from claude_signals.base import clock, errors, files, locks, paths
 from claude_signals.base.redaction import redact
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import duration, one_line, plural
-from claude_signals.jobs import archive, pipeline
+from claude_signals.jobs import pipeline
 from claude_signals.reports import analysis, digest
+from claude_signals.store.exports import DAY_FILE
 from claude_signals.store.store import Store, open_store
 
 # It is given the settings and whether this is a dry run, and says what was or would be done.
@@ -49,7 +52,7 @@ def _steps(config: Config, dry_run: bool) -> Iterator[Step]:
         "fixes": _with_store(fixes.run_unattended),
         "clean-up": _with_store(fixes.clean_up),
         "digest": _with_store(_save_digest),
-        "archive": archive.archive_old_days,
+        "archive": archive_old_days,
     }
     for name, action in actions.items():
         try:
@@ -102,3 +105,34 @@ def _save_digest(store: Store, config: Config, dry_run: bool) -> list[str]:
 def _digest(store: Store, config: Config) -> digest.Digest:
     since = clock.start_of_window(config["analyzer.lookback_days"], time.time())
     return digest.build(store, config, since=since, batch=True)
+
+
+# Move old days of the JSON Lines export out of the way.
+
+
+def archive_old_days(config: Config, dry_run: bool) -> list[str]:
+    """Returns what was done, or would be."""
+    days = config["actions.archive.after_days"]
+    oldest_kept = clock.day(clock.start_of_window(days + 1, time.time()))
+    with locks.locked(paths.scan_lock()):  # A scan rewrites these files.
+        names = files.names_in(paths.history_dir())
+        old = [name for name in names if re.fullmatch(DAY_FILE, name) and name[:10] < oldest_kept]
+        if not dry_run:
+            for name in old:
+                _move(paths.history_dir(name), paths.history_dir("archive", name))
+    if not old:
+        return []
+    what = f"{plural(len(old), 'file')} older than {plural(days, 'day')}"
+    where = paths.abbreviate(paths.history_dir("archive"))
+    return [f"{'Would move' if dry_run else 'Moved'} {what} to {where}."]
+
+
+def _move(source: str, target: str) -> None:
+    if not os.path.exists(target):
+        files.make_dir(os.path.dirname(target))
+        os.replace(source, target)
+        return
+    # The day is in both places, as after a restore from a backup. Lose neither.
+    lines = (files.read_text(target) + "\n" + files.read_text(source)).split("\n")
+    files.write_atomic(target, "".join(f"{line}\n" for line in dict.fromkeys(lines) if line))
+    files.remove(source)

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from claude_signals.base import errors, projects
+from claude_signals.base import errors, files, paths, projects
+from claude_signals.base.exchange import journal
 from claude_signals.base.redaction import redact_identifier
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import printable, short_hash
@@ -14,7 +15,7 @@ from claude_signals.jobs import parallel
 from claude_signals.jobs.reading import Result, SessionReader, Task
 from claude_signals.shell.facts import distill
 from claude_signals.store import codec, facts
-from claude_signals.store.store import SESSION, Store
+from claude_signals.store.store import SESSION, Decision, Store
 from claude_signals.transcripts import hooklog, lines, sources
 from claude_signals.transcripts.events import Header
 from claude_signals.transcripts.sources import Source
@@ -142,3 +143,30 @@ def _ingest_log(store: Store, source: Source, reader: SessionReader, intake: Int
     intake.files_read += 1
     intake.bytes_read += source.size
     intake.bad_lines += totals.bad_lines + totals.oversized_lines
+
+
+# Store what hooks wrote in their journals.
+
+
+def ingest_journals(store: Store, session_ids: Sequence[str] | None = None) -> None:
+    """Of the given sessions, or of all."""
+    if session_ids is None:
+        session_ids = files.names_in(paths.data_dir("sessions"))
+    stamps = {path: files.stamp(path) for path in map(journal.path_of, session_ids)}
+    known = store.file_stamps(list(stamps))
+    changed = {path: stamp for path, stamp in stamps.items() if stamp and known.get(path) != stamp}
+    excluded = store.switched_on("exclude") if changed else set()
+    for path, stamp in changed.items():
+        with store.transaction():
+            store.restore(
+                decision
+                for decision in decisions_in(path)
+                if not any(paths.is_within(decision.project, folder) for folder in excluded)
+            )
+            store.note_file(path, stamp)
+
+
+def decisions_in(path: str) -> Iterator[Decision]:
+    for entry in files.read_json_lines(path):
+        if entry.keys() == set(Decision._fields):
+            yield Decision(**entry)

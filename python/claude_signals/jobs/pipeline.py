@@ -12,8 +12,7 @@ from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural
 from claude_signals.jobs import exclusion, remasking, staleness
-from claude_signals.jobs.ingest import Intake, Progress, ingest
-from claude_signals.jobs.journals import decisions_in, ingest_journals
+from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
 from claude_signals.lessons import capture, publish
 from claude_signals.lessons.runs import retros
 from claude_signals.patterns import catalog, verdicts

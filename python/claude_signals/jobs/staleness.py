@@ -9,7 +9,7 @@ from claude_signals.base.exchange import snapshot
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import short_hash
 from claude_signals.detect import session
-from claude_signals.detect.findings import CheckRun, Episode, Remedy, Run, Session
+from claude_signals.detect.findings import CheckRun, Occurrence, Remedy, Session, WorkRun
 from claude_signals.patterns import causes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import PROJECT, Store
@@ -17,7 +17,10 @@ from claude_signals.store.store import PROJECT, Store
 _DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
 # Stored findings with other fields could not be loaded, so they are never left as they are.
 _SHAPE_OF_FINDINGS = repr(
-    [list(shape.__annotations__) for shape in (Session, Episode, Remedy, CheckRun, Run, Pattern)]
+    [
+        list(shape.__annotations__)
+        for shape in (Session, Occurrence, Remedy, CheckRun, WorkRun, Pattern)
+    ]
 )
 
 

@@ -15,7 +15,7 @@ from claude_signals.detect.findings import Session
 from claude_signals.lessons import backtest, library, proposals, standing
 from claude_signals.lessons.delivery import regating
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, RETIRED, Lesson
-from claude_signals.lessons.library import Shelf
+from claude_signals.lessons.library import LessonFiles
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 
@@ -73,15 +73,17 @@ def _unless_cause_is_gone(store: Store, lesson: Lesson, pattern: Pattern) -> Les
     if pattern.causes and not was_cited:
         store.decide("cause", lesson.id, pattern.project, cited=True)
     elif was_cited and not pattern.causes and os.path.isdir(pattern.project):
-        store.decide("cause", lesson.id, pattern.project, cited=False, hits=len(pattern.episodes))
+        store.decide(
+            "cause", lesson.id, pattern.project, cited=False, hits=len(pattern.occurrences)
+        )
         noted = store.decisions("cause", lesson.id)
-    if noted and not pattern.causes and noted[-1].data.get("hits", -1) >= len(pattern.episodes):
+    if noted and not pattern.causes and noted[-1].data.get("hits", -1) >= len(pattern.occurrences):
         lesson.status, lesson.retired_because = RETIRED, _CAUSE_IS_GONE
     return lesson
 
 
 def _hold_what_is_left_over(
-    store: Store, shelf: Shelf, proposed_ids: set[str], errors: list[Pattern]
+    store: Store, shelf: LessonFiles, proposed_ids: set[str], errors: list[Pattern]
 ) -> None:
     """Gate the inferred lessons that nothing proposes any more, and drop those objected to."""
     patterns = {pattern.id: pattern for pattern in errors}
@@ -102,7 +104,7 @@ def _hold_what_is_left_over(
 
 
 def _changes_for_left_over(lesson: Lesson, pattern: Pattern | None) -> dict[str, Any]:
-    if pattern and any(episode.had_remedy for episode in pattern.episodes):
+    if pattern and any(occurrence.had_remedy for occurrence in pattern.occurrences):
         learning = proposals.without_remedy(pattern)
         return {
             "status": RETIRED,
@@ -135,7 +137,7 @@ def _stays_as_it_is(current: Lesson, written: dict[str, Any], proposed: Lesson) 
     return is_demotion and _is_the_persons(current, written)
 
 
-def _add_or_update(store: Store, shelf: Shelf, proposed: Lesson) -> bool:
+def _add_or_update(store: Store, shelf: LessonFiles, proposed: Lesson) -> bool:
     """True if the lesson is now active. A field that a person changed is theirs from then on."""
     current = shelf.lessons.get(proposed.id)
     if current is None:

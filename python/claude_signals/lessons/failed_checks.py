@@ -14,7 +14,7 @@ from claude_signals.base.text import one_line, short_hash
 from claude_signals.detect.findings import CheckRun, Session
 from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
 from claude_signals.lessons.proposals import tags_of
-from claude_signals.shell import same_check
+from claude_signals.shell import checks
 from claude_signals.store.store import Store
 
 _PREFIX = "chk-"
@@ -75,9 +75,9 @@ def _of_session(
 
 
 def _passed_later(failed: CheckRun, last_passed: dict[str, float]) -> bool:
-    scope = same_check.scope_of(failed.key, failed)
+    scope = checks.scope_of(failed.key, failed)
     later = (key for key, time in last_passed.items() if time > failed.time)
-    return any(same_check.covers(key, scope) for key in later)
+    return any(checks.covers(key, scope) for key in later)
 
 
 def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[str, Any]]:

@@ -30,7 +30,7 @@ _HEADING = "# Edit freely. Claude is told `learning` while `status` is active.\n
 
 
 @dataclass
-class Shelf:
+class LessonFiles:
     """The lessons in one folder or in all, and the files there that cannot be read."""
 
     lessons: dict[str, Lesson] = field(default_factory=dict)
@@ -51,7 +51,7 @@ def files_in(folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in names if name.endswith((".yaml", ".yml"))]
 
 
-def read(store: Store, project: str | None = None) -> Shelf:
+def read(store: Store, project: str | None = None) -> LessonFiles:
     """One project's lessons, or with None all of them."""
     if project is None:
         known = {folder_of(one): one for one in (*store.projects(), *store.cached_keys("project"))}
@@ -59,7 +59,7 @@ def read(store: Store, project: str | None = None) -> Shelf:
         owners = {one: known.get(one, "") for one in (paths.data_dir("lessons", n) for n in names)}
     else:
         owners = {folder_of(project): project}
-    shelf = Shelf()
+    shelf = LessonFiles()
     for path in files_in(paths.data_dir("lessons")) if project is None else ():
         shelf.broken[path] = f"{path}: a lesson belongs in a project's folder, or in global/."
     for folder, owner in owners.items():
@@ -93,7 +93,7 @@ def read_global(store: Store) -> list[Lesson]:
     return [lesson for lesson in lessons if lesson.scope == GLOBAL]
 
 
-def visible(store: Store, shelf: Shelf, project: str | None) -> list[Lesson]:
+def visible(store: Store, shelf: LessonFiles, project: str | None) -> list[Lesson]:
     """Active ones first, and none of a muted pattern."""
     muted = store.switched_on("mute")
     lessons = [
@@ -213,13 +213,13 @@ def amend(store: Store, path: str, lesson: Lesson, **changes: object) -> None:
     vars(lesson).update(changes)
 
 
-def path_of(shelf: Shelf, given: str) -> str:
+def path_of(shelf: LessonFiles, given: str) -> str:
     """Also of a file that cannot be read, so that it can be mended."""
     named = (path for path in shelf.broken if _name_of(path) == given)
     return next(named, "") or shelf.paths[find(shelf, given).id]
 
 
-def find(shelf: Shelf, given: str) -> Lesson:
+def find(shelf: LessonFiles, given: str) -> Lesson:
     """By its id or its pattern's, or a beginning of either that only it has."""
     if given in shelf.lessons:
         return shelf.lessons[given]

@@ -9,20 +9,19 @@ from collections.abc import Iterator, Sequence
 from claude_signals.base import clock
 from claude_signals.base.text import code_span, one_line
 from claude_signals.detect.facets import language_of
-from claude_signals.detect.findings import CheckRun, Episode, Session
+from claude_signals.detect.findings import CheckRun, Occurrence, Session
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
-from claude_signals.lessons.standing import Standing
+from claude_signals.lessons.standing import LessonState
 from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import syntax
+from claude_signals.shell import messages, syntax
 from claude_signals.shell.names import is_plain_name, without_wordy_code
 
 _SAME_RULE = 0.6
 
 
-def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
+def from_pattern(pattern: Pattern, standing: LessonState) -> Lesson | None:
     remedy = pattern.remedy
     if standing.status != ACTIVE and not remedy and not standing.retired_because:
         return None
@@ -33,7 +32,7 @@ def from_pattern(pattern: Pattern, standing: Standing) -> Lesson | None:
         learning=f"{without_wordy_code(pattern.description)}. {_advice(pattern)}",
         status=standing.status,
         source=pattern.command,
-        timestamp=clock.iso(pattern.episodes[0].time),
+        timestamp=clock.iso(pattern.occurrences[0].time),
         details=pattern.error,
         relevance_tags=[syntax.program_name(pattern.command.partition(" ")[0]), pattern.kind],
         affected_files=list(dict.fromkeys(cause.path for cause in pattern.causes)),
@@ -52,7 +51,7 @@ def _advice(pattern: Pattern) -> str:
     remedy = pattern.remedy
     if remedy is None:
         return "No remedy is known."
-    if pattern.subject == shapes.NO_SUCH_DIRECTORY:
+    if pattern.subject == messages.NO_SUCH_DIRECTORY:
         return "The directory lasts from call to call: use an absolute path with `cd`, or drop it."
     change = remedy.change[0].upper() + remedy.change[1:]
     return f"{change}: {code_span(remedy.example)} works." if remedy.example else f"{change}."
@@ -73,7 +72,7 @@ def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
 
 def from_rules(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
     """A rule that the person stated once is a candidate. Having to repeat it makes it active."""
-    groups: list[list[Episode]] = []
+    groups: list[list[Occurrence]] = []
     for rule in sorted((one for s in sessions for one in s.rules), key=lambda one: one.time):
         same = next((group for group in groups if _is_same_rule(group[0], rule)), None)
         if same:
@@ -86,7 +85,7 @@ def from_rules(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
         yield lesson
 
 
-def _is_same_rule(one: Episode, other: Episode) -> bool:
+def _is_same_rule(one: Occurrence, other: Occurrence) -> bool:
     """In much the same words and order, so that "pnpm, not npm" is not "npm, not pnpm"."""
     first, second = (_key_words(rule.sample) for rule in (one, other))
     shorter, longer = sorted((first, second), key=len)

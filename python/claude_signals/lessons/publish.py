@@ -16,8 +16,7 @@ from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.patterns.grouping import most_common
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import syntax
+from claude_signals.shell import messages, syntax
 from claude_signals.store.store import Store
 
 _WORDS_QUOTED = 8
@@ -112,15 +111,15 @@ def guard_of(lesson: Lesson, pattern: Pattern | None) -> dict[str, list[str]] | 
     remedy = lesson.remedy or {}
     failed = remedy.get("failed") or (pattern.command if pattern else "")
     steps = syntax.parse(failed)
-    if not steps or (pattern and pattern.kind == shapes.MISSING_TOOL):
+    if not steps or (pattern and pattern.kind == messages.MISSING_TOOL):
         return None
-    episodes = pattern.episodes if pattern else []
+    occurrences = pattern.occurrences if pattern else []
     # The remedy for a `cd` that fails also names the command that was to follow it.
-    step = steps[0] if most_common(one.program for one in episodes) == "cd" else steps[-1]
+    step = steps[0] if most_common(one.program for one in occurrences) == "cd" else steps[-1]
     written = [word for word in step.written if "…" not in word and not syntax.is_assignment(word)]
     if not written:
         return None
-    blamed = most_common(one.word for one in episodes if one.word in written)
+    blamed = most_common(one.word for one in occurrences if one.word in written)
     words = list(dict.fromkeys((written[0], blamed))) if blamed else written
     before = {word for one in steps for word in one.written}
     added = [word for one in syntax.parse(remedy.get("worked", "")) for word in one.written]

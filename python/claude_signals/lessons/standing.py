@@ -11,24 +11,25 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Episode, Session
+from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Occurrence, Session
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RETIRED
 from claude_signals.patterns.grouping import leading_change
 from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import syntax
+from claude_signals.shell import messages, syntax
 
 _SESSIONS_TO_WARN = 3
 _CLEAN_SESSIONS_IF_INTERMITTENT = 5
 # The command fails every time, so a bare warning is true and saves a call.
 _CERTAIN = (
-    shapes.MISSING_PROGRAM, shapes.BAD_ARGUMENTS, shapes.MISSING_TOOL, shapes.NEEDS_TERMINAL,
+    messages.MISSING_PROGRAM, messages.BAD_ARGUMENTS, messages.MISSING_TOOL,
+    messages.NEEDS_TERMINAL,
 )  # fmt: skip
-_COULD_NOT_START = (*_CERTAIN, shapes.MISSING_MODULE, shapes.MISSING_SCRIPT)
+_COULD_NOT_START = (*_CERTAIN, messages.MISSING_MODULE, messages.MISSING_SCRIPT)
 # The same command fails or works depending on where and when it runs.
 _CIRCUMSTANTIAL = (
-    shapes.GLOB, shapes.SYNTAX, shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.NOT_A_FILE,
-    shapes.NETWORK, shapes.TIMEOUT,
+    messages.GLOB, messages.SYNTAX, messages.WRONG_DIRECTORY, messages.MISSING_PATH,
+    messages.NOT_A_FILE,
+    messages.NETWORK, messages.TIMEOUT,
 )  # fmt: skip
 
 
@@ -38,7 +39,7 @@ class Repeat(NamedTuple):
     is_covered: bool
 
 
-class Standing:
+class LessonState:
     def __init__(self, kind: str, fingerprint: str, failing_signatures: set[str]) -> None:
         self._kind = kind
         self._fingerprint = fingerprint
@@ -52,15 +53,15 @@ class Standing:
         self._is_intermittent = False
         self._remedy_fails = False
 
-    def see_hit(self, episode: Episode) -> None:
+    def see_hit(self, occurrence: Occurrence) -> None:
         self._is_intermittent = self._is_intermittent or self._clean_sessions > 0
         self._clean_sessions = 0
-        self._last_session = episode.session_id
-        self.sessions.add(episode.session_id)
-        remedy = episode.remedy
-        self._has_any_remedy = self._has_any_remedy or remedy is not None or episode.had_remedy
+        self._last_session = occurrence.session_id
+        self.sessions.add(occurrence.session_id)
+        remedy = occurrence.remedy
+        self._has_any_remedy = self._has_any_remedy or remedy is not None or occurrence.had_remedy
         if remedy and not remedy.held_because:
-            self._sessions_by_change.setdefault(remedy.key, set()).add(episode.session_id)
+            self._sessions_by_change.setdefault(remedy.key, set()).add(occurrence.session_id)
             steps = syntax.parse(remedy.worked)
             self._worked[remedy.key] = steps[-1].signature if steps else ""
 
@@ -109,32 +110,34 @@ class Standing:
         return ACTIVE if self.change or may_warn else CANDIDATE
 
 
-def replay(pattern: Pattern, sessions: Sequence[Session]) -> tuple[Standing, list[Repeat]]:
+def replay(pattern: Pattern, sessions: Sequence[Session]) -> tuple[LessonState, list[Repeat]]:
     """A repeat knows only what a scan could have: one runs as each session starts and ends."""
     scans = sorted(time for session in sessions for time in (session.started, session.ended))
-    evidence: list[tuple[float, int, Episode | Session]] = [
-        *((episode.time, 0, episode) for episode in pattern.episodes),
+    evidence: list[tuple[float, int, Occurrence | Session]] = [
+        *((occurrence.time, 0, occurrence) for occurrence in pattern.occurrences),
         *((session.ended, 1, session) for session in sessions),
     ]
     unseen = deque(sorted(evidence, key=lambda item: item[:2]))
-    standing = Standing(pattern.kind, pattern.subject, {one.signature for one in pattern.episodes})
+    standing = LessonState(
+        pattern.kind, pattern.subject, {one.signature for one in pattern.occurrences}
+    )
 
     def catch_up(until: float) -> None:
         while unseen and unseen[0][0] <= until:
             item = unseen.popleft()[2]
-            if isinstance(item, Episode):
+            if isinstance(item, Occurrence):
                 standing.see_hit(item)
             else:
                 standing.see_session(item)
 
-    by_session: dict[str, list[Episode]] = {}
-    for episode in pattern.episodes:
-        by_session.setdefault(episode.session_id, []).append(episode)
+    by_session: dict[str, list[Occurrence]] = {}
+    for occurrence in pattern.occurrences:
+        by_session.setdefault(occurrence.session_id, []).append(occurrence)
     repeats = []
-    for session_id, episodes in list(by_session.items())[1:]:
-        time = episodes[0].time
+    for session_id, occurrences in list(by_session.items())[1:]:
+        time = occurrences[0].time
         catch_up(until=scans[max(bisect_right(scans, time - 0.001) - 1, 0)])
-        worked = {episode.remedy.key for episode in episodes if episode.remedy}
+        worked = {occurrence.remedy.key for occurrence in occurrences if occurrence.remedy}
         is_covered = standing.status == ACTIVE and standing.change in worked
         repeats.append(Repeat(session_id, time, is_covered))
     catch_up(until=float("inf"))

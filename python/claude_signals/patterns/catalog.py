@@ -78,7 +78,7 @@ def _keep_old_ids(store: Store, project: str, patterns: list[Pattern]) -> None:
     for old in old_ones:
         if old["id"] in settled:
             continue
-        evidence = {(old["signal"], episode["uuids"][0]) for episode in old["episodes"]}
+        evidence = {(old["signal"], occurrence["uuids"][0]) for occurrence in old["occurrences"]}
         heir = next((one for one in patterns if evidence & _evidence(one)), None)
         if heir is None:
             continue
@@ -90,7 +90,7 @@ def _keep_old_ids(store: Store, project: str, patterns: list[Pattern]) -> None:
 
 
 def _evidence(pattern: Pattern) -> set[tuple[str, str]]:
-    return {(pattern.signal, episode.uuids[0]) for episode in pattern.episodes}
+    return {(pattern.signal, occurrence.uuids[0]) for occurrence in pattern.occurrences}
 
 
 def load(

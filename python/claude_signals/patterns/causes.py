@@ -12,7 +12,7 @@ from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
 from claude_signals.patterns.grouping import most_common
 from claude_signals.patterns.pattern import Cause, Pattern
-from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import messages
 
 BLOCK_START = "<!-- signals:lessons:start -->"
 BLOCK_END = "<!-- signals:lessons:end -->"
@@ -31,7 +31,7 @@ _MOST_CAUSES = 5
 _LARGEST_FILE = 512 * 1024
 _STARTS_A_COMMAND = r"""(?:^[\s$>@*-]*|[`"'(]|&& |\|\| |[;|:] |\b(?:[Rr]un|[Uu]se|with|via) )"""
 _WARNS_OFF = r"(?i)\b(?:never|not|don't|avoid|instead of|rather than|no longer)\b[^.,;]{0,30}$"
-_OF_ITS_OWN_ACCORD = (shapes.NETWORK, shapes.TIMEOUT, shapes.NO_SHELL)
+_OF_ITS_OWN_ACCORD = (messages.NETWORK, messages.TIMEOUT, messages.NO_SHELL)
 
 
 def files_to_search(project: str) -> list[str]:
@@ -78,8 +78,8 @@ def causes_of(pattern: Pattern, sources: dict[str, str]) -> list[Cause]:
 def _needle(pattern: Pattern) -> tuple[str, str]:
     """A word that the line must hold, and the expression for the command as it fails."""
     words = [word for word in pattern.command.split() if "…" not in word] or [pattern.command]
-    blamed = most_common(episode.word for episode in pattern.episodes)
-    if pattern.kind == shapes.MISSING_TOOL:
+    blamed = most_common(occurrence.word for occurrence in pattern.occurrences)
+    if pattern.kind == messages.MISSING_TOOL:
         name = re.escape(words[-1])
         return words[-1], rf"(?<![\w/.])/{name}(?![\w/:-])|\b{name}`? (?:skill|agent|tool)\b"
     if blamed == words[0]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Optional
 
 from claude_signals.base import clock
-from claude_signals.detect.findings import RECURRING_ERROR, SEVERITIES, Episode, Remedy
+from claude_signals.detect.findings import RECURRING_ERROR, SEVERITIES, Occurrence, Remedy
 
 PREFIX = "pat-"
 SESSIONS_TO_CONFIRM = 2
@@ -31,7 +31,7 @@ class Pattern:
     scope: str
     signal: str
     subject: str  # For an error, its fingerprint.
-    episodes: list[Episode]  # Oldest first.
+    occurrences: list[Occurrence]  # Oldest first.
     total_sessions: int  # Of the project.
     severity: str = "medium"
     trend: str = "new"
@@ -55,7 +55,7 @@ class Pattern:
 
     @property
     def sessions(self) -> list[str]:
-        return list(dict.fromkeys(episode.session_id for episode in self.episodes))
+        return list(dict.fromkeys(occurrence.session_id for occurrence in self.occurrences))
 
     @property
     def frequency(self) -> int:
@@ -63,15 +63,15 @@ class Pattern:
 
     @property
     def last_seen(self) -> float:
-        return self.episodes[-1].time
+        return self.occurrences[-1].time
 
     @property
     def calls(self) -> int:
-        return sum(episode.calls for episode in self.episodes)
+        return sum(occurrence.calls for occurrence in self.occurrences)
 
     @property
     def seconds(self) -> int:
-        return round(sum(episode.seconds for episode in self.episodes))
+        return round(sum(occurrence.seconds for occurrence in self.occurrences))
 
     @property
     def safe_remedy(self) -> Remedy | None:
@@ -125,7 +125,7 @@ class Pattern:
             "cost": {"calls": self.calls, "seconds": self.seconds},
             "verdict": self.verdict,
             "sessions": self.sessions,
-            "first_seen": clock.iso(self.episodes[0].time),
+            "first_seen": clock.iso(self.occurrences[0].time),
             "last_seen": clock.iso(self.last_seen),
             "also_in": self.also_in,
             "muted": self.muted,

@@ -7,11 +7,11 @@ import os
 from claude_signals.base.text import code_span
 from claude_signals.detect.findings import DIRECTORY
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import messages
 
 _OF_ANY_COMMAND = {
-    shapes.GLOB: "An unquoted pattern that matches no file stops the shell",
-    shapes.NO_SHELL: "The shell fails to start, whatever the command",
+    messages.GLOB: "An unquoted pattern that matches no file stops the shell",
+    messages.NO_SHELL: "The shell fails to start, whatever the command",
 }
 _INSTRUCTIONS = "<instructions>"
 _THINGS = {"Skill": "skill", "SlashCommand": "command", "Task": "agent", "Agent": "agent"}
@@ -80,8 +80,8 @@ def put_into_words(pattern: Pattern, instructions: str) -> None:
 def _error_description(pattern: Pattern) -> str:
     """Some errors are about no command in particular, and one example would mislead."""
     command = pattern.remedy.failed if pattern.remedy else pattern.command
-    first = pattern.episodes[0]
-    if pattern.subject == shapes.NO_SUCH_DIRECTORY:
+    first = pattern.occurrences[0]
+    if pattern.subject == messages.NO_SUCH_DIRECTORY:
         return "`cd` fails, because its path is wrong from where the last command left the shell"
     if pattern.subject.startswith("read-only variable") and "=" in first.word:
         return (
@@ -89,18 +89,18 @@ def _error_description(pattern: Pattern) -> str:
         )
     if pattern.kind in _OF_ANY_COMMAND:
         return _OF_ANY_COMMAND[pattern.kind]
-    if pattern.kind == shapes.MISSING_TOOL:
+    if pattern.kind == messages.MISSING_TOOL:
         tool, _, name = command.partition(" ")
         thing = _THINGS.get(tool)
         return f"There is no {thing or 'tool'} {code_span(name if thing else tool, 70)}"
-    if pattern.kind == shapes.OTHER:
+    if pattern.kind == messages.OTHER:
         return f"{code_span(command, 90)} keeps failing with the same error"
     if pattern.remedy and pattern.remedy.key == DIRECTORY:
         return f"{code_span(command, 90)} fails when the shell was left in another directory"
-    reason = shapes.MEANINGS[pattern.kind]
-    if pattern.kind == shapes.MISSING_PROGRAM and first.word:
+    reason = messages.MEANINGS[pattern.kind]
+    if pattern.kind == messages.MISSING_PROGRAM and first.word:
         reason = f"{code_span(first.word, 40)} is not on PATH"
-    elif pattern.kind == shapes.BAD_ARGUMENTS and first.word.startswith("-"):
+    elif pattern.kind == messages.BAD_ARGUMENTS and first.word.startswith("-"):
         # The other arguments are incidental.
         command = f"{first.signature.partition(' -')[0]} {first.word}"
     return f"{code_span(command, 90)} fails: {reason}"

@@ -142,9 +142,9 @@ def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -
     found = []
     for session in sorted(sessions, key=lambda one: (one.started, one.id)):
         hit_times = [
-            episode.time
-            for episode in (session.errors if pattern.is_error else session.signals)
-            if (episode.type, episode.subject) == (pattern.signal, pattern.subject)
+            occurrence.time
+            for occurrence in (session.errors if pattern.is_error else session.signals)
+            if (occurrence.type, occurrence.subject) == (pattern.signal, pattern.subject)
         ]
         if hit_times or _had_the_chance(session, pattern.signal, programs):
             is_after = fix is not None and _is_after(session, hit_times, fix)
@@ -154,7 +154,7 @@ def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -
 
 def _programs(pattern: Pattern) -> set[str]:
     """The failing commands and their remedy, by program and subcommand."""
-    programs = {episode.program for episode in pattern.episodes}
+    programs = {occurrence.program for occurrence in pattern.occurrences}
     if pattern.remedy and (step := syntax.main_step(syntax.parse(pattern.remedy.worked))):
         programs.add(step.program)
     return programs

@@ -33,7 +33,7 @@ class Shared:
 
 
 @dataclass
-class Attempt:
+class RecoveryAttempt:
     kind: str
     stall: Reading
     at: float
@@ -44,7 +44,7 @@ class Engine:
     def __init__(
         self, observer: Observer, ledger: Ledger, name: str, project: str, shared: Shared
     ) -> None:
-        self.pending: Attempt | None = None  # Typed, and not yet seen to take effect.
+        self.pending: RecoveryAttempt | None = None  # Typed, and not yet seen to take effect.
         self.attempts = 0
         self._observer = observer
         self._ledger = ledger
@@ -88,9 +88,9 @@ class Engine:
             self._not_before = now + 1
         elif self._ledger.claim(action.kind, stall.key, MONITOR, now):
             self._log("Trying to %s %s. %s", _VERBS[action.kind], self._name, action.why)
-            self._type(Attempt(action.kind, stall, now), transport)
+            self._type(RecoveryAttempt(action.kind, stall, now), transport)
 
-    def _type(self, attempt: Attempt, transport: Transport) -> None:
+    def _type(self, attempt: RecoveryAttempt, transport: Transport) -> None:
         settings = self._shared.settings
         patience = max(settings["monitoring.input_timeout"], _LEAST_TIME_TO_REACT)
         if attempt.kind == actions.COMPACT:
@@ -104,7 +104,7 @@ class Engine:
             attempt.deadline = time.time() + patience
             self.pending = attempt
 
-    def check(self, attempt: Attempt) -> None:
+    def check(self, attempt: RecoveryAttempt) -> None:
         reading = self._observer.reading
         is_working = reading.state == states.WORKING
         has_moved = is_working or reading.key not in ("", attempt.stall.key)
@@ -117,13 +117,13 @@ class Engine:
         elif time.time() > attempt.deadline:
             self._fail(attempt, "it had no effect in time.")
 
-    def _fail(self, attempt: Attempt, why: str) -> None:
+    def _fail(self, attempt: RecoveryAttempt, why: str) -> None:
         # Where a paste did not get through, single keys may, and the other way round.
         self._as_paste = not self._as_paste
         self._conclude(attempt, succeeded=False)
         log.error("Failed to %s %s: %s", _VERBS[attempt.kind], self._name, why)
 
-    def _conclude(self, attempt: Attempt, succeeded: bool) -> None:
+    def _conclude(self, attempt: RecoveryAttempt, succeeded: bool) -> None:
         self.pending = None
         self._as_paste |= succeeded
         stall = attempt.stall

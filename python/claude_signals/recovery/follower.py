@@ -10,7 +10,7 @@ from typing import Any
 from claude_signals.base import clock, projects
 from claude_signals.recovery import actions, policy, states, tasks
 from claude_signals.recovery.alerts import log, quote
-from claude_signals.recovery.engine import Attempt, Engine, Shared
+from claude_signals.recovery.engine import Engine, RecoveryAttempt, Shared
 from claude_signals.recovery.ledger import Ledger
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.states import Reading
@@ -31,7 +31,7 @@ class Follower:
         self._ledger = Ledger(self.id)
         self._engine = Engine(observer, self._ledger, self.name, self.project, shared)
         self._planned: policy.Action | None = None
-        self._nudge: Attempt | None = None
+        self._nudge: RecoveryAttempt | None = None
         self._tasks_when_nudged = self.tasks
 
     def observe(self) -> None:

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from claude_signals.actions import fixes, tickets
 from claude_signals.base import clock, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import one_line, plural
-from claude_signals.detect.findings import Episode
+from claude_signals.base.text import clip, one_line, plural
+from claude_signals.detect.findings import Occurrence
+from claude_signals.detect.remedies import LOOK_AHEAD
 from claude_signals.lessons import failed_checks, ids, library
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.reports import evidence
 from claude_signals.reports.digest import sentences
+from claude_signals.shell import syntax
 from claude_signals.store.store import Store
+from claude_signals.transcripts import events
+from claude_signals.transcripts.events import Event
 
-_MOST_EPISODES = 5
+_MOST_OCCURRENCES = 5
 _MARKS = {"you": "you>", "failed": "✗", "worked": "✓", "call": "·", "event": "·"}
 
 
@@ -29,7 +32,7 @@ class Dossier:
     pattern: Pattern | None
     lesson: Lesson | None
     lesson_path: str
-    replays: list[tuple[Episode, list[evidence.Line]]]  # The latest first.
+    replays: list[tuple[Occurrence, list[Line]]]  # The latest first.
     history: list[tuple[float, str]]
     is_about_lesson: bool
 
@@ -38,12 +41,12 @@ class Dossier:
         lesson = {**vars(self.lesson), "path": self.lesson_path} if self.lesson else None
         moments = [
             {
-                "session_id": episode.session_id,
-                "time": clock.iso(episode.time),
-                "uuids": episode.uuids,
+                "session_id": occurrence.session_id,
+                "time": clock.iso(occurrence.time),
+                "uuids": occurrence.uuids,
                 "replay": [line._asdict() for line in lines],
             }
-            for episode, lines in self.replays
+            for occurrence, lines in self.replays
         ]
         history = [{"time": clock.iso(time), "event": event} for time, event in self.history]
         subject = (lesson if self.is_about_lesson else {**(pattern or {}), "lesson": lesson}) or {}
@@ -60,9 +63,9 @@ class Dossier:
 
     def _evidence_lines(self) -> Iterator[str]:
         if self.pattern and self.replays:
-            yield f"Evidence (the latest {len(self.replays)} of {len(self.pattern.episodes)})"
-        for episode, lines in self.replays:
-            yield f"  {clock.minute(episode.time)}  session {one_line(episode.session_id)}"
+            yield f"Evidence (the latest {len(self.replays)} of {len(self.pattern.occurrences)})"
+        for occurrence, lines in self.replays:
+            yield f"  {clock.minute(occurrence.time)}  session {one_line(occurrence.session_id)}"
             for line in lines:
                 yield f"    {_MARKS[line.role]} {line.text}"
                 yield from (f"        {row}" for row in line.output.splitlines())
@@ -94,7 +97,7 @@ def of(store: Store, config: Config, given: str) -> Dossier:
         pattern,
         lesson,
         shelf.paths[lesson.id] if lesson else "",
-        evidence.latest(store, pattern, _MOST_EPISODES, with_held=True) if pattern else [],
+        latest(store, pattern, _MOST_OCCURRENCES, with_held=True) if pattern else [],
         sorted(history),
         is_about_lesson,
     )
@@ -135,7 +138,7 @@ def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
 def _pattern_history(store: Store, pattern: Pattern | None) -> Iterator[tuple[float, str]]:
     if pattern is None:
         return
-    yield pattern.episodes[0].time, "first seen"
+    yield pattern.occurrences[0].time, "first seen"
     yield pattern.last_seen, "last seen"
     for decision in store.decisions("mute", pattern.id):
         yield decision.time, "shown again" if decision.data.get("undone") else "muted"
@@ -157,3 +160,74 @@ def _lesson_history(store: Store, lesson: Lesson | None) -> Iterator[tuple[float
     if deliveries := store.decisions("delivery", lesson.id):
         sessions = plural(len({one.data["session_id"] for one in deliveries}), "session")
         yield deliveries[0].time, f"the lesson was first delivered ({sessions} so far)"
+
+
+# A short replay of the moment behind an occurrence, from the stored facts.
+
+
+_MOST_EVENTS = 5
+_MOST_OUTPUT_LINES = 4
+
+
+class Line(NamedTuple):
+    role: str  # "you", "failed", "worked", "call" or "event".
+    text: str
+    output: str = ""
+
+
+def latest(
+    store: Store, pattern: Pattern, count: int, with_held: bool = False
+) -> list[tuple[Occurrence, list[Line]]]:
+    """One moment from each of the pattern's latest sessions, the latest first."""
+    by_session = {occurrence.session_id: occurrence for occurrence in pattern.occurrences}
+    occurrences = list(reversed(by_session.values()))[:count]
+    return [(occurrence, _replay(store, occurrence, with_held)) for occurrence in occurrences]
+
+
+def _replay(store: Store, occurrence: Occurrence, with_held: bool) -> list[Line]:
+    facts = store.events(occurrence.session_id)
+    indices = [index for index in occurrence.indices if index < len(facts)][:_MOST_EVENTS]
+    if not indices:
+        return []
+    first = facts[indices[0]]
+    lines = [_line(facts[index], occurrence) for index in indices]
+    asked = [
+        one for one in facts[: indices[0]] if one.kind in events.TYPED and one.time <= first.time
+    ]
+    if asked and first.kind not in events.TYPED:
+        lines.insert(0, Line("you", one_line(asked[-1].text, 160)))
+    if occurrence.remedy and (with_held or not occurrence.remedy.held_because):
+        later = facts[indices[-1] + 1 : indices[-1] + 4 * LOOK_AHEAD]
+        lines.append(Line("worked", _command_that_worked(occurrence.remedy.worked, later)))
+    return lines
+
+
+def _line(event: Event, occurrence: Occurrence) -> Line:
+    if event.kind in events.TYPED:
+        return Line("you", one_line(event.text, 240))
+    if event.kind != events.TOOL:
+        return Line("event", one_line(event.text or f"{event.kind} {event.target}"))
+    call = event.target if event.is_shell else f"{event.tool} {event.target}"
+    went_well = event.status == events.OK and not occurrence.calls
+    if went_well or (event.status == events.OK and occurrence.type == "permission_friction"):
+        return Line("call", one_line(call))
+    output = occurrence.sample if occurrence.kind else _excerpt(event)
+    return Line("failed", one_line(call), output)
+
+
+def _excerpt(event: Event) -> str:
+    lines = [line for line in dict.fromkeys(event.text.split("\n")) if line.strip()]
+    shown = "\n".join(clip(line, 160) for line in lines[:_MOST_OUTPUT_LINES])
+    return (
+        shown if event.status in (events.OK, events.ERROR) else f"({event.status}) {shown}".strip()
+    )
+
+
+def _command_that_worked(worked: str, later: list[Event]) -> str:
+    """The whole command line, where it can be told from the shortened step."""
+    for event in later:
+        steps = syntax.parse(event.target) if event.is_shell else ()
+        has_step = any(worked.endswith(syntax.brief(step.written)) for step in steps)
+        if has_step and all(word in event.target for word in worked.split() if "…" not in word):
+            return one_line(event.target)
+    return worked

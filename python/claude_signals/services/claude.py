@@ -56,7 +56,7 @@ class Denial(NamedTuple):
 
 
 @dataclass
-class Run:
+class ClaudeResult:
     ending: str
     said: str = ""  # Its answer or its error: redacted, and to be quoted as data.
     dollars: float | None = None  # None if it ended before it could tell.
@@ -72,7 +72,7 @@ def executable() -> str:
     raise SignalsError("`claude` is not on PATH. Install Claude Code, or add its folder to PATH.")
 
 
-def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
+def run(prompt: str, folder: str, limits: Limits, project: str) -> ClaudeResult:
     """`folder` stands in for `project`. Whatever this starts ends with it, even at a kill."""
     personal = files.read_json(paths.claude_dir("settings.json"))
     # Files, not pipes: a process that it leaves behind could hold a pipe open for ever.
@@ -91,7 +91,7 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
             with tethered(process, limits.seconds):
                 process.communicate(prompt.encode("utf-8", "replace"), timeout=limits.seconds)
         except subprocess.TimeoutExpired:
-            return Run(TIMEOUT)
+            return ClaudeResult(TIMEOUT)
         printed = _text_of(output)
         if result := _result_in(printed):
             return _interpret(result)
@@ -99,14 +99,14 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> Run:
         return _without_a_result(process.returncode, said)
 
 
-def _without_a_result(exit_code: int, said: str) -> Run:
+def _without_a_result(exit_code: int, said: str) -> ClaudeResult:
     """A wrapper may print plain text. Work that was paid for is not thrown away for that."""
     if re.search(_OUT_OF_ALLOWANCE, said[:1000]):
-        return Run(USAGE_LIMIT, _quotable(said))
+        return ClaudeResult(USAGE_LIMIT, _quotable(said))
     if said.startswith("API Error"):
-        return Run(API_ERROR, _quotable(said))
+        return ClaudeResult(API_ERROR, _quotable(said))
     said = _quotable(said or f"it exited with {exit_code} and no result")
-    return Run(FAILED if exit_code else COMPLETED, said)
+    return ClaudeResult(FAILED if exit_code else COMPLETED, said)
 
 
 def _arguments(limits: Limits, settings: dict[str, Any]) -> list[str]:
@@ -170,13 +170,13 @@ def _result_in(printed: str) -> dict[str, Any]:
     return {}
 
 
-def _interpret(result: dict[str, Any]) -> Run:
+def _interpret(result: dict[str, Any]) -> ClaudeResult:
     said = _quotable(str(result.get("result") or "; ".join(map(str, result.get("errors") or ()))))
     denials = [
         Denial(str(one.get("tool_name")), _section(one, "tool_input"))
         for one in result.get("permission_denials") or ()
     ]
-    return Run(_ending(result, said), said, result.get("total_cost_usd"), denials)
+    return ClaudeResult(_ending(result, said), said, result.get("total_cost_usd"), denials)
 
 
 def _ending(result: dict[str, Any], said: str) -> str:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import syntax
+from claude_signals.shell import messages, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from claude_signals.shell.error_shapes import Shape
+    from claude_signals.shell.messages import ErrorMatch
     from claude_signals.shell.syntax import Step
 
     Steps = tuple[Step, ...]
@@ -20,7 +19,7 @@ _FROM_A_CLIENT = (
     "Connection ",
 )  # fmt: skip
 # These stop even a command that only shows things.
-_FROM_THE_SHELL = (shapes.NO_SHELL, shapes.BLOCKED, shapes.SYNTAX, shapes.MISSING_PROGRAM)
+_FROM_THE_SHELL = (messages.NO_SHELL, messages.BLOCKED, messages.SYNTAX, messages.MISSING_PROGRAM)
 
 
 def may_be_a_message(line: str) -> bool:
@@ -30,37 +29,39 @@ def may_be_a_message(line: str) -> bool:
     return is_signed or line.startswith(_FROM_A_CLIENT)
 
 
-def is_caused_by(steps: Steps, line: str, shape: Shape, has_failed: bool, is_brief: bool) -> bool:
+def is_caused_by(
+    steps: Steps, line: str, match: ErrorMatch, has_failed: bool, is_brief: bool
+) -> bool:
     """`has_failed` and `is_brief` are about the whole call: together they vouch for any line."""
     is_believed = has_failed and is_brief
-    named = step_naming(shape.kind, shape.subject, steps)
+    named = step_naming(match.kind, match.subject, steps)
     if line.startswith("(eval):") or _speaker(line, steps):
         return True
-    if shape.kind in _FROM_THE_SHELL and (is_believed or named):
+    if match.kind in _FROM_THE_SHELL and (is_believed or named):
         return True
     is_remote = any(step.words[0] == "ssh" for step in steps)
     runs_something = not all(map(syntax.only_shows, steps)) or (is_believed and is_remote)
-    if re.match(shapes.SHELL_PREFIX, line):
+    if re.match(messages.SHELL_PREFIX, line):
         # A lone step that exits with 0 went well, whatever the shell's profile complained of.
         return bool(named) or is_believed or (runs_something and (has_failed or len(steps) > 1))
     if line.startswith("fatal: "):
         return any(step.program.startswith("git") for step in steps)
     is_error = bool(re.match(ERROR_START, line))
-    if shape.kind in (shapes.NETWORK, shapes.SERVICE):
+    if match.kind in (messages.NETWORK, messages.SERVICE):
         connects = runs_something or is_remote or any(step.words[0] == "gh" for step in steps)
         return connects and (is_believed or is_error or line.startswith(_FROM_A_CLIENT))
-    opens_with_phrase = shape.fingerprint and line.lower().startswith(shape.fingerprint[:7])
+    opens_with_phrase = match.fingerprint and line.lower().startswith(match.fingerprint[:7])
     if named and (is_error or opens_with_phrase):
         return True
     return runs_something and (is_believed or is_error)
 
 
-def culprit(steps: Steps, shape: Shape, line: str, output: str) -> Step:
+def culprit(steps: Steps, match: ErrorMatch, line: str, output: str) -> Step:
     quoted = line.split("'")[1] if line.count("'") > 1 else ""
     return (
-        step_naming(shape.kind, shape.subject, steps)
+        step_naming(match.kind, match.subject, steps)
         or _speaker(line, steps)
-        or step_naming(shapes.OTHER, quoted, steps)
+        or step_naming(messages.OTHER, quoted, steps)
         or _likeliest_step(steps, output)
     )
 
@@ -84,7 +85,7 @@ def _speaker(line: str, steps: Steps) -> Step | None:
 
 def step_naming(kind: str, subject: str, steps: Steps) -> Step | None:
     for step in steps if subject else ():
-        if kind == shapes.MISSING_PROGRAM:
+        if kind == messages.MISSING_PROGRAM:
             parts = (step, *syntax.remote_steps(step))
             if any(subject in (part.words[0], *part.unwrapped[:1]) for part in parts):
                 return step

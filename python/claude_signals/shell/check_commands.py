@@ -63,7 +63,7 @@ _SUFFIXES = (".exe", ".cmd", ".bat", ".js")
 _MOST_WORDS = 100
 
 
-class Run:
+class CheckCommand:
     """One step that is a check. Without a `kind` it is one only if a runner shows in its output."""
 
     __slots__ = ("key", "kind", "name", "runner")
@@ -76,7 +76,7 @@ class Run:
 
 
 @lru_cache(maxsize=512)
-def runs_of(command: str) -> tuple[tuple[syntax.Step, Run | None], ...]:
+def runs_of(command: str) -> tuple[tuple[syntax.Step, CheckCommand | None], ...]:
     """Every step, with the check that it runs. Empty when none runs one."""
     if _NEVER_CHECKS.issuperset([step.program for step in syntax.parse(command)]):
         return ()
@@ -108,13 +108,13 @@ def program_of(word: str) -> str:
     return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name.partition("@")[0]
 
 
-def _run_of(words: list[str], wrapped: bool = False) -> Run | None:
+def _run_of(words: list[str], wrapped: bool = False) -> CheckCommand | None:
     if not words:
         return None
     program, rest = program_of(words[0]), words[1:]
     if program == "git":
         key = syntax.program_key(["git", *rest])
-        return Run(key, "", [key]) if key in GIT_HOOKS else None
+        return CheckCommand(key, "", [key]) if key in GIT_HOOKS else None
     if program in _NEVER_WRAPPERS or not _NO_RUN.isdisjoint(rest):
         return None
     if program.startswith("python") or program in ("py", "coverage"):
@@ -140,12 +140,12 @@ def _rows() -> dict[str, list[tuple[list[str], Runner]]]:
     return rows
 
 
-def _direct(program: str, rest: list[str]) -> Run | None:
+def _direct(program: str, rest: list[str]) -> CheckCommand | None:
     subcommand = _operands(rest)[:1]
     for needed, runner in _rows().get(program, ()):
         if all(word in (rest if word[0] == "-" else subcommand) for word in needed):
             kind = _goal_kind(rest) if runner.name in ("maven", "gradle") else runner.kind
-            return Run(runner.name, kind, [program, *rest], runner) if kind else None
+            return CheckCommand(runner.name, kind, [program, *rest], runner) if kind else None
     return None
 
 
@@ -173,7 +173,7 @@ def _operands(words: list[str]) -> list[str]:
     ]
 
 
-def _package_script(program: str, rest: list[str]) -> Run | None:
+def _package_script(program: str, rest: list[str]) -> CheckCommand | None:
     if program == "pnpm":
         rest = [word for word in rest if word != "-w"]  # Unlike npm's, it takes no value.
     operands = _operands(rest)
@@ -187,10 +187,10 @@ def _package_script(program: str, rest: list[str]) -> Run | None:
         return run
     script = "test" if script == "t" else script
     options = [word for word in before if word not in ("run", "run-script")]
-    return Run(script, _kind_of(script), [program, *options, "run", script, *after])
+    return CheckCommand(script, _kind_of(script), [program, *options, "run", script, *after])
 
 
-def _task(program: str, rest: list[str]) -> Run | None:
+def _task(program: str, rest: list[str]) -> CheckCommand | None:
     targets = [word for word in _operands(rest) if "=" not in word and not word.isdigit()]
     if targets[:1] in (["run"], ["r"]):
         targets = targets[1:]
@@ -198,33 +198,35 @@ def _task(program: str, rest: list[str]) -> Run | None:
         targets, rest = [word for word in targets[:1] if _kind_of(word)], ["run", *rest]
     for target in targets:
         if kind := _kind_of(target):
-            return Run(target, kind, [program, *rest])
+            return CheckCommand(target, kind, [program, *rest])
     if program in ("make", "gmake") and targets in ([], ["all"]):
-        return Run(program, BUILD, [program, *rest])
+        return CheckCommand(program, BUILD, [program, *rest])
     if not targets or targets[0] in _MANAGING:
         return None
-    return Run(targets[0], "", [program, *rest])
+    return CheckCommand(targets[0], "", [program, *rest])
 
 
-def _toolchain(program: str, rest: list[str]) -> Run | None:
+def _toolchain(program: str, rest: list[str]) -> CheckCommand | None:
     subcommand = next((word for word in _operands(rest) if word != "task"), "")
     kind = _KINDS.get(subcommand)
-    return Run(f"{program} {subcommand}", kind, [program, *rest]) if kind else None
+    return CheckCommand(f"{program} {subcommand}", kind, [program, *rest]) if kind else None
 
 
-def _script(program: str, words: list[str]) -> Run | None:
+def _script(program: str, words: list[str]) -> CheckCommand | None:
     """`scripts/run-tests.sh` is a check. `build_index.py` is one if a runner shows."""
     if program in _TEST_DRIVERS:
-        return Run(program, TEST, [program, *words[1:]])
+        return CheckCommand(program, TEST, [program, *words[1:]])
     is_file = "/" in words[0] or program.endswith((".sh", ".ps1", ".py"))
     kind = _kind_of(program) if is_file else ""
     if not kind:
         return None
     is_plain = all(word in _KINDS or word in _FILLERS for word in _words_of(program))
-    return Run(program, kind if is_plain else "", [words[0].removeprefix("./"), *words[1:]])
+    return CheckCommand(
+        program, kind if is_plain else "", [words[0].removeprefix("./"), *words[1:]]
+    )
 
 
-def _behind_wrapper(rest: list[str]) -> Run | None:
+def _behind_wrapper(rest: list[str]) -> CheckCommand | None:
     """Right after an unknown program, a check is taken at its word.
 
     Further on, as in `docker compose exec app pytest`, its output has to bear it out.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
+from claude_signals.base.text import short_hash
 from claude_signals.shell import check_commands, check_output
-from claude_signals.shell.check_commands import ANY, Run, runs_of
+from claude_signals.shell.check_commands import ANY, CheckCommand, runs_of
 from claude_signals.shell.check_output import MOST_NAMES, Evidence, Line
 from claude_signals.shell.cues import GIT_HOOKS
 from claude_signals.shell.runners.launchers import LAUNCHER
@@ -19,7 +21,16 @@ if TYPE_CHECKING:
     from claude_signals.shell.syntax import Step
     from claude_signals.transcripts.events import Event
 
-    Steps = tuple[tuple[Step, Run | None], ...]
+    Steps = tuple[tuple[Step, CheckCommand | None], ...]
+    from typing import Protocol
+
+    class Failed(Protocol):
+        kind: str
+        runner: str
+        failures: list[str]
+        files: list[str]
+
+    Scope = dict[str, list[str]]
 
 _EXCERPT = 1500
 _LONG = 2500
@@ -139,7 +150,7 @@ def _read(steps: Steps, output: str) -> tuple[str, Evidence]:
     return text, Evidence(text, runners, alone)
 
 
-def _counted(steps: Steps, seen: Evidence) -> list[Run]:
+def _counted(steps: Steps, seen: Evidence) -> list[CheckCommand]:
     """The steps that are checks by their words, or else those that the output shows to be."""
     runs = [run for _, run in steps if run]
     certain = [run for run in runs if run.kind]
@@ -173,10 +184,10 @@ def _verdict(steps: Steps, seen: Evidence, ok: bool) -> tuple[bool | None, Line 
     return (True if ok and exit_tells else None), line
 
 
-def _deciding(steps: Steps) -> list[Run | None]:
+def _deciding(steps: Steps) -> list[CheckCommand | None]:
     """The steps whose failure would be the exit code of the whole command."""
     pipefail = any("pipefail" in step.words for step, _ in steps)
-    deciding: list[Run | None] = []
+    deciding: list[CheckCommand | None] = []
     for step, run in steps:
         can_fail = run or not (_program(step) in _HARMLESS or _program(step) in _PAGERS)
         if can_fail and (pipefail or step.then not in _PIPES):
@@ -216,7 +227,7 @@ def _program(step: Step) -> str:
     return check_commands.program_of(step.words[0])
 
 
-def _identity(runs: list[Run], seen: Evidence, line: Line | None) -> tuple[str, str]:
+def _identity(runs: list[CheckCommand], seen: Evidence, line: Line | None) -> tuple[str, str]:
     """The runner and the kind, of the run that the line came from."""
     if not line or line.rule.runner is LAUNCHER:
         return runs[-1].name, TEST if runs[-1].kind in (ANY, "") else runs[-1].kind
@@ -230,3 +241,71 @@ def _identity(runs: list[Run], seen: Evidence, line: Line | None) -> tuple[str, 
 
 def _distinct(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))[:MOST_NAMES]
+
+
+# Whether a run that passed shows that an earlier failure of a check is over.
+
+
+_NO_NARROWING = frozenset(("", ".", "-x", "--fix", "--write"))
+
+
+def scope_of(key: str, failed: Failed) -> Scope:
+    """What has to pass. It is fit for JSON, and holds no text from the check's output.
+
+    Of several checks in one command, only those that can have caused the failure are suspects.
+    """
+    parts = key.split(" && ")
+    by_runner = [part for part in parts if _runner_and_kind(part)[0] == failed.runner]
+    by_kind = [part for part in parts if _runner_and_kind(part)[1] == failed.kind]
+    files = [short_hash(_last_name(path)) for path in failed.files]
+    return {"suspects": by_runner or by_kind or parts, "files": files}
+
+
+def covers(key: str, scope: Scope) -> bool:
+    """The command ran the same check, a wider run of it, or the files that failed."""
+    return all(
+        any(_includes(part, suspect, scope["files"]) for part in key.split(" && "))
+        for suspect in scope["suspects"]
+    )
+
+
+def _includes(wide: str, narrow: str, files: list[str]) -> bool:
+    if wide == narrow:
+        return True
+    program, *words = wide.split()
+    failed_program, *failed_words = narrow.split()
+    if _last_name(program) != _last_name(failed_program):
+        return False
+    if _runner_and_kind(wide)[1] != _runner_and_kind(narrow)[1]:
+        return False  # `make` is no wider run of `make test`.
+    known = _NO_NARROWING.union(*map(_names, failed_words))
+    added = [word for word in words if _last_name(word) not in known]
+    if not all(map(_is_path, added)):
+        return False
+    paths = {_last_name(word) for word in words if _is_path(word)}
+    kept = [not paths.isdisjoint(_names(word)) for word in failed_words if _is_path(word)]
+    if not paths or (all(kept) if kept else not added):
+        return True
+    return bool(files) and {short_hash(path.partition("::")[0]) for path in paths} >= set(files)
+
+
+@lru_cache(maxsize=256)
+def _runner_and_kind(key: str) -> tuple[str, str]:
+    return next(((run.name, run.kind) for _, run in runs_of(key) if run), ("", ""))
+
+
+def _is_path(word: str) -> bool:
+    """Of a part of the tree: `.` and `./...` are all of it."""
+    names_a_place = ("/" in word or "." in word) and not word.startswith("-") and "|" not in word
+    return names_a_place and _last_name(word) not in _NO_NARROWING
+
+
+def _names(word: str) -> list[str]:
+    """Its own name and those of all that holds it: `tests`, `a.py` and `a.py::test_b`."""
+    name = _last_name(word)
+    return [*word.split("/")[:-1], name.partition("::")[0], name]
+
+
+def _last_name(word: str) -> str:
+    """`lint:fix` runs `lint`, and a path may be relative one time and absolute the next."""
+    return word.removesuffix("/...").rstrip("/").rpartition("/")[2].removesuffix(":fix")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from claude_signals.base.redaction import MASK, masking_also, redact, redact_identifier, secrets_in
 from claude_signals.base.text import clip, printable
-from claude_signals.shell import checks, faults, syntax
+from claude_signals.shell import checks, command_errors, syntax
 from claude_signals.transcripts import events
 
 _LONGEST_PROMPT = 1000
@@ -77,7 +77,7 @@ def _distill_shell_call(event: events.Event) -> None:
     event.text = _edges(output)
     if "\x1b" in event.text or "\r" in event.text:
         event.text = printable(event.text)
-    if event.status == events.OK and not faults.fault_of(event):
+    if event.status == events.OK and not command_errors.error_of(event):
         event.text = ""
     else:
         event.text = mask(printable(event.text))
@@ -85,7 +85,7 @@ def _distill_shell_call(event: events.Event) -> None:
 
 def _with_stopping_error(excerpt: str, output: str) -> str:
     """A runner's summary does not say that an import failed, or that the shell gave up."""
-    for marker in faults.STOPS_A_RUNNER:
+    for marker in command_errors.STOPS_A_RUNNER:
         if marker not in excerpt and (found := output.find(marker)) >= 0:
             start = output.rfind("\n", 0, found) + 1
             excerpt += "\n" + output[start : start + _LONGEST_ERROR].partition("\n")[0]
@@ -101,7 +101,7 @@ def _edges(output: str) -> str:
     tail = tail.partition("\n")[2]
     if "PRIVATE KEY-----" in tail:
         tail = tail.rpartition("PRIVATE KEY-----")[2]
-    return f"{head}\n{faults.GAP}\n{tail}"
+    return f"{head}\n{command_errors.GAP}\n{tail}"
 
 
 def _safe(text: str, limit: int) -> str:

@@ -10,8 +10,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import syntax
+from claude_signals.shell import messages, syntax
 from claude_signals.shell.check_commands import runs_of
 
 TYPE_CHECKING = False
@@ -119,7 +118,7 @@ _EVERYDAY = (
     r"|terraform (?:plan|validate|fmt|init)\b"
     r"|docker[ -]compose (?:ps|logs|build|config)\b|(?:ruff|prettier|black|biome)\b"
 )
-_ABOUT_THE_DIRECTORY = (shapes.WRONG_DIRECTORY, shapes.MISSING_PATH, shapes.MISSING_MODULE)
+_ABOUT_THE_DIRECTORY = (messages.WRONG_DIRECTORY, messages.MISSING_PATH, messages.MISSING_MODULE)
 _A_DEPLOYMENT = r"(?i)(?:^|[/_-])(?:prod|production|prd|live|staging|stage)(?:$|[/_-])"
 # Arguments that may be added or left out, by program.
 _HARMLESS_ARGUMENTS = {
@@ -299,7 +298,7 @@ def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -
         return ANOTHER_SETTING
     if old == new:
         return "" if _only_adds_quotes(failed, worked) else OTHER_ARGUMENTS
-    if kind == shapes.BLOCKED:  # Whoever blocked the command meant its look-alikes too.
+    if kind == messages.BLOCKED:  # Whoever blocked the command meant its look-alikes too.
         return ANOTHER_PROGRAM
     has_new_head = old[0] != new[0]
     if has_new_head:
@@ -309,7 +308,7 @@ def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -
             return ANOTHER_PROGRAM
     if _keeps_arguments(old, new, kind):
         return ""
-    is_incidental = has_new_head or kind in (shapes.GLOB, shapes.SYNTAX)
+    is_incidental = has_new_head or kind in (messages.GLOB, messages.SYNTAX)
     is_harmless = _is_everyday(new) or re.fullmatch(_INTERPRETER, _name(new[0]))
     has_new_flags = any(word.startswith("-") and word not in old for word in new)
     is_tolerated = is_incidental and is_harmless and (only_reads(new) or not has_new_flags)
@@ -323,7 +322,7 @@ def _only_adds_quotes(failed: Step, worked: Step) -> bool:
 
 def _without_wrapper(old: list[str], new: list[str], kind: str) -> list[str]:
     """Take off a wrapper of one or two plain words, which is missing or refuses everyday work."""
-    is_at_fault = kind in (shapes.MISSING_PROGRAM, shapes.BAD_ARGUMENTS)
+    is_at_fault = kind in (messages.MISSING_PROGRAM, messages.BAD_ARGUMENTS)
     if not is_at_fault or re.search(_CONFINING, _name(old[0])):
         return old
     length = 2 if old[1:2] == ["proxy"] else 1
@@ -342,12 +341,16 @@ def _is_same_program(old: list[str], new: list[str], kind: str) -> bool:
     if after.removeprefix("./") == before and (after == new[0] or "/" not in after):
         # By its path, a program gets round an alias or a wrapper that was put there on purpose.
         is_installed = re.fullmatch(_INSTALLED, new[0].rpartition("/")[0])
-        return not is_installed or kind == shapes.MISSING_PROGRAM or _is_everyday(new)
+        return not is_installed or kind == messages.MISSING_PROGRAM or _is_everyday(new)
     is_family = any(re.fullmatch(one, before) and re.fullmatch(one, after) for one in _SIBLINGS)
-    could_not_start = kind in (shapes.MISSING_PROGRAM, shapes.MISSING_MODULE, shapes.BAD_ARGUMENTS)
+    could_not_start = kind in (
+        messages.MISSING_PROGRAM,
+        messages.MISSING_MODULE,
+        messages.BAD_ARGUMENTS,
+    )
     if is_family and (could_not_start or _is_everyday(new)):
         return True
-    is_missing = kind in (shapes.MISSING_PROGRAM, shapes.MISSING_SCRIPT)
+    is_missing = kind in (messages.MISSING_PROGRAM, messages.MISSING_SCRIPT)
     return is_missing and _check_kind(old) == _check_kind(new) != ""
 
 
@@ -356,7 +359,7 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
     changed = [word for word in (*before, *after) if (word in before) != (word in after)]
     program = _name(new[0])
     harmless = f"{_ABOUT_OUTPUT}|{_HARMLESS_ARGUMENTS.get(program, '(?!)')}"
-    if kind == shapes.BAD_ARGUMENTS and _check_kind(old) == _check_kind(new) == "test":
+    if kind == messages.BAD_ARGUMENTS and _check_kind(old) == _check_kind(new) == "test":
         harmless += f"|{_TEST_EXTRAS}"
     kept = [
         [word for word in words if not re.fullmatch(harmless, word)] for words in (before, after)
@@ -367,7 +370,7 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
         return _reads_the_same(before, after)
     if _is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
         return True
-    is_missing = kind in (shapes.MISSING_PROGRAM, shapes.MISSING_SCRIPT)
+    is_missing = kind in (messages.MISSING_PROGRAM, messages.MISSING_SCRIPT)
     is_plain_check = all(re.fullmatch(r"[\w:][\w:-]*|\./\.\.\.|\.", word) for word in after[:3])
     is_same_check = _check_kind(old) == _check_kind(new) != ""
     return is_missing and is_same_check and is_plain_check and len(after) < 3

@@ -7,7 +7,7 @@ from typing import Any
 
 from claude_signals.base import clock, files, paths, projects
 from claude_signals.base.settings.config import Config
-from claude_signals.detect.findings import Episode, Session
+from claude_signals.detect.findings import Occurrence, Session
 from claude_signals.store import codec
 from claude_signals.store.store import DAY, Store
 
@@ -21,7 +21,7 @@ def record_of(session: Session, scope: str) -> dict[str, Any]:
         "project": session.project,
         "scope": scope,
         "headless": session.headless,
-        "signals": [_signal(episode) for episode in session.friction()],
+        "signals": [_signal(occurrence) for occurrence in session.friction()],
         "facets": session.facets,
         "checks": [
             {"command": check.command, "passed": check.passed, "uuid": check.uuid}
@@ -38,16 +38,16 @@ def records_of(sessions: list[Session], config: Config) -> list[dict[str, Any]]:
     return [record_of(session, scopes[session.project]) for session in sessions]
 
 
-def _signal(episode: Episode) -> dict[str, Any]:
+def _signal(occurrence: Occurrence) -> dict[str, Any]:
     return {
-        "type": episode.type,
-        "severity": episode.severity,
-        "count": episode.count,
-        "context": episode.context,
+        "type": occurrence.type,
+        "severity": occurrence.severity,
+        "count": occurrence.count,
+        "context": occurrence.context,
         "evidence": {
-            "event_indices": episode.indices,
-            "sample_data": episode.sample,
-            "uuids": episode.uuids,
+            "event_indices": occurrence.indices,
+            "sample_data": occurrence.sample,
+            "uuids": occurrence.uuids,
         },
     }
 

@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-from claude_signals.base.settings import defaults
+from claude_signals.base.settings.table import defaults
 from claude_signals.recovery.alerts import Alerts, log, quote
 from claude_signals.services import notify
 from support import require

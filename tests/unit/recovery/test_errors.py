@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from claude_signals.base.settings import defaults
+from claude_signals.base.settings.table import defaults
 from claude_signals.recovery import actions, causes
 from claude_signals.recovery.resets import reset_time
 

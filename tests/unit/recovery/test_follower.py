@@ -5,7 +5,7 @@ import time
 import pytest
 
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.settings import defaults
+from claude_signals.base.settings.table import defaults
 from claude_signals.detect.replies import LESSON_MARK
 from claude_signals.recovery import actions, engine, sessions, tasks, typist
 from claude_signals.recovery.alerts import Alerts

@@ -5,13 +5,13 @@ Every scan imports this module, so whatever runs a program is imported only when
 
 from __future__ import annotations
 
-from claude_signals.actions.fixes.record import Acceptance, Attempt, acceptance, attempts
+from claude_signals.actions.fixes.record import Acceptance, FixAttempt, acceptance, attempts
 from claude_signals.base.settings.config import Config
 from claude_signals.store.store import Store
 
 __all__ = [
     "Acceptance",
-    "Attempt",
+    "FixAttempt",
     "acceptance",
     "attempts",
     "clean_up",

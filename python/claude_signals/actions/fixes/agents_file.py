@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from claude_signals.actions.fixes.record import Attempt
+from claude_signals.actions.fixes.record import FixAttempt
 from claude_signals.base import instructions, paths
 from claude_signals.base.instructions import AGENTS, CLAUDE
 from claude_signals.services import git
@@ -13,7 +13,7 @@ from claude_signals.services import git
 _RIVALS = (CLAUDE, "CLAUDE.local.md")
 
 
-def keep_in_force(attempt: Attempt, start: str, edited: str) -> None:
+def keep_in_force(attempt: FixAttempt, start: str, edited: str) -> None:
     """Mends, in the workspace, each such file that got its first text between the two trees."""
     if os.path.realpath(attempt.root) == os.path.realpath(paths.claude_dir()):
         return  # The person's own CLAUDE.md switches nothing off.
@@ -27,7 +27,7 @@ def keep_in_force(attempt: Attempt, start: str, edited: str) -> None:
             _mend(attempt, Path(name), is_new=bool(before.returncode))
 
 
-def _mend(attempt: Attempt, name: Path, is_new: bool) -> None:
+def _mend(attempt: FixAttempt, name: Path, is_new: bool) -> None:
     folder = name.parent.parent if name.parent.name == ".claude" else name.parent
     rival, agents = Path(attempt.workspace, name), Path(attempt.workspace, folder, AGENTS)
     theirs = Path(attempt.root, folder)

@@ -6,7 +6,7 @@ import os
 import time
 
 from claude_signals.actions.fixes import merges, record, workspace
-from claude_signals.actions.fixes.record import Attempt
+from claude_signals.actions.fixes.record import FixAttempt
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.config import Config
@@ -32,7 +32,7 @@ def clean_up(store: Store, config: Config, dry_run: bool) -> list[str]:
     return list(filter(None, lines))
 
 
-def _expire(store: Store, attempt: Attempt, lifetime: float, dry_run: bool) -> str:
+def _expire(store: Store, attempt: FixAttempt, lifetime: float, dry_run: bool) -> str:
     now = time.time()
     end = _made_at(attempt) + lifetime
     if now < end - _WARNING_AHEAD or not is_ours(attempt):
@@ -51,7 +51,7 @@ def _expire(store: Store, attempt: Attempt, lifetime: float, dry_run: bool) -> s
     return attempt.describe() if _delete_unmerged(store, attempt) else ""
 
 
-def _made_at(attempt: Attempt) -> float:
+def _made_at(attempt: FixAttempt) -> float:
     committed = git.answer(attempt.root, "show", "-s", "--format=%ct", attempt.commit)
     return float(committed) if committed.isdigit() else attempt.time
 
@@ -74,37 +74,37 @@ def remove_leftovers(store: Store) -> list[str]:
     return removed
 
 
-def _removable(store: Store) -> list[Attempt]:
+def _removable(store: Store) -> list[FixAttempt]:
     everything = _brought_up_to_date(store)
     return [one for one in everything if is_abandoned(one) or (one.is_open and is_ours(one))]
 
 
-def _name(attempt: Attempt) -> str:
+def _name(attempt: FixAttempt) -> str:
     if is_abandoned(attempt):
         return f"the worktree {paths.abbreviate(attempt.workspace)}"
     where = paths.abbreviate(attempt.root)
     return f"the unmerged branch {attempt.branch} ({attempt.commit[:12]}) in {where}"
 
 
-def _brought_up_to_date(store: Store) -> list[Attempt]:
+def _brought_up_to_date(store: Store) -> list[FixAttempt]:
     everything = record.attempts(store)
     merges.notice(store, [attempt for attempt in everything if attempt.is_open])
     return everything
 
 
-def is_abandoned(attempt: Attempt) -> bool:
+def is_abandoned(attempt: FixAttempt) -> bool:
     """It was killed before it could clear up."""
     return attempt.outcome == record.INTERRUPTED and bool(attempt.workspace)
 
 
-def clear_away(store: Store, attempt: Attempt) -> None:
+def clear_away(store: Store, attempt: FixAttempt) -> None:
     workspace.remove(attempt)
     if is_ours(attempt):
         delete_branch(attempt)
     record.update(store, attempt, outcome=record.INTERRUPTED, workspace="", branch="")
 
 
-def is_ours(attempt: Attempt) -> bool:
+def is_ours(attempt: FixAttempt) -> bool:
     """Its branch is as Signals left it, and is checked out nowhere."""
     if not attempt.branch or not os.path.exists(os.path.join(attempt.root, ".git")):
         return False
@@ -113,7 +113,7 @@ def is_ours(attempt: Attempt) -> bool:
     return is_unchanged and attempt.branch not in git.checked_out_branches(attempt.root)
 
 
-def delete_branch(attempt: Attempt) -> bool:
+def delete_branch(attempt: FixAttempt) -> bool:
     """git itself refuses one that is checked out, or being rebased or bisected."""
     try:
         git.run_without_hooks(attempt.root, "branch", "-D", attempt.branch)
@@ -122,7 +122,7 @@ def delete_branch(attempt: Attempt) -> bool:
     return True
 
 
-def _delete_unmerged(store: Store, attempt: Attempt) -> bool:
+def _delete_unmerged(store: Store, attempt: FixAttempt) -> bool:
     if was_deleted := delete_branch(attempt):
         record.update(store, attempt, deleted=time.time())
     return was_deleted

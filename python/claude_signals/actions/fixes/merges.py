@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 
 from claude_signals.actions.fixes import record
-from claude_signals.actions.fixes.record import Attempt
+from claude_signals.actions.fixes.record import FixAttempt
 from claude_signals.base import errors
 from claude_signals.base.text import short_hash
 from claude_signals.patterns import verdicts
@@ -19,12 +19,12 @@ _MOST_COMMITS = 200
 _PLAIN_DIFF = ("-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix")
 
 
-def trailer(attempt: Attempt) -> str:
+def trailer(attempt: FixAttempt) -> str:
     """A line of the commit's message, which a rebase keeps and a squash usually does."""
     return f"Signals-Fix: {attempt.pattern}/{attempt.id}"
 
 
-def notice(store: Store, waiting: Sequence[Attempt]) -> None:
+def notice(store: Store, waiting: Sequence[FixAttempt]) -> None:
     for root in {attempt.root for attempt in waiting}:
         if not os.path.exists(os.path.join(root, ".git")):
             continue  # It may be on a disk that is not mounted.
@@ -37,7 +37,7 @@ def notice(store: Store, waiting: Sequence[Attempt]) -> None:
             errors.log_error("fixes", error)
 
 
-def _look(store: Store, attempt: Attempt, tips: dict[str, str]) -> None:
+def _look(store: Store, attempt: FixAttempt, tips: dict[str, str]) -> None:
     stamp = short_hash(repr(tips))
     if store.cached("fix", attempt.id) == stamp:
         return
@@ -52,7 +52,7 @@ def _look(store: Store, attempt: Attempt, tips: dict[str, str]) -> None:
         store.cache("fix", attempt.id, attempt.project, stamp)
 
 
-def _targets(attempt: Attempt, tips: dict[str, str]) -> list[str]:
+def _targets(attempt: FixAttempt, tips: dict[str, str]) -> list[str]:
     """The branches that sessions work from. One made just to try the fix out is none."""
     default = git.answer(attempt.root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
     names = [attempt.base_branch, default.removeprefix("refs/remotes/origin/"), *_USUAL_TRUNKS]
@@ -62,18 +62,18 @@ def _targets(attempt: Attempt, tips: dict[str, str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name in tips and name != attempt.branch]
 
 
-def _was_cut_from_the_fix(attempt: Attempt, branch: str) -> bool:
+def _was_cut_from_the_fix(attempt: FixAttempt, branch: str) -> bool:
     moves = _moves(attempt.root, branch)
     return bool(moves) and git.contains(attempt.root, moves[-1][0], attempt.commit)
 
 
-def _is_on_a_branch(attempt: Attempt, tips: dict[str, str]) -> bool:
+def _is_on_a_branch(attempt: FixAttempt, tips: dict[str, str]) -> bool:
     """Under its own name or another, as when it was renamed for a pull request."""
     holding = ("for-each-ref", "--count=1", "--contains", attempt.commit, "refs/heads")
     return attempt.branch in tips or bool(git.answer(attempt.root, *holding))
 
 
-def _landing(attempt: Attempt, target: str, tips: dict[str, str]) -> str:
+def _landing(attempt: FixAttempt, target: str, tips: dict[str, str]) -> str:
     """The commit that brought the fix into the target, or an empty text."""
     root, since_base = attempt.root, f"{attempt.base}..{tips[target]}"
     if git.contains(root, tips[target], attempt.commit):

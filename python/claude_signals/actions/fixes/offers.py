@@ -7,7 +7,7 @@ import shlex
 import time
 
 from claude_signals.actions.fixes import record, runner
-from claude_signals.actions.fixes.record import Attempt
+from claude_signals.actions.fixes.record import FixAttempt
 from claude_signals.actions.fixes.unattended import needs_a_fix
 from claude_signals.base import files, paths, projects
 from claude_signals.base.exchange import wakeup
@@ -71,7 +71,7 @@ def start_in_background(store: Store, config: Config, given_id: str) -> str:
     )
 
 
-def review(attempt: Attempt) -> str:
+def review(attempt: FixAttempt) -> str:
     """The diff of an attempt that has a result, and the commands that take it or leave it."""
     in_root = f"git -C {shlex.quote(attempt.root)}"
     diffs, steps = [], []
@@ -92,7 +92,7 @@ def review(attempt: Attempt) -> str:
     return "\n".join([*diffs, "", *said, caution, "", *steps])
 
 
-def _patch_arguments(attempt: Attempt) -> str:
+def _patch_arguments(attempt: FixAttempt) -> str:
     """Below the top of a repository, such as one for dotfiles, git would silently skip it all."""
     root = os.path.realpath(attempt.root)
     below = os.path.relpath(root, projects.git_top_of(root) or root)

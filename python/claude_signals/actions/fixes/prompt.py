@@ -57,7 +57,7 @@ def _evidence(pattern: Pattern, place: Place) -> Iterator[str]:
     yield f"Seen in {pattern.frequency} of {plural(pattern.total_sessions, 'session')}"
     if pattern.command:
         yield f"Failing command: {_quote(pattern.command)}"
-    samples = dict.fromkeys(episode.sample for episode in reversed(pattern.episodes))
+    samples = dict.fromkeys(occurrence.sample for occurrence in reversed(pattern.occurrences))
     for sample in list(filter(None, samples))[:_MOST_SAMPLES]:
         yield f"{'Error' if pattern.is_error else 'Example'}: {_quote(sample)}"
     if remedy := pattern.safe_remedy:

@@ -35,7 +35,7 @@ _WITHOUT_A_RESULT = {
 
 
 @dataclass
-class Attempt:
+class FixAttempt:
     id: str
     pattern: str
     project: str
@@ -134,16 +134,16 @@ def lock_of(pattern_id: str) -> str:
     return paths.data_dir("locks", f"fix-{pattern_id}")
 
 
-def begin(store: Store, attempt: Attempt) -> None:
+def begin(store: Store, attempt: FixAttempt) -> None:
     store.decide(_KIND, attempt.pattern, attempt.project, attempt=vars(attempt))
 
 
-def update(store: Store, attempt: Attempt, **changes: object) -> None:
+def update(store: Store, attempt: FixAttempt, **changes: object) -> None:
     vars(attempt).update(changes)
     store.decide(_KIND, attempt.pattern, attempt.project, attempt={"id": attempt.id, **changes})
 
 
-def attempts(store: Store, project: str | None = None) -> list[Attempt]:
+def attempts(store: Store, project: str | None = None) -> list[FixAttempt]:
     """Oldest first."""
     found = _recorded(store, project)
     if abandoned := {one.id for one in found if one.outcome == RUNNING and not _is_alive(one)}:
@@ -158,16 +158,16 @@ def attempts(store: Store, project: str | None = None) -> list[Attempt]:
     return found
 
 
-def _recorded(store: Store, project: str | None) -> list[Attempt]:
+def _recorded(store: Store, project: str | None) -> list[FixAttempt]:
     fields: dict[str, dict[str, Any]] = {}
     for decision in store.decisions(_KIND, project=project):
         changes = decision.data["attempt"]
         fields.setdefault(changes["id"], {}).update(changes)
     # A run can end after its project was excluded, which erased its beginning.
-    return [Attempt(**one) for one in fields.values() if "pattern" in one]
+    return [FixAttempt(**one) for one in fields.values() if "pattern" in one]
 
 
-def _is_alive(attempt: Attempt) -> bool:
+def _is_alive(attempt: FixAttempt) -> bool:
     return locks.is_held(lock_of(attempt.pattern))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from claude_signals.actions.fixes import agents_file, cleanup, merges, record, refusals, workspace
 from claude_signals.actions.fixes.place import Place, place_of
 from claude_signals.actions.fixes.prompt import prompt_for
-from claude_signals.actions.fixes.record import Attempt
+from claude_signals.actions.fixes.record import FixAttempt
 from claude_signals.base import clock, locks, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import announcements
@@ -57,7 +57,7 @@ def check_ready(store: Store, config: Config, pattern: Pattern) -> None:
         )
 
 
-def fix(store: Store, config: Config, pattern: Pattern, unattended: bool = False) -> Attempt:
+def fix(store: Store, config: Config, pattern: Pattern, unattended: bool = False) -> FixAttempt:
     """A run that goes wrong is an outcome. Only what keeps it from starting is an error."""
     check_ready(store, config, pattern)
     with ExitStack() as stack:
@@ -73,11 +73,11 @@ def fix(store: Store, config: Config, pattern: Pattern, unattended: bool = False
     return attempt
 
 
-def announce(attempt: Attempt) -> None:
+def announce(attempt: FixAttempt) -> None:
     announcements.post(f"fix-{attempt.id}", f"Signals: {attempt.describe()}", attempt.project)
 
 
-def _attempts_at(store: Store, pattern: Pattern) -> list[Attempt]:
+def _attempts_at(store: Store, pattern: Pattern) -> list[FixAttempt]:
     return [one for one in record.attempts(store, pattern.project) if one.pattern == pattern.id]
 
 
@@ -86,7 +86,7 @@ def _already_running(pattern: Pattern) -> SignalsError:
     return SignalsError(f"A fix for {pattern.id} is already running. `{status}` reports on it.")
 
 
-def _is_spent(attempt: Attempt) -> bool:
+def _is_spent(attempt: FixAttempt) -> bool:
     """Its branch may give way to a new one."""
     return cleanup.is_abandoned(attempt) or bool(attempt.merged_at and cleanup.is_ours(attempt))
 
@@ -101,9 +101,9 @@ def _make_room(store: Store, pattern: Pattern) -> None:
             cleanup.delete_branch(attempt)
 
 
-def _plan(pattern: Pattern, config: Config, unattended: bool) -> Attempt:
+def _plan(pattern: Pattern, config: Config, unattended: bool) -> FixAttempt:
     place = place_of(pattern)
-    attempt = Attempt(uuid.uuid4().hex[:12], pattern.id, pattern.project, time.time())
+    attempt = FixAttempt(uuid.uuid4().hex[:12], pattern.id, pattern.project, time.time())
     attempt.root, attempt.base, attempt.unattended = place.root, place.base, unattended
     attempt.workspace = paths.state_dir("worktrees", f"fix-{attempt.id}")
     if branch := branch_for(pattern, place, config):
@@ -113,7 +113,7 @@ def _plan(pattern: Pattern, config: Config, unattended: bool) -> Attempt:
     return attempt
 
 
-def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: Attempt) -> None:
+def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: FixAttempt) -> None:
     result: dict[str, Any] = {"outcome": record.INTERRUPTED}
     try:
         start = workspace.create(attempt, config["scope_rules.ignore_paths"])
@@ -135,7 +135,9 @@ def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: Attempt)
             record.update(store, attempt, **result, workspace="")
 
 
-def _harvest(attempt: Attempt, pattern: Pattern, start: str, run: claude.Run) -> dict[str, Any]:
+def _harvest(
+    attempt: FixAttempt, pattern: Pattern, start: str, run: claude.ClaudeResult
+) -> dict[str, Any]:
     """Commit what can be committed, and make a patch of the rest."""
     result: dict[str, Any] = {}
     if attempt.branch and (edited := _result_tree(attempt, start)) != start:
@@ -153,13 +155,13 @@ def _harvest(attempt: Attempt, pattern: Pattern, start: str, run: claude.Run) ->
     return {**result, "outcome": outcome, "detail": detail}
 
 
-def _result_tree(attempt: Attempt, start: str, even_if_ignored: Sequence[str] = ()) -> str:
+def _result_tree(attempt: FixAttempt, start: str, even_if_ignored: Sequence[str] = ()) -> str:
     edited = workspace.snapshot(attempt.workspace, even_if_ignored)
     agents_file.keep_in_force(attempt, start, edited)
     return workspace.snapshot(attempt.workspace, list(filter(os.path.exists, even_if_ignored)))
 
 
-def _message(attempt: Attempt, pattern: Pattern) -> str:
+def _message(attempt: FixAttempt, pattern: Pattern) -> str:
     seen = f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')}"
     return (
         f"[signals] Fix: {pattern.description}\n\n"

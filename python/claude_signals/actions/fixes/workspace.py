@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from claude_signals.actions.fixes.record import Attempt
+from claude_signals.actions.fixes.record import FixAttempt
 from claude_signals.base import files, paths
 from claude_signals.patterns import causes
 from claude_signals.services import git
@@ -20,7 +20,7 @@ _PERSONAL_FOLDERS = ("agents", "commands", "hooks", "rules", "skills")
 _STAND_IN_AUTHOR = ("-c", "user.name=Signals", "-c", "user.email=signals@localhost")
 
 
-def create(attempt: Attempt, ignored: Sequence[str]) -> str:
+def create(attempt: FixAttempt, ignored: Sequence[str]) -> str:
     """Returns the tree that it starts with."""
     folder = attempt.workspace
     files.make_dir(folder)
@@ -62,7 +62,7 @@ def snapshot(folder: str, even_if_ignored: Sequence[str] = ()) -> str:
     return git.run_without_hooks(folder, "write-tree")
 
 
-def commit(attempt: Attempt, tree: str, message: str) -> str:
+def commit(attempt: FixAttempt, tree: str, message: str) -> str:
     """One commit on the base, even if Claude made some of its own."""
     has_author = git.answer(attempt.root, "var", "GIT_COMMITTER_IDENT")
     author = () if has_author else _STAND_IN_AUTHOR
@@ -76,7 +76,7 @@ def write_patch(folder: str, old_tree: str, new_tree: str, path: str) -> None:
     git.run(folder, "diff-tree", "-p", "--binary", f"--output={path}", old_tree, new_tree)
 
 
-def remove(attempt: Attempt) -> None:
+def remove(attempt: FixAttempt) -> None:
     """Not `worktree prune`, which would also forget the person's worktrees on an absent disk."""
     shutil.rmtree(attempt.workspace, ignore_errors=True)
     if attempt.branch:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from claude_signals.actions.schedule import job
 from claude_signals.actions.schedule.cron import Cron
-from claude_signals.actions.schedule.job import Run, Scheduler
+from claude_signals.actions.schedule.job import DailyRun, Scheduler
 from claude_signals.actions.schedule.launchd import Launchd
 from claude_signals.actions.schedule.systemd import Systemd
 from claude_signals.base.errors import SignalsError
@@ -28,7 +28,7 @@ class Status:
     catches_up: bool  # Whether a run that was missed in sleep is made up for.
     entries: list[str]  # Where the timer is written down.
     log: str
-    last_run: Run | None  # By the timer or by hand.
+    last_run: DailyRun | None  # By the timer or by hand.
     problem: str = ""  # Why an installed timer will not run.
 
     @property

@@ -40,7 +40,7 @@ class Scheduler(Protocol):
 
 
 @dataclass
-class Run:
+class DailyRun:
     time: float
     failed: list[str]  # The steps that failed.
 
@@ -101,6 +101,6 @@ def note_run(failed: list[str]) -> None:
     files.write_json(paths.data_dir("daily.json"), {"time": time.time(), "failed": failed})
 
 
-def last_run() -> Run | None:
+def last_run() -> DailyRun | None:
     note = files.read_json(paths.data_dir("daily.json"))
-    return Run(note["time"], note.get("failed", [])) if "time" in note else None
+    return DailyRun(note["time"], note.get("failed", [])) if "time" in note else None

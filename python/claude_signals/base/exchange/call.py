@@ -126,7 +126,7 @@ class HookCall:
 def _brought_up_to_date(values: dict[str, Any]) -> dict[str, Any]:
     """Another release published them: it had other keys, and may have let a project be louder."""
     from claude_signals.base.exchange import snapshot
-    from claude_signals.base.settings import SETTINGS, defaults
+    from claude_signals.base.settings.table import SETTINGS, defaults
 
     personal = {**defaults(), **snapshot.read("settings").get("values", {})}
     quieter = {

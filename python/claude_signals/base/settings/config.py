@@ -14,7 +14,7 @@ from claude_signals import __version__
 from claude_signals.base import files, paths, redaction, yamlfiles
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import announcements, snapshot
-from claude_signals.base.settings import SETTINGS, defaults
+from claude_signals.base.settings.table import SETTINGS, defaults
 from claude_signals.base.text import one_line, short_hash
 
 _SECTIONS = {key.rsplit(".", up)[0] for key in SETTINGS for up in range(1, key.count(".") + 1)}
@@ -236,8 +236,8 @@ def unknown_key(key: str) -> str:
 def _problem_with(key: str, value: Any) -> str:
     """Why the value cannot be used as it was typed; empty if it can."""
     is_patterns = key == "redaction.patterns"
-    if not SETTINGS[key].kind.accepts(value):
-        expected = f"{key}: expected {SETTINGS[key].kind.expected}"
+    if not SETTINGS[key].type.accepts(value):
+        expected = f"{key}: expected {SETTINGS[key].type.expected}"
         found = one_line(redaction.redact(_sketch(value)), 60)
         return f"{expected}." if is_patterns else f"{expected}, found {found}."  # It may be secret.
     if not key.startswith(("redaction.", "scope_rules.")):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 UP, DOWN = 1, -1
 
 
-class Kind:
+class ValueType:
     def __init__(self, expected: str, accepts: Callable[[Any], bool]) -> None:
         self.expected = expected
         self.accepts = accepts
@@ -24,7 +24,7 @@ class Setting:
         self,
         key: str,
         default: object,
-        kind: Kind,
+        type: ValueType,
         meaning: str,
         per_project: bool = False,
         louder: int = 0,
@@ -35,7 +35,7 @@ class Setting:
         """
         self.key = key
         self.default = default
-        self.kind = kind
+        self.type = type
         self.meaning = meaning
         self.per_project = per_project
         self.louder = louder
@@ -59,26 +59,26 @@ def _is_expressions(value: Any) -> bool:
         return False
 
 
-def whole(least: int) -> Kind:
-    return Kind(
+def whole(least: int) -> ValueType:
+    return ValueType(
         f"a whole number, {least} or more",
         lambda value: _is_number(value) and isinstance(value, int) and value >= least,
     )
 
 
-def one_of(*choices: str) -> Kind:
-    return Kind("one of " + ", ".join(choices), lambda value: value in choices)
+def one_of(*choices: str) -> ValueType:
+    return ValueType("one of " + ", ".join(choices), lambda value: value in choices)
 
 
-SWITCH = Kind("true or false", lambda value: isinstance(value, bool))
-NUMBER = Kind("a number, 0 or more", _is_number)
-POSITIVE = Kind("a number above 0", lambda value: NUMBER.accepts(value) and value > 0)
-RATIO = Kind("a number from 0 to 1", lambda value: _is_number(value) and value <= 1)
-TEXT = Kind("text", lambda value: isinstance(value, str))
-TEXTS = Kind("a list of texts", _is_texts)
-EXPRESSIONS = Kind("a list of regular expressions", _is_expressions)
+SWITCH = ValueType("true or false", lambda value: isinstance(value, bool))
+NUMBER = ValueType("a number, 0 or more", _is_number)
+POSITIVE = ValueType("a number above 0", lambda value: NUMBER.accepts(value) and value > 0)
+RATIO = ValueType("a number from 0 to 1", lambda value: _is_number(value) and value <= 1)
+TEXT = ValueType("text", lambda value: isinstance(value, str))
+TEXTS = ValueType("a list of texts", _is_texts)
+EXPRESSIONS = ValueType("a list of regular expressions", _is_expressions)
 SEVERITY = one_of("low", "medium", "high")
-NUMBERS_BY_NAME = Kind(
+NUMBERS_BY_NAME = ValueType(
     "names with a number each",
     lambda value: isinstance(value, dict) and all(map(_is_number, value.values())),
 )

@@ -5,48 +5,362 @@ Each rule answers None unless the change could explain why that kind of error we
 
 from __future__ import annotations
 
-from claude_signals.detect.findings import Remedy
-from claude_signals.detect.remedies import arguments, programs, surroundings
-from claude_signals.detect.remedies.attempt import ALIKE, Attempt, likeness
+import os
+import re
+
+from claude_signals.base.text import code_span
+from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Remedy
+from claude_signals.detect.remedies.tries import ALIKE, CommandTry, can_be_quoted, likeness, span
 from claude_signals.detect.similarity import similarity
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import syntax
-from claude_signals.shell.blame import remote_culprit
-from claude_signals.shell.faults import Fault
+from claude_signals.shell import messages, syntax
+from claude_signals.shell.blame import names, remote_culprit
+from claude_signals.shell.check_commands import runs_of
+from claude_signals.shell.command_errors import CommandError
+from claude_signals.shell.syntax import Step
 
 
-def between(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+def between(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
     if old.words[0] == "cd":
-        return surroundings.changed_cd(old, new)
-    if fault.kind in (shapes.GLOB, shapes.SYNTAX) and fault.subject:
-        return arguments.protected_word(fault, old, new)
+        return changed_cd(old, new)
+    if error.kind in (messages.GLOB, messages.SYNTAX) and error.subject:
+        return protected_word(error, old, new)
     if old.words == new.words:
         return (
-            surroundings.changed_setting(fault, old, new)
-            or arguments.changed_quoting(old, new)
-            or surroundings.done_first(fault, old, new)
+            changed_setting(error, old, new)
+            or changed_quoting(old, new)
+            or done_first(error, old, new)
         )
     if old.words[0] != new.words[0]:
-        return programs.changed_head(fault, old, new)
+        return changed_head(error, old, new)
     is_same_work = old.program == new.program and likeness(old.words, new.words) >= ALIKE
     return (
-        (surroundings.changed_setting(fault, old, new) if is_same_work else None)
-        or _changed_remotely(fault, old, new)
-        or arguments.changed_arguments(fault, old, new)
-        or programs.other_subcommand(fault, old, new)
-        or programs.other_check(fault, old, new)
+        (changed_setting(error, old, new) if is_same_work else None)
+        or _changed_remotely(error, old, new)
+        or changed_arguments(error, old, new)
+        or other_subcommand(error, old, new)
+        or other_check(error, old, new)
     )
 
 
-def _changed_remotely(fault: Fault, old: Attempt, new: Attempt) -> Remedy | None:
+def _changed_remotely(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
     """Inside the command line that ssh was given."""
     before, after = syntax.remote_steps(old.step), syntax.remote_steps(new.step)
-    blamed = remote_culprit(fault.kind, fault.subject, old.step)
+    blamed = remote_culprit(error.kind, error.subject, old.step)
     if not blamed or not after:
         return None
     nearest = max(after, key=lambda step: similarity(step.text, blamed.text))
-    remedy = between(fault, Attempt(before, blamed, ""), Attempt(after, nearest, ""))
+    remedy = between(error, CommandTry(before, blamed, ""), CommandTry(after, nearest, ""))
     if remedy:
         remedy.failed = syntax.remotely(old.written, remedy.failed)
         remedy.worked = syntax.remotely(new.written, remedy.worked)
     return remedy
+
+
+# Remedies that change what is run: a wrapper dropped or added, or another program.
+
+
+_LONGEST_HEAD = 4
+_RUNS_THE_REST = ("run", "exec", "x", "-m", "--", "-c", "--command", "bash", "sh")
+_HANDLES_FILES = frozenset(("rm", "cp", "mv", "chmod", "touch", "mkdir", "open", "git"))
+
+
+def changed_head(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    remedy = _without_wrapper(old, new)
+    if remedy or (syntax.only_shows(new.step) and not syntax.only_shows(old.step)):
+        return remedy
+    remedy = _with_wrapper(error, old, new) or _swap(error, old, new)
+    if remedy:  # After `source venv/bin/activate`, it is not the new name that did it.
+        return prepared(old, new) or remedy
+    return other_check(error, old, new)
+
+
+def _without_wrapper(old: CommandTry, new: CommandTry) -> Remedy | None:
+    for start, word in enumerate(old.words[1 : _LONGEST_HEAD + 1], 1):
+        rest = old.words[start:]
+        is_same = word == new.words[0] and syntax.program_key(rest) == new.program
+        if is_same and likeness(rest, new.words) >= 0.5:
+            wrapper = [word for word in old.words[:start] if word[:1] not in "-0123456789"]
+            return old.mended_by(new, f"drop {span(*wrapper)}", f"drop {old.words[0]}")
+    return None
+
+
+def _with_wrapper(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    name = syntax.program_name(old.words[0])
+    head = enumerate(map(syntax.program_name, new.words[1 : _LONGEST_HEAD + 3]), 1)
+    start = next((position for position, word in head if _are_namesakes(name, word)), 0)
+    wrapper, rest = new.words[:start], new.words[start:]
+    if not wrapper or wrapper[0] in _HANDLES_FILES:
+        return None
+    runs_it = wrapper[-1] in _RUNS_THE_REST or new.step.unwrapped == syntax.unwrap(rest)
+    if not (runs_it or (rest == old.words and len(rest) > 1)):
+        return None
+    if error.kind != messages.MISSING_PROGRAM and likeness(old.words, rest) < ALIKE:
+        return None
+    key = FOUND_BY_ITS_FOLDER if "/bin/" in wrapper[0] else f"through {wrapper[0]}"
+    return old.mended_by(new, f"run it through {span(*wrapper)}", key)
+
+
+def _swap(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    before, after = syntax.program_name(old.words[0]), syntax.program_name(new.words[0])
+    if after in _HANDLES_FILES or old.words[0] in new.words:
+        return None
+    head = new.words[:2] if before == "-".join(new.words[:2]) else new.words[:1]
+    old_rest, new_rest = old.words[1:], new.words[len(head) :]
+    is_namesake = len(head) == 2 or _are_namesakes(before, after)
+    if is_namesake:
+        related = error.kind == messages.MISSING_PROGRAM or likeness(old_rest, new_rest) >= ALIKE
+    else:
+        same_operands = old.operands == new.operands or likeness(old_rest, new_rest) >= 0.85
+        related = bool(old.operands) and same_operands
+    same_objects = old.operands[1:] == new.operands[1:] != []  # As `install x` and `add x`.
+    if not (related or same_objects):
+        return None
+    is_by_folder = is_namesake and "/bin/" in head[0]
+    key = FOUND_BY_ITS_FOLDER if is_by_folder else f"use {after} for {before}"
+    return old.mended_by(new, f"use {span(*head)} instead of {span(old.words[0])}", key)
+
+
+def _are_namesakes(one: str, other: str) -> bool:
+    """As python and python3, timeout and gtimeout, or npm and npm.cmd."""
+    shorter, longer = sorted((one, other), key=len)
+    extra = longer.replace(shorter, "", 1).strip("0123456789.")
+    return len(shorter) > 1 and shorter in longer and (len(extra) <= 1 or extra in ("cmd", "exe"))
+
+
+def other_subcommand(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    """A service refused one way in, and the same client took another to the same thing."""
+    if error.kind != messages.SERVICE or old.program == new.program or syntax.only_shows(new.step):
+        return None
+    reached = {part for word in new.operands for part in word.split("/")}
+    if reached.isdisjoint(old.operands[2:3]):
+        return None
+    return old.mended_by(new, f"use {span(new.program)} instead", f"use {new.program}")
+
+
+def other_check(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    """A script that does not exist, or a runner that only the project's own script can find."""
+    before, after = ([run for _, run in runs_of(one.step.text) if run] for one in (old, new))
+    if not (before and after and before[0].kind and before[0].kind == after[0].kind):
+        return None
+    is_own_script = after[0].runner is None and before[0].runner is not None
+    if error.kind == messages.MISSING_SCRIPT or (
+        error.kind == messages.MISSING_PROGRAM and is_own_script
+    ):
+        return old.mended_by(new, f"use {span(*new.written)} instead", f"use {after[0].name}")
+    return None
+
+
+# Remedies that keep the program and change its arguments.
+
+
+_ABOUT_PATHS = (messages.WRONG_DIRECTORY, messages.MISSING_PATH, messages.MISSING_SCRIPT)
+# No argument mends these, so a success with other arguments was luck.
+_BEYOND_ARGUMENTS = (messages.NETWORK, messages.MISSING_MODULE)
+_NAME_A_DIRECTORY = ("-C", "--prefix", "--cwd", "--dir", "--directory", "--project")
+_ONLY_ABOUT_OUTPUT = ("-v", "-vv", "-q", "-s", "--verbose", "--quiet", "--silent", "--debug")
+
+
+def protected_word(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    """The shell tripped over a bare word. Quoting it and leaving it out are the same lesson."""
+    bare = [word for word in old.written if names(word, error.subject) or error.subject in word]
+    if not bare or any(bare[0] in step.written for step in new.steps):
+        return None
+    if bare[0] in new.words:
+        what = (
+            "arguments that hold `*`, `?` or `[`" if error.kind == messages.GLOB else span(bare[0])
+        )
+        return old.mended_by(new, f"quote {what}", QUOTING)
+    if old.words[0] != new.words[0]:
+        return None
+    others = {step.text for step in syntax.pipeline_heads(old.steps) if len(step.words) > 2}
+    shared = set(old.operands) & set(new.operands) or others & new.texts
+    if shared or likeness(old.words, new.words) >= 0.75:
+        return old.mended_by(new, f"leave out the unquoted {span(bare[0])}", QUOTING)
+    return None
+
+
+def changed_quoting(old: CommandTry, new: CommandTry) -> Remedy | None:
+    quoted = [after for before, after in zip(old.written, new.written) if before != after]
+    if not quoted:
+        return None
+    marks = "single quotes" if quoted[0][0] == "'" else "quotes"
+    return old.mended_by(new, f"put {marks} round the argument", QUOTING)
+
+
+def changed_arguments(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    if remedy := _replaced_word(error, old, new):
+        return remedy
+    if error.kind in _ABOUT_PATHS:
+        return _changed_path(old, new) if old.program == new.program else None
+    is_blamed_still = error.subject.startswith("-") and error.subject in new.words
+    if error.kind in _BEYOND_ARGUMENTS or is_blamed_still or new.meanwhile or new.was_edited:
+        return None
+    if old.program == new.program and (remedy := _changed_flags(old, new)):
+        return remedy
+    return _one_word_changed(error, old, new)
+
+
+def _replaced_word(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    """The error named a flag, subcommand or script, and the new command does without it."""
+    if error.kind not in (messages.BAD_ARGUMENTS, messages.MISSING_SCRIPT):
+        return None
+    blamed = [word for word in old.words[1:] if names(word, error.subject)]
+    if not blamed or any(names(word, error.subject) for word in new.words[1:]):
+        return None
+    is_in_a_list = "," in blamed[0]
+    word = error.subject if is_in_a_list else blamed[0].partition("=")[0]
+    is_flag = word.startswith("-")
+    added = [one for one in (new.flags if is_flag else new.operands) if one not in old.words]
+    if is_flag or is_in_a_list:
+        related = old.program == new.program
+    else:
+        kept = set(old.words[1:]) & set(new.words[1:]) - {"run"}
+        related = bool(kept) or any(similarity(word, one) >= ALIKE for one in added[:1])
+    if not related:
+        return None
+    is_swap = added and not is_in_a_list
+    change = f"use {span(added[0])} instead of {span(word)}" if is_swap else f"drop {span(word)}"
+    return old.mended_by(new, change, f"without {word}")
+
+
+def _changed_flags(old: CommandTry, new: CommandTry) -> Remedy | None:
+    added = [flag for flag in new.flags if flag not in (*old.flags, *_ONLY_ABOUT_OUTPUT)]
+    dropped = [flag for flag in old.flags if flag not in (*new.flags, *_ONLY_ABOUT_OUTPUT)]
+    lost = [word for word in old.operands if word not in new.operands]
+    if not (added or dropped) or len(lost) > len(dropped) or max(len(added), len(dropped)) > 2:
+        return None
+    if len(new.words) == 1 and lost:  # Its script now comes from a heredoc.
+        return None
+    if added and dropped:
+        change = f"use {span(*added)} instead of {span(*dropped)}"
+    else:
+        change = f"add {span(*added)}" if added else f"drop {span(*dropped)}"
+    return old.mended_by(new, change, "flags " + (added or dropped)[0].partition("=")[0])
+
+
+def _one_word_changed(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    """One word put in, or one that the error mentions replaced. All else is the same."""
+    added = [word for word in new.written if word not in old.written]
+    lost = [word for word in old.written if word not in new.written]
+    if len(added) != 1 or len(lost) > 1 or added[0].startswith("-") or " " in added[0]:
+        return None
+    if not lost:
+        is_inserted = new.written[-1] == old.written[-1]  # Not merely one more file.
+        return old.mended_by(new, f"add {span(*added)}", f"add {added[0]}") if is_inserted else None
+    if lost[0].strip("'\"") not in error.message or error.kind == messages.NOT_A_FILE:
+        return None
+    new_parts = set(re.findall(r"\w+", added[0])) - set(re.findall(r"\w+", lost[0]))
+    key = f"use {' '.join(sorted(new_parts))}"  # `main..HEAD` and `main` both become `master`.
+    return old.mended_by(new, f"use {span(*added)} instead of {span(*lost)}", key)
+
+
+def _changed_path(old: CommandTry, new: CommandTry) -> Remedy | None:
+    options = [flag for flag in new.flags if flag in _NAME_A_DIRECTORY and flag not in old.flags]
+    if options:
+        return old.mended_by(new, f"name the directory with {span(*options)}", DIRECTORY)
+    for before in set(old.operands) - set(new.operands):
+        for after in set(new.operands) - set(old.operands):
+            shorter, longer = sorted((before.lstrip("./"), after.lstrip("./")), key=len)
+            if shorter and longer.endswith("/" + shorter):
+                change = "give the path in full, or from where the last command left the shell"
+                return old.mended_by(new, change, DIRECTORY)
+    return None
+
+
+# Remedies that leave the command as it was, and change where, with what or after what it runs.
+
+
+# Activating a virtual environment, extending PATH and giving the full path are one remedy.
+FOUND_BY_ITS_FOLDER = "found by its folder"
+_THE_SAME_ANYWHERE = (messages.GLOB, messages.SYNTAX, messages.BAD_ARGUMENTS, messages.NETWORK)
+_MOST_STEPS_FIRST = 2
+_PASSING = (
+    r"(?i)\b(?:50[0234]|429|eof|eagain|ebusy|enotfound|eai_again)\b|temporar|try again|rate.?limit"
+    r"|time[d ]*out|unavailable|bad gateway|internal server|broken pipe|socket hang|no such host"
+    r"|connection|network|too many requests|overloaded"
+)
+
+
+def changed_cd(old: CommandTry, new: CommandTry) -> Remedy | None:
+    wanted = syntax.main_step(old.steps)
+    if wanted is None or wanted is old.step or new.moves == [old.text]:
+        return None
+    if wanted.program != new.program or likeness(wanted.words, new.words) < 0.5:
+        return None
+    is_plain = all(step.words[0] == "cd" for step in new.steps if "cd" in step.words[:2])
+    if not is_plain:
+        return None
+    failed = f"{old.text} && {syntax.brief(wanted.written)}"
+    change = f"use {code_span(new.moves[0])}" if new.moves else "drop the `cd`"
+    return Remedy(failed, " && ".join([*new.moves, new.text]), change, DIRECTORY)
+
+
+def changed_setting(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    return prepared(old, new) or _with_variable(old, new) or _moved(error, old, new)
+
+
+def prepared(old: CommandTry, new: CommandTry) -> Remedy | None:
+    added = [step for step in new.preparations if step not in old.preparations]
+    if not added:
+        return None
+    subject = added[0].partition(" ")[2].partition("=")[0]
+    finds_it = subject == "PATH" or subject.endswith("/activate")
+    key = FOUND_BY_ITS_FOLDER if finds_it else f"set {subject}"
+    if not all(can_be_quoted(step) and step in new.command for step in added):
+        return None
+    change = f"run {code_span(' && '.join(added))} first"
+    return Remedy(old.text, " && ".join([*added, new.text]), change, key)
+
+
+def _with_variable(old: CommandTry, new: CommandTry) -> Remedy | None:
+    added = [word for word in new.variables if word not in old.variables]
+    if not added:
+        return None
+    name = added[0].partition("=")[0]
+    key = FOUND_BY_ITS_FOLDER if name == "PATH" else f"set {name}"
+    return old.mended_by(new, f"set {span(*added)}", key)
+
+
+def _moved(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    # A transcript's working directory can lag behind the shell's, so a new `cd` counts as such.
+    has_moved = old.directory != new.directory or (new.moves and new.moves != old.moves)
+    if not has_moved or error.kind in _THE_SAME_ANYWHERE:
+        return None
+    place = code_span(os.path.basename(new.directory) or "/", 60)
+    moves = new.moves or [f"cd {os.path.relpath(new.directory or '.', old.directory or '.')}"]
+    failed, worked = " && ".join([*old.moves, old.text]), " && ".join([*moves, new.text])
+    return Remedy(failed, worked, f"run it from the {place} directory", DIRECTORY)
+
+
+def done_first(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
+    """The same step worked, and only a command or two lay between. A plain retry is no remedy."""
+    steps = [step for line in new.meanwhile for step in syntax.parse(line) if changes_things(step)]
+    if new.was_edited or not 0 < len(steps) <= _MOST_STEPS_FIRST:
+        return None
+    if error.kind in (messages.BAD_ARGUMENTS, messages.TIMEOUT, messages.NEEDS_TERMINAL):
+        return None
+    if may_pass_by_itself(error) and not _starts_what_was_refused(error, steps[-1]):
+        return None
+    if not all(map(can_be_quoted, new.meanwhile)):
+        return None
+    change = f"run {' and then '.join(map(code_span, new.meanwhile))} first"
+    worked = " && ".join([*new.meanwhile, new.text])
+    return Remedy(old.text, worked, change, f"{DONE_FIRST}{steps[-1].program}")
+
+
+def may_pass_by_itself(error: CommandError) -> bool:
+    return error.kind == messages.NETWORK or bool(re.search(_PASSING, error.message))
+
+
+def _starts_what_was_refused(error: CommandError, step: Step) -> bool:
+    is_refused = re.search(r"(?i)refused|(?:cannot|can't|could not) connect", error.message)
+    is_local = re.search(r"localhost|127\.0\.0\.1|::1|\.sock|socket", error.message)
+    return bool(is_refused and is_local) and not {"up", "start"}.isdisjoint(step.words[1:4])
+
+
+def changes_things(step: Step) -> bool:
+    """Neither looking around nor running a check can mend anything."""
+    is_listing = step.program in ("git branch", "git remote") and len(step.words) < 4
+    if syntax.only_shows(step) or is_listing or step.words[0] in syntax.PREPARATIONS:
+        return False
+    return not any(run and run.kind in ("test", "lint") for _, run in runs_of(step.text))

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from claude_signals.base.text import code_span
 from claude_signals.detect.findings import Remedy
-from claude_signals.detect.remedies import changes, surroundings, vetting
-from claude_signals.detect.remedies.attempt import Attempt
+from claude_signals.detect.remedies import changes, vetting
+from claude_signals.detect.remedies.tries import CommandTry
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import safety, syntax
-from claude_signals.shell.faults import Fault
+from claude_signals.shell import messages, safety, syntax
+from claude_signals.shell.command_errors import CommandError
 from claude_signals.transcripts import events
 
 LOOK_AHEAD = 25  # Calls of any tool.
@@ -24,8 +23,8 @@ _DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
 def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remedy | None:
-    fault = failed.fault
-    if fault is None or fault.kind == shapes.NO_SHELL:
+    error = failed.error
+    if error is None or error.kind == messages.NO_SHELL:
         return None
     following = [
         call
@@ -33,22 +32,22 @@ def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remed
         if call.event.started - failed.event.time < _LONGEST_WAIT
         and call.event.message_id != failed.event.message_id  # Sent before the error was seen.
     ]
-    if fault.kind == shapes.MISSING_TOOL:
-        return _stand_in(failed, fault, following)
-    if fault.step is None:
+    if error.kind == messages.MISSING_TOOL:
+        return _stand_in(failed, error, following)
+    if error.step is None:
         return None
-    old = Attempt(failed.steps, fault.step, failed.event.cwd, failed.event.target)
+    old = CommandTry(failed.steps, error.step, failed.event.cwd, failed.event.target)
     tries = list(_attempts_after(old, following))
     tries.sort(key=lambda found: similarity(found[1].step.text, old.step.text), reverse=True)
     for call, new in tries[:_MOST_COMMANDS]:
-        if remedy := changes.between(fault, old, new):
-            vetted = vetting.vetted(remedy, fault, old, new, failed.event.text, timeline.roots)
+        if remedy := changes.between(error, old, new):
+            vetted = vetting.vetted(remedy, error, old, new, failed.event.text, timeline.roots)
             vetted.was_objected_to = vetting.was_objected_to(vetted, timeline, failed, call)
             return vetted
     return None
 
 
-def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[tuple[Call, Attempt]]:
+def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[tuple[Call, CommandTry]]:
     """Each step that ran, with what was done since the error. Looking around uses up no turn."""
     meanwhile: list[str] = []
     was_edited = False
@@ -66,10 +65,10 @@ def _attempts_after(old: Attempt, calls: Sequence[Call]) -> Iterator[tuple[Call,
             if _DOES_NOTHING.intersection(step.words) <= set(old.words) and call.got_through:
                 first = [_before(step, call.steps, command)] if has_changed_things else []
                 done = [*meanwhile, *first]
-                yield call, Attempt(call.steps, step, call.event.cwd, command, done, was_edited)
+                yield call, CommandTry(call.steps, step, call.event.cwd, command, done, was_edited)
                 if step.written == old.step.written and old.words[0] != "cd":
                     return  # Whatever changes later was not needed.
-            has_changed_things |= surroundings.changes_things(step) and step.text not in old.texts
+            has_changed_things |= changes.changes_things(step) and step.text not in old.texts
         if has_changed_things:
             meanwhile = [*meanwhile, command]
 
@@ -86,9 +85,9 @@ def _before(step: syntax.Step, steps: tuple[syntax.Step, ...], command: str) -> 
     return " && ".join([*(one.text for one in earlier), "…"])
 
 
-def _stand_in(failed: Call, fault: Fault, following: Sequence[Call]) -> Remedy | None:
+def _stand_in(failed: Call, error: CommandError, following: Sequence[Call]) -> Remedy | None:
     """For a skill, agent or tool that does not exist: a call that carries the same name."""
-    name = fault.subject.rpartition(":")[2].lower()
+    name = error.subject.rpartition(":")[2].lower()
     for call in (call for call in following if call.got_through):
         event = call.event
         if event.tool == failed.event.tool and name in event.target.lower():

@@ -9,13 +9,12 @@ from dataclasses import replace
 from claude_signals.base.text import CODE_SPAN
 from claude_signals.detect import wording
 from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
-from claude_signals.detect.remedies.attempt import Attempt, can_be_quoted
+from claude_signals.detect.remedies.tries import CommandTry, can_be_quoted
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import names, safety, syntax
+from claude_signals.shell import messages, names, safety, syntax
 from claude_signals.shell.blame import remote_culprit
-from claude_signals.shell.faults import Fault
+from claude_signals.shell.command_errors import CommandError
 from claude_signals.shell.syntax import Step
 from claude_signals.transcripts import events
 
@@ -23,21 +22,31 @@ _REPLIES_THAT_COUNT = 2
 
 
 def vetted(
-    remedy: Remedy, fault: Fault, old: Attempt, new: Attempt, output: str, roots: Sequence[str]
+    remedy: Remedy,
+    error: CommandError,
+    old: CommandTry,
+    new: CommandTry,
+    output: str,
+    roots: Sequence[str],
 ) -> Remedy:
     """The remedy with the gate's answer, and with its command line if that may be quoted."""
-    held_because = _why_held(remedy, fault, old, new, output, roots)
+    held_because = _why_held(remedy, error, old, new, output, roots)
     is_quotable = can_be_quoted(new.command) and names.without_wordy(new.command) == new.command
     if remedy.key.startswith(DONE_FIRST) or not is_quotable:
         return replace(remedy, held_because=held_because)
-    is_fit = bool(held_because) or _is_safe_throughout(fault, old, new, roots)
+    is_fit = bool(held_because) or _is_safe_throughout(error, old, new, roots)
     return replace(remedy, held_because=held_because, example=new.command if is_fit else "")
 
 
 def _why_held(
-    remedy: Remedy, fault: Fault, old: Attempt, new: Attempt, output: str, roots: Sequence[str]
+    remedy: Remedy,
+    error: CommandError,
+    old: CommandTry,
+    new: CommandTry,
+    output: str,
+    roots: Sequence[str],
 ) -> str:
-    failed, worked = _compared(fault, old, new)
+    failed, worked = _compared(error, old, new)
     beside = [step for step in new.earlier if step.text in new.preparations]
     beside = [step for step in beside if step.text not in old.preparations]
     if remedy.key.startswith(DONE_FIRST):
@@ -49,32 +58,34 @@ def _why_held(
         if old.words[0] == "cd" and not beside:
             return ""  # All that it teaches is to leave out a `cd` that fails.
         has_moved = not beside and old.directory != new.directory
-        if has_moved and not safety.may_move(worked, fault.kind, new.directory, roots):
+        if has_moved and not safety.may_move(worked, error.kind, new.directory, roots):
             return safety.ANOTHER_PLACE
     quoted = " ".join(span[2] for span in re.finditer(CODE_SPAN, remedy.change))
     is_suggested = any(safety.is_suggested(step, failed, output) for step in (*beside, worked))
-    reason = safety.why_held(failed, worked, fault.kind, beside, new.started_in, roots)
+    reason = safety.why_held(failed, worked, error.kind, beside, new.started_in, roots)
     is_outputs = is_suggested or names.without_wordy(quoted) != quoted
     return reason or (safety.FROM_THE_OUTPUT if is_outputs else "")
 
 
-def _is_safe_throughout(fault: Fault, old: Attempt, new: Attempt, roots: Sequence[str]) -> bool:
+def _is_safe_throughout(
+    error: CommandError, old: CommandTry, new: CommandTry, roots: Sequence[str]
+) -> bool:
     """Claude copies an example whole, so every step of it must pass."""
-    failed, worked = _compared(fault, old, new)
+    failed, worked = _compared(error, old, new)
     others = [step for step in (*new.steps, *syntax.remote_steps(new.step)) if step is not new.step]
     beside = [step for step in others if step is not worked]
-    reason = safety.why_held(failed, worked, fault.kind, beside, new.started_in, roots, True)
+    reason = safety.why_held(failed, worked, error.kind, beside, new.started_in, roots, True)
     return not reason and not syntax.has_redirection(new.command)
 
 
-def _compared(fault: Fault, old: Attempt, new: Attempt) -> tuple[Step, Step]:
+def _compared(error: CommandError, old: CommandTry, new: CommandTry) -> tuple[Step, Step]:
     """The two steps that the remedy is about: behind a failed `cd` or inside ssh, if need be."""
     if old.words[0] == "cd":
         return syntax.main_step(old.steps) or old.step, new.step
     remote = syntax.remote_steps(new.step)
-    blamed = remote_culprit(fault.kind, fault.subject, old.step)
+    blamed = remote_culprit(error.kind, error.subject, old.step)
     is_same_host = old.words[:-1] == new.words[:-1] and old.words != new.words
-    if blamed and remote and is_same_host and fault.kind != shapes.NETWORK:
+    if blamed and remote and is_same_host and error.kind != messages.NETWORK:
         return blamed, max(remote, key=lambda step: similarity(step.text, blamed.text))
     return old.step, new.step
 

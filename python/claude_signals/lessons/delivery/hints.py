@@ -5,7 +5,7 @@ from __future__ import annotations
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.text import code_span, plural
 from claude_signals.lessons.delivery import context
-from claude_signals.shell import checks, facts, faults, syntax
+from claude_signals.shell import checks, command_errors, facts, syntax
 from claude_signals.shell.names import is_plain_name, without_wordy
 from claude_signals.transcripts import events
 
@@ -21,18 +21,18 @@ def after_result(call: HookCall, event: events.Event) -> str:
         return ""
     facts.distill(event)
     check = event.check or checks.check_of(event)
-    fault = faults.fault_of(event, check)
-    if fault and not fault.is_probe and (remedy := _remedy(call, fault)):
+    error = command_errors.error_of(event, check)
+    if error and not error.is_probe and (remedy := _remedy(call, error)):
         return remedy
-    could_run = check and (check.summary or not fault)
+    could_run = check and (check.summary or not error)
     if check and could_run and check.passed is False and call.settings["memory.self_heal"]:
         return _failed_check(call, check, is_hidden=event.status == events.OK)
     return ""
 
 
-def _remedy(call: HookCall, fault: faults.Fault) -> str:
+def _remedy(call: HookCall, error: command_errors.CommandError) -> str:
     for project in (call.project, ""):
-        entry = snapshot.read("hints", project).get(fault.fingerprint)
+        entry = snapshot.read("hints", project).get(error.fingerprint)
         if entry and not context.has_passed_the_gate(entry, project):
             continue
         if entry and context.first_time(call, f"hint {entry['id']}"):

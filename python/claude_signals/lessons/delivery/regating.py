@@ -11,8 +11,7 @@ import re
 from claude_signals.base import files
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.text import CODE_SPAN
-from claude_signals.shell import error_shapes as shapes
-from claude_signals.shell import names, safety, syntax
+from claude_signals.shell import messages, names, safety, syntax
 
 _TEST_LESSON = " broke in several sessions, and an edit of "
 QUOTES_OUTPUT = "it repeats a name that a tool printed"
@@ -27,9 +26,9 @@ def why_held(learning: str, failed: str, worked: str, kind: str, project: str) -
     old, new = syntax.parse(failed), syntax.parse(worked)
     if not old or not new:
         return ""
-    if kind == shapes.MISSING_TOOL:
+    if kind == messages.MISSING_TOOL:
         return safety.why_stand_in_is_held(worked)
-    if kind == shapes.NETWORK and len(new) > 1:
+    if kind == messages.NETWORK and len(new) > 1:
         return safety.ANOTHER_STEP
     return safety.why_held(old[-1], new[-1], kind, new[:-1], project, [project], is_example=True)
 
@@ -69,6 +68,6 @@ def _fields(lesson_id: str, project: str) -> dict[str, str]:
             continue
     kinds = re.findall(r"(?m)^ *- (\w+)\r?$", content)
     fields["kind"] = next(
-        (kind for kind in kinds if kind in (*shapes.MEANINGS, "missing_tool")), ""
+        (kind for kind in kinds if kind in (*messages.MEANINGS, "missing_tool")), ""
     )
     return fields

@@ -13,7 +13,7 @@ from itertools import chain
 
 from claude_signals.lessons.imports import events, streams, tracebacks
 from claude_signals.lessons.imports.tracebacks import Crash, Frame
-from claude_signals.shell.fingerprints import generalise
+from claude_signals.shell.messages import generalise
 from claude_signals.store import codec
 
 MOST_GROUPS = 5000

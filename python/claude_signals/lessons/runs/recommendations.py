@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from claude_signals.base.text import code_span, plural
-from claude_signals.detect.findings import CheckRun, Episode
-from claude_signals.lessons.runs.run_history import Execution
+from claude_signals.detect.findings import CheckRun, Occurrence
+from claude_signals.lessons.runs.velocity import Execution
 from claude_signals.shell.cues import GIT_HOOKS
 from claude_signals.shell.names import without_wordy
 
@@ -35,7 +35,7 @@ def checks_of(execution: Execution) -> list[CheckRun]:
     return [check for check in execution.session.checks if execution.run.covers(check.time)]
 
 
-def signals_of(execution: Execution) -> list[Episode]:
+def signals_of(execution: Execution) -> list[Occurrence]:
     return [one for one in execution.session.friction() if execution.run.covers(one.time)]
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import statistics
-from typing import Any
+from typing import Any, NamedTuple
 
 from claude_signals.base import block_yaml, clock, files, paths, projects
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
-from claude_signals.lessons.runs.run_history import Execution, executions
+from claude_signals.detect.findings import Session, WorkRun
+from claude_signals.detect.protocols import counts_are_reliable
 from claude_signals.store.store import Store
 
 TOKEN_DEFINITION = (
@@ -102,3 +103,26 @@ def summary(store: Store, config: Config, project: str) -> list[str]:
         f"budget {budget_in_words(figures, name)}"
         for name in most_used[:_MOST_SUMMARISED]
     ]
+
+
+# A project's runs, each with its session.
+
+
+class Execution(NamedTuple):
+    run: WorkRun
+    session: Session
+
+    @property
+    def has_true_counts(self) -> bool:
+        return self.run.tokens > 0 and counts_are_reliable(self.session.version)
+
+
+def executions(sessions: list[Session]) -> list[Execution]:
+    """Oldest first. `sessions` are all of one project's."""
+    by_id: dict[str, Execution] = {}
+    for session in sessions:
+        for run in session.runs:
+            # A fork repeats the runs before it, and may carry the last one further.
+            if run.id not in by_id or run.ended > by_id[run.id].run.ended:
+                by_id[run.id] = Execution(run, session)
+    return sorted(by_id.values(), key=lambda execution: execution.run.ended)

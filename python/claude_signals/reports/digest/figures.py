@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from claude_signals.actions.fixes import Attempt
+from claude_signals.actions.fixes import FixAttempt
 from claude_signals.base import clock
 from claude_signals.base.text import duration, plural
-from claude_signals.detect.findings import Episode, Session
+from claude_signals.detect.findings import Occurrence, Session
 from claude_signals.patterns.pattern import Pattern
 
 _QUICKLY = 300
@@ -31,18 +31,18 @@ class Delight(NamedTuple):
     insight: str
 
 
-def friction_of(sessions: Sequence[Session], muted: Sequence[Pattern]) -> list[Episode]:
+def friction_of(sessions: Sequence[Session], muted: Sequence[Pattern]) -> list[Occurrence]:
     hidden = {(pattern.project, pattern.signal, pattern.subject) for pattern in muted}
     return [
-        episode
+        occurrence
         for session in sessions
-        for episode in session.friction()
-        if (session.project, episode.type, episode.subject) not in hidden
+        for occurrence in session.friction()
+        if (session.project, occurrence.type, occurrence.subject) not in hidden
     ]
 
 
-def overview(sessions: Sequence[Session], friction: Sequence[Episode]) -> dict[str, Any]:
-    severities = Counter(episode.severity for episode in friction)
+def overview(sessions: Sequence[Session], friction: Sequence[Occurrence]) -> dict[str, Any]:
+    severities = Counter(occurrence.severity for occurrence in friction)
     return {
         "sessions": len(sessions),
         "projects": len({session.project for session in sessions}),
@@ -54,15 +54,15 @@ def overview(sessions: Sequence[Session], friction: Sequence[Episode]) -> dict[s
 
 
 def days(
-    sessions: Sequence[Session], friction: Sequence[Episode], attempts: Sequence[Attempt]
+    sessions: Sequence[Session], friction: Sequence[Occurrence], attempts: Sequence[FixAttempt]
 ) -> list[Day]:
     """The days with any activity, oldest first. A session counts on the day that it ended."""
     day_of = {session.id: clock.day(session.ended) for session in sessions}
     counts: dict[str, Counter[str]] = {}
     for day in day_of.values():
         counts.setdefault(day, Counter())["sessions"] += 1
-    for episode in friction:
-        counts[day_of[episode.session_id]].update(("signals", episode.severity))
+    for occurrence in friction:
+        counts[day_of[occurrence.session_id]].update(("signals", occurrence.severity))
     for attempt in attempts:
         if attempt.commit:
             counts.setdefault(clock.day(attempt.time), Counter())["fixes"] += 1

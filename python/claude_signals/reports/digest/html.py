@@ -16,7 +16,7 @@ from claude_signals.base.text import CODE_SPAN, duration, plural, printable
 from claude_signals.lessons import backtest
 from claude_signals.patterns import verdicts
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.reports import evidence
+from claude_signals.reports import show
 from claude_signals.reports.digest import figures, sentences
 from claude_signals.reports.digest.figures import Day
 from claude_signals.reports.digest.model import Digest
@@ -64,7 +64,7 @@ def _content(store: Store, digest: Digest) -> dict[str, Any]:
         "bars": bars,
         "days_per_bar": days_per_bar,
         "patterns": patterns,
-        "replays": {one.id: evidence.latest(store, one, _MOST_REPLAYS) for one in patterns},
+        "replays": {one.id: show.latest(store, one, _MOST_REPLAYS) for one in patterns},
         "comparisons": [_comparison(store, pattern) for pattern in digest.judged],
     }
 

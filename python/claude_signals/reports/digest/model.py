@@ -11,7 +11,7 @@ from claude_signals.actions import fixes, tickets
 from claude_signals.base import clock, paths, projects
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
-from claude_signals.detect.findings import Episode, Session
+from claude_signals.detect.findings import Occurrence, Session
 from claude_signals.lessons import backtest, library, publish
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog
@@ -32,7 +32,7 @@ class Digest:
     project: str | None
     latest_activity: float  # In all history.
     sessions: list[Session]
-    friction: list[Episode]
+    friction: list[Occurrence]
     patterns: list[Pattern]  # Those that occurred in the window.
     judged: list[Pattern]  # Those with a verdict, whenever they last occurred.
     days: list[Day]
@@ -40,7 +40,7 @@ class Digest:
     lessons: list[Lesson]
     deliveries: Counter[str]  # For each lesson, the number of sessions that were told it.
     coverage: dict[str, Any]
-    attempts: list[fixes.Attempt]
+    attempts: list[fixes.FixAttempt]
     acceptance: fixes.Acceptance
     tickets: dict[str, list[tickets.Ticket]]
     recoveries: list[Decision]
@@ -56,7 +56,7 @@ class Digest:
         namesakes = {one.project for one in self.patterns if projects.name_of(one.project) == name}
         return paths.abbreviate(pattern.project) if len(namesakes) > 1 else name
 
-    def attempts_at(self, pattern: Pattern) -> list[fixes.Attempt]:
+    def attempts_at(self, pattern: Pattern) -> list[fixes.FixAttempt]:
         return [attempt for attempt in self.attempts if attempt.pattern == pattern.id]
 
     def next_step(self, pattern: Pattern) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from claude_signals.base import clock, projects
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import code_span, duration, plural
-from claude_signals.detect.findings import Episode
+from claude_signals.detect.findings import Occurrence
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.reports.digest.model import Digest
 from claude_signals.store.store import Decision
@@ -79,7 +79,7 @@ def _recovery(attempt: Decision) -> str:
     return f"{clock.minute(attempt.time)} in {where}: {what}. {outcome}"
 
 
-def auto_resume_advice(friction: Sequence[Episode], config: Config) -> str:
+def auto_resume_advice(friction: Sequence[Occurrence], config: Config) -> str:
     stalls = [one for one in friction if one.type == "api_error" and one.severity != "low"]
     if not stalls or config["recovery.auto_resume"]:
         return ""

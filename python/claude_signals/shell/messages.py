@@ -152,7 +152,7 @@ _SHAPES = (
 # fmt: on
 
 
-class Shape:
+class ErrorMatch:
     __slots__ = ("fingerprint", "kind", "subject")
 
     def __init__(self, kind: str, subject: str = "", fingerprint: str = "") -> None:
@@ -164,7 +164,7 @@ class Shape:
 _TRIGGERS = [(trigger, row) for row in _SHAPES for trigger in row[1]]
 
 
-def shapes_in(lines: list[str]) -> Iterator[tuple[str, Shape]]:
+def matches_in(lines: list[str]) -> Iterator[tuple[str, ErrorMatch]]:
     """The lines that have a shape, in order."""
     whole = "\n".join(lines).lower()
     triggered = [entry for entry in _TRIGGERS if entry[0] in whole]
@@ -176,10 +176,34 @@ def shapes_in(lines: list[str]) -> Iterator[tuple[str, Shape]]:
                 break
 
 
-def _filled(kind: str, fingerprint: str, groups: dict[str, str]) -> Shape:
+def _filled(kind: str, fingerprint: str, groups: dict[str, str]) -> ErrorMatch:
     subject = groups.get("subject", "")
     name = subject.rpartition("/")[2] if kind == MISSING_PROGRAM else subject.partition("=")[0]
     phrase = groups.get("phrase", "").lower()
-    return Shape(
+    return ErrorMatch(
         kind, subject, fingerprint.format(subject=name, phrase=phrase, program="{program}")
     )
+
+
+# Reduce a message to what stays the same each time that it recurs.
+
+
+_LONGEST = 300
+_MOST_WORDS = 14
+_VARYING = (
+    (r"\b[a-z][a-z+]{1,10}://\S+|\b[\w.-]+@[\w.-]+\S*", "<url>"),
+    (r"\bbranch (?!<)(?:named )?['\"]?[^\s'\"]+['\"]?", "branch <name>"),
+    (r"(?<![^\s'\"`(=\[‘])[^\s'\"`()=\[‘/\\]*[/\\][^\s'\"`),\]’]*(?<!:)", "<path>"),
+    (r"(?<![\w.-])[\w-]+(?:\.[\w-]+)*\.[a-z]{1,5}(?![\w.])", "<path>"),
+    (r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|\b(?=\w*\d\w*\d)\w{12,}\b", "<n>"),
+    (r"(?<![a-z\d])\d[\d.:,]*(?<![.:,])[a-z]{0,2}\b", "<n>"),
+    (r"(?<=\w)[-_]\d+\b", "-<n>"),
+)
+
+
+def generalise(message: str) -> str:
+    """Lower case, with paths, addresses, ids and numbers taken out."""
+    message = message[:_LONGEST].lower()
+    for expression, placeholder in _VARYING:
+        message = re.sub(expression, placeholder, message)
+    return " ".join(message.split()[:_MOST_WORDS]).rstrip(".:")

@@ -15,7 +15,7 @@ ALIKE = 0.6
 _LONGEST_QUOTE = 160
 
 
-class Attempt:
+class CommandTry:
     def __init__(
         self,
         steps: tuple[Step, ...],
@@ -59,7 +59,7 @@ class Attempt:
         """Could that step be another try at this one, or else real work?"""
         return step.words[0] == self.words[0] != "cd" or not syntax.only_shows(step)
 
-    def mended_by(self, new: Attempt, change: str, key: str) -> Remedy:
+    def mended_by(self, new: CommandTry, change: str, key: str) -> Remedy:
         return Remedy(self.text, new.text, change, key)
 
 

@@ -1,6 +1,6 @@
 """Find the command or environment error in a tool's result, even when the exit code hid it.
 
-A failing test is no fault, and neither is a probe's "no" or a slip in an edit. Text that a
+A failing test is no error, and neither is a probe's "no" or a slip in an edit. Text that a
 command only displayed is never one: unless the call failed, a line must be tied to the command.
 """
 
@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import re
 
-from claude_signals.shell import blame, syntax
-from claude_signals.shell import error_shapes as shapes
+from claude_signals.shell import blame, messages, syntax
 from claude_signals.shell.cues import may_hold_error
-from claude_signals.shell.error_shapes import Shape, shapes_in
-from claude_signals.shell.fingerprints import generalise
+from claude_signals.shell.messages import ErrorMatch, generalise, matches_in
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -42,31 +40,31 @@ _NO_CAUSE = (
     r"|^error\[|could not compile|^(?:--- )?fail\b|^error:?$|warning:|^interrupted"
 )
 # From a command that asks a question, these are its answer.
-_ANSWERS = (shapes.MISSING_PATH, shapes.WRONG_DIRECTORY, shapes.PERMISSION, shapes.OTHER)
+_ANSWERS = (messages.MISSING_PATH, messages.WRONG_DIRECTORY, messages.PERMISSION, messages.OTHER)
 _ASKED_TO_SHOW = ("git diff", "git grep", "git ls-files", "git show")
-_BEFORE_THE_RUNNER = (shapes.MISSING_PROGRAM, shapes.GLOB, shapes.SYNTAX)
+_BEFORE_THE_RUNNER = (messages.MISSING_PROGRAM, messages.GLOB, messages.SYNTAX)
 _OUTSIDE_TOOLS = ("mcp__", "WebFetch", "WebSearch")
 
 
-class Fault:
+class CommandError:
     __slots__ = ("fingerprint", "is_probe", "kind", "message", "step", "subject")
 
-    def __init__(self, shape: Shape, message: str, step: Step | None = None) -> None:
-        self.kind = shape.kind
-        self.subject = shape.subject
-        self.fingerprint = shape.fingerprint
+    def __init__(self, match: ErrorMatch, message: str, step: Step | None = None) -> None:
+        self.kind = match.kind
+        self.subject = match.subject
+        self.fingerprint = match.fingerprint
         self.message = message  # The tool's own words: data, never to be injected.
         self.step = step  # The part of the command line that failed.
         self.is_probe = False
 
 
-def fault_of(event: events.Event, check: Check | None = None) -> Fault | None:
+def error_of(event: events.Event, check: Check | None = None) -> CommandError | None:
     """`check` is what `check_of` made of the same event."""
     failed = event.status == events.ERROR
     if not event.text or not (failed or event.status == events.OK) or GUARD_MARK in event.text:
         return None
     if not event.is_shell:
-        return _tool_fault(event) if failed else None
+        return _tool_error(event) if failed else None
     runner_spoke = bool(check and check.summary)
     if runner_spoke and not any(sign in event.text for sign in STOPS_A_RUNNER):
         return None
@@ -79,8 +77,8 @@ def fault_of(event: events.Event, check: Check | None = None) -> Fault | None:
     found = _known_error(lines, steps, failed, runner_spoke)
     if found is None and not runner_spoke:
         line = _other_error(lines, steps, failed) or _bare_error(event.text, lines, steps)
-        found = (line, Shape(shapes.OTHER)) if line else None
-    return _fault(*found, steps, event.text) if found else None
+        found = (line, ErrorMatch(messages.OTHER)) if line else None
+    return _command_error(*found, steps, event.text) if found else None
 
 
 def _lines(output: str) -> list[str]:
@@ -94,23 +92,23 @@ def _is_short(lines: list[str]) -> bool:
 
 def _known_error(
     lines: list[str], steps: tuple[Step, ...], failed: bool, runner_spoke: bool
-) -> tuple[str, Shape] | None:
+) -> tuple[str, ErrorMatch] | None:
     found = None
-    for line, shape in shapes_in(lines):
-        if runner_spoke and not _stopped_the_runner(shape, line):
+    for line, match in matches_in(lines):
+        if runner_spoke and not _stopped_the_runner(match, line):
             continue
-        if blame.is_caused_by(steps, line, shape, failed, runner_spoke or _is_short(lines)):
-            if shape.kind != shapes.MISSING_PATH:  # That one often follows from another.
-                return line, shape
-            found = found or (line, shape)
+        if blame.is_caused_by(steps, line, match, failed, runner_spoke or _is_short(lines)):
+            if match.kind != messages.MISSING_PATH:  # That one often follows from another.
+                return line, match
+            found = found or (line, match)
     return found
 
 
-def _stopped_the_runner(shape: Shape, line: str) -> bool:
+def _stopped_the_runner(match: ErrorMatch, line: str) -> bool:
     """Tests log all kinds of errors. Only those that kept them from starting are faults."""
-    if shape.kind in _BEFORE_THE_RUNNER:
-        return bool(re.match(shapes.SHELL_PREFIX, line))
-    is_setup = shape.kind in (shapes.MISSING_MODULE, shapes.WRONG_DIRECTORY)
+    if match.kind in _BEFORE_THE_RUNNER:
+        return bool(re.match(messages.SHELL_PREFIX, line))
+    is_setup = match.kind in (messages.MISSING_MODULE, messages.WRONG_DIRECTORY)
     return is_setup and line[0] not in " \t" and any(sign in line for sign in STOPS_A_RUNNER)
 
 
@@ -125,7 +123,7 @@ def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str
         is_answer = not failed or syntax.is_question(steps[-1])
         causes += [line for line in lines if not is_answer and re.search(_TROUBLE, line)]
     for line in causes:
-        is_own = blame.is_caused_by(steps, line, Shape(shapes.OTHER), failed, is_brief=True)
+        is_own = blame.is_caused_by(steps, line, ErrorMatch(messages.OTHER), failed, is_brief=True)
         if is_own and not re.search(_NO_CAUSE, line.strip()):
             return line
     return ""
@@ -141,41 +139,43 @@ def _bare_error(output: str, lines: list[str], steps: tuple[Step, ...]) -> str:
     return lines[0]
 
 
-def _fault(line: str, shape: Shape, steps: tuple[Step, ...], output: str) -> Fault:
-    step = blame.culprit(steps, shape, line, output)
-    fault = Fault(shape, line.strip(), step)
-    said = shape.fingerprint or generalise(re.sub("^" + shapes.SHELL_PREFIX, "", fault.message))
-    is_vague = shape.kind == shapes.OTHER and sum(word[0] != "<" for word in said.split()) < 3
-    fault.fingerprint = f"{{program}}: {said}" if is_vague else said
-    fault.fingerprint = fault.fingerprint.replace("{program}", step.program.partition(" ")[0])
-    fault.is_probe = _is_expected(fault, step, steps)
-    return fault
+def _command_error(
+    line: str, match: ErrorMatch, steps: tuple[Step, ...], output: str
+) -> CommandError:
+    step = blame.culprit(steps, match, line, output)
+    error = CommandError(match, line.strip(), step)
+    said = match.fingerprint or generalise(re.sub("^" + messages.SHELL_PREFIX, "", error.message))
+    is_vague = match.kind == messages.OTHER and sum(word[0] != "<" for word in said.split()) < 3
+    error.fingerprint = f"{{program}}: {said}" if is_vague else said
+    error.fingerprint = error.fingerprint.replace("{program}", step.program.partition(" ")[0])
+    error.is_probe = _is_expected(error, step, steps)
+    return error
 
 
-def _is_expected(fault: Fault, step: Step, steps: tuple[Step, ...]) -> bool:
+def _is_expected(error: CommandError, step: Step, steps: tuple[Step, ...]) -> bool:
     """The command asked a question, was ready for a no, or tried out a program's own errors."""
     following = steps[steps.index(step) + 1 :][:1]
     then_tells = any(one.words[0] == "echo" for one in following)
     if step.then == "||" and (
-        fault.kind in _ANSWERS or (then_tells and fault.kind == shapes.MISSING_PROGRAM)
+        error.kind in _ANSWERS or (then_tells and error.kind == messages.MISSING_PROGRAM)
     ):
         return True
     if then_tells and "$?" in following[0].text and "/" in step.words[0]:
-        return fault.kind in (shapes.BAD_ARGUMENTS, shapes.OTHER)
+        return error.kind in (messages.BAD_ARGUMENTS, messages.OTHER)
     return (
-        fault.kind in _ANSWERS and syntax.is_question(step) and step.program not in _ASKED_TO_SHOW
+        error.kind in _ANSWERS and syntax.is_question(step) and step.program not in _ASKED_TO_SHOW
     )
 
 
-def _tool_fault(event: events.Event) -> Fault | None:
+def _tool_error(event: events.Event) -> CommandError | None:
     line = event.text.strip()[:_LONGEST_LINE].partition("\n")[0]
-    for _, shape in shapes_in([line]):
-        if shape.kind == shapes.MISSING_TOOL:
-            return Fault(shape, line)
+    for _, match in matches_in([line]):
+        if match.kind == messages.MISSING_TOOL:
+            return CommandError(match, line)
     is_outside = event.tool.startswith(_OUTSIDE_TOOLS) and "InputValidationError" not in line
     if not line or not (is_outside or line.startswith(("EACCES", "EPERM")) or "spawn" in line[:60]):
         return None
     host = event.target.split("/")[2] if event.target.count("/") > 1 and is_outside else ""
     status = " ".join(re.findall(r"\b[45]\d\d\b", line)[:1])
     fingerprint = " ".join(filter(None, (event.tool, host, generalise(line), status)))
-    return Fault(Shape(shapes.OTHER, "", fingerprint), line)
+    return CommandError(ErrorMatch(messages.OTHER, "", fingerprint), line)
