@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
-from support.release import Release
 
 from support.lessons import briefing, hint, start, touch
+from support.release import Release
 from support.turns import GREEN
 from support.workarounds import DIRTY, RISKY, SAFE, acted_out, first, missing
 

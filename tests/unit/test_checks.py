@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from claude_signals.shell.checks import check_of, condense, looks_like_check
-from claude_signals.shell.runners import RUNNERS
+from claude_signals.shell.checks.runners import RUNNERS
 from claude_signals.transcripts import events
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "checks"

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 import zlib
 
 CODE_SPAN = r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)"
-_ESCAPES = r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[@-_])"
+_ESCAPES = (
+    r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]"  # A colour or a movement,
+    r"|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)"  # a title or a link,
+    r"|\(B|[@-_])?"  # or a short one.
+)
 # Control characters, bidirectional overrides, lone surrogates and invisible tag characters.
 _INVISIBLE = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff"
@@ -18,9 +23,23 @@ def printable(text: str) -> str:
     """Remove everything that a terminal would act on instead of showing."""
     if text.replace("\n", " ").replace("\t", " ").isprintable():
         return text
-    if "\x1b" in text:
-        text = re.sub(_ESCAPES, "", text)
-    return re.sub(_INVISIBLE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = without_escapes(text).replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(_INVISIBLE, "", text)
+
+
+def without_escapes(text: str) -> str:
+    """The text without a terminal's escape sequences."""
+    return re.sub(_ESCAPES, "", text) if "\x1b" in text else text
+
+
+def without_local_paths(text: str, project: str) -> str:
+    """The text for other people: paths start from the project, or else from `~`."""
+    home = os.path.expanduser("~")
+    for folder, short in ((project.rstrip("/"), "."), (home.rstrip("/"), "~")):
+        if folder and folder in text:
+            whole_folder = rf"(?<![\w.-]){re.escape(folder)}(?![\w-]|\.\w)"
+            text = re.sub(whole_folder, short, text)
+    return text
 
 
 def clip(text: str, limit: int) -> str:
@@ -62,7 +81,7 @@ def short_hash(*parts: str) -> str:
 
 
 def as_prose(text: str, limit: int = 200) -> str:
-    """For Markdown: whole code spans stay, and nothing else can become a link, tag or emphasis."""
+    """One line of Markdown in which code spans stay, and nothing else can become markup."""
     text = one_line(text, limit)
     code_or_markup = CODE_SPAN + r"|[\\`*\[\]<>|~&]|(?<!\w)_|_(?!\w)"
     return re.sub(code_or_markup, lambda match: match[0] if match[1] else "\\" + match[0], text)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from typing import Any
 
 from claude_signals.base import files
@@ -16,14 +15,14 @@ def is_set_up(project: str) -> bool:
     return os.path.isdir(os.path.join(project, ".beads"))
 
 
-def issues(project: str) -> list[dict[str, Any]]:
-    """Open and closed. Left to itself, `bd list` hides the closed ones and stops at 50."""
+def issues(project: str) -> list[programs.Foreign]:
+    """Every issue. Left to itself, `bd list` hides the closed ones and stops at 50."""
     listed = _data(_run(project, "list", "--json", "--all", "--limit=0"))
     return programs.objects(listed or [], PROGRAM, "id", "title")
 
 
 def create_bug(project: str, title: str, body: str, priority: int, labels: list[str]) -> str:
-    """Returns its id."""
+    """File a bug, and return its id."""
     fields = (f"--title={title}", f"--priority={priority}", f"--labels={','.join(labels)}")
     done = _write(project, "create", "--json", "--type=bug", *fields, "--body-file=-", stdin=body)
     return str(programs.objects([_data(done)], PROGRAM, "id")[0]["id"])
@@ -37,8 +36,8 @@ def reopen(project: str, issue_id: str) -> None:
     _write(project, "reopen", "--json", "--", issue_id)
 
 
-def _write(project: str, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    """Leaves the "last touched" issue as it was: a bare `bd close` closes that one."""
+def _write(project: str, *arguments: str, stdin: str = "") -> programs.Done:
+    """Run `bd`, and leave the "last touched" issue as it was: a bare `bd close` closes that one."""
     marker = os.path.join(_workspace(project), "last-touched")
     before = _text_of(marker)
     done = None
@@ -56,7 +55,7 @@ def _write(project: str, *arguments: str, stdin: str = "") -> subprocess.Complet
 
 
 def _workspace(project: str) -> str:
-    """A `redirect` file names a folder that several checkouts share."""
+    """The folder of the database. A `redirect` file names one that several checkouts share."""
     own = os.path.join(project, ".beads")
     lines = map(str.strip, _text_of(os.path.join(own, "redirect")).splitlines())
     target = next((line for line in lines if line and not line.startswith("#")), own)
@@ -67,7 +66,7 @@ def _text_of(path: str) -> str:
     return files.read_text(path) if os.path.isfile(path) else ""
 
 
-def _run(project: str, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+def _run(project: str, *arguments: str, stdin: str = "") -> programs.Done:
     variables = {
         # Inherited, these two would send every project's tickets to one database.
         "BEADS_DIR": os.path.join(project, ".beads"),
@@ -82,7 +81,7 @@ def _run(project: str, *arguments: str, stdin: str = "") -> subprocess.Completed
     return done
 
 
-def _data(done: subprocess.CompletedProcess[str]) -> Any:
-    """Newer versions can wrap every reply in an envelope."""
+def _data(done: programs.Done) -> Any:
+    """The reply, without the envelope that newer versions can wrap it in."""
     reply = programs.reply(done)
     return reply["data"] if isinstance(reply, dict) and "data" in reply else reply

@@ -9,14 +9,14 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
 from claude_signals.services import programs
-from claude_signals.services.quickgit import LOCATION_VARIABLES
+from claude_signals.services.programs import Foreign
 from claude_signals.services.tether import tethered
 
 # How a run can end.
@@ -52,7 +52,7 @@ class Limits(NamedTuple):
 
 class Denial(NamedTuple):
     tool: str
-    arguments: dict[str, Any]
+    arguments: Foreign
 
 
 @dataclass
@@ -64,7 +64,7 @@ class ClaudeResult:
 
 
 def executable() -> str:
-    """A timer's PATH is short, so the installer's usual places count too."""
+    """The path of `claude`. A timer's PATH is short, so the installer's places count too."""
     usual = (os.path.expanduser("~/.local/bin/claude"), paths.claude_dir("local", "claude"))
     for path in (programs.find("claude"), *usual):
         if os.path.isfile(path) and os.access(path, os.X_OK):
@@ -73,7 +73,10 @@ def executable() -> str:
 
 
 def run(prompt: str, folder: str, limits: Limits, project: str) -> ClaudeResult:
-    """`folder` stands in for `project`. Whatever this starts ends with it, even at a kill."""
+    """Run Claude Code headless in `folder`, which stands in for `project`.
+
+    Whatever it starts ends with it, even at a kill.
+    """
     personal = files.read_json(paths.claude_dir("settings.json"))
     # Files, not pipes: a process that it leaves behind could hold a pipe open for ever.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaints:
@@ -100,7 +103,7 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> ClaudeResult:
 
 
 def _without_a_result(exit_code: int, said: str) -> ClaudeResult:
-    """A wrapper may print plain text. Work that was paid for is not thrown away for that."""
+    """The result that a wrapper's plain text stands for, so that paid work is not thrown away."""
     if re.search(_OUT_OF_ALLOWANCE, said[:1000]):
         return ClaudeResult(USAGE_LIMIT, _quotable(said))
     if said.startswith("API Error"):
@@ -109,7 +112,7 @@ def _without_a_result(exit_code: int, said: str) -> ClaudeResult:
     return ClaudeResult(FAILED if exit_code else COMPLETED, said)
 
 
-def _arguments(limits: Limits, settings: dict[str, Any]) -> list[str]:
+def _arguments(limits: Limits, settings: Foreign) -> list[str]:
     names = dict.fromkeys(tool.partition("(")[0] for tool in limits.tools)
     approved = [tool for tool in limits.tools if tool not in _FILE_TOOLS]
     return [
@@ -127,8 +130,8 @@ def _arguments(limits: Limits, settings: dict[str, Any]) -> list[str]:
     ]
 
 
-def _settings(personal: dict[str, Any], project: str) -> dict[str, Any]:
-    """They replace the settings files, where a blanket `allow` would open the person's checkout."""
+def _settings(personal: Foreign, project: str) -> Foreign:
+    """What stands in for the settings files, where a blanket `allow` would open the checkout."""
     names = ("settings.json", "settings.local.json")
     shared = (files.read_json(os.path.join(project, ".claude", name)) for name in names)
     rules = (_section(content, "permissions").get("deny") for content in (personal, *shared))
@@ -141,15 +144,14 @@ def _settings(personal: dict[str, Any], project: str) -> dict[str, Any]:
     }
 
 
-def _environment(folder: str, personal: dict[str, Any]) -> dict[str, str]:
+def _environment(folder: str, personal: Foreign) -> dict[str, str]:
     configured = {name: str(value) for name, value in _section(personal, "env").items()}
-    environment = {**os.environ, **configured, "PWD": folder, "SIGNALS_DISABLE": "1"}
-    for name in (*_OF_THE_CALLING_SESSION, *LOCATION_VARIABLES):
-        environment.pop(name, None)
-    return environment
+    ours = {"PWD": folder, "SIGNALS_DISABLE": "1"}
+    dropped = dict.fromkeys((*_OF_THE_CALLING_SESSION, *programs.LOCATION_VARIABLES))
+    return programs.environment({**configured, **ours, **dropped})
 
 
-def _section(content: dict[str, Any], name: str) -> dict[str, Any]:
+def _section(content: Foreign, name: str) -> Foreign:
     value = content.get(name)
     return value if isinstance(value, dict) else {}
 
@@ -159,8 +161,8 @@ def _text_of(file: IO[bytes]) -> str:
     return file.read().decode("utf-8", "replace")
 
 
-def _result_in(printed: str) -> dict[str, Any]:
-    """A wrapper may print lines of its own, and in verbose mode the result ends a list."""
+def _result_in(printed: str) -> Foreign:
+    """The result object. A wrapper may print lines around it, and verbose mode lists it last."""
     for text in (printed, *reversed(printed.split("\n"))):
         with suppress(ValueError):
             value = json.loads(text)
@@ -170,7 +172,7 @@ def _result_in(printed: str) -> dict[str, Any]:
     return {}
 
 
-def _interpret(result: dict[str, Any]) -> ClaudeResult:
+def _interpret(result: Foreign) -> ClaudeResult:
     said = _quotable(str(result.get("result") or "; ".join(map(str, result.get("errors") or ()))))
     denials = [
         Denial(str(one.get("tool_name")), _section(one, "tool_input"))
@@ -179,8 +181,8 @@ def _interpret(result: dict[str, Any]) -> ClaudeResult:
     return ClaudeResult(_ending(result, said), said, result.get("total_cost_usd"), denials)
 
 
-def _ending(result: dict[str, Any], said: str) -> str:
-    """An API error has the subtype `success` too."""
+def _ending(result: Foreign, said: str) -> str:
+    """How the run ended. An API error has the subtype `success` too."""
     subtype = result.get("subtype", "success")
     if subtype != "success":
         return _BY_SUBTYPE.get(subtype, FAILED)

@@ -1,35 +1,23 @@
-"""Run git."""
+"""Run git. Hooks use the read-only questions that take a `deadline` on the monotonic clock."""
 
 from __future__ import annotations
 
 import os
-import subprocess
 
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.text import one_line
-from claude_signals.services.quickgit import LOCATION_VARIABLES
+from claude_signals.services import programs
+
+_VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+# No lock that could get in the person's way, and no program that the repository names.
+_READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
 
 
-def attempt(
-    folder: str, *arguments: str, stdin: str = "", timeout: float = 120
-) -> subprocess.CompletedProcess[str]:
-    """For a command whose failure is an answer."""
-    environment = {key: value for key, value in os.environ.items() if key not in LOCATION_VARIABLES}
-    environment.update(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LC_ALL="C")
-    try:
-        return subprocess.run(
-            ["git", "-C", folder, *arguments],
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            env=environment,
-            timeout=timeout,
-        )
-    except FileNotFoundError:
-        raise SignalsError("git is not on PATH. Install it.") from None
-    except subprocess.TimeoutExpired:
-        raise SignalsError(f"git {arguments[0]} took over {timeout:.0f} s in {folder}.") from None
+def attempt(folder: str, *arguments: str, stdin: str = "", timeout: float = 120) -> programs.Done:
+    """Run a command whose failure is an answer, as it is when the folder has gone."""
+    command = ["git", "-C", os.path.abspath(folder), *arguments]
+    return programs.attempt(
+        command, "/", _VARIABLES, stdin, timeout=timeout, errors="surrogateescape"
+    )
 
 
 def run(folder: str, *arguments: str, stdin: str = "") -> str:
@@ -37,9 +25,9 @@ def run(folder: str, *arguments: str, stdin: str = "") -> str:
     return _output(attempt(folder, *arguments, stdin=stdin), folder, arguments[0])
 
 
-def _output(done: subprocess.CompletedProcess[str], folder: str, command: str) -> str:
+def _output(done: programs.Done, folder: str, command: str) -> str:
     if done.returncode:
-        raise SignalsError(f"git {command} failed in {folder}: {one_line(done.stderr)}")
+        raise SignalsError(f"git {command} failed in {folder}: {programs.complaint(done)}")
     return done.stdout.removesuffix("\n")
 
 
@@ -50,7 +38,7 @@ def answer(folder: str, *arguments: str) -> str:
 
 
 def run_without_hooks(folder: str, *arguments: str) -> str:
-    """Adding a worktree or moving a branch would otherwise run the repository's hooks."""
+    """Like `run`, without the hooks that adding a worktree or moving a branch would start."""
     done = attempt(folder, "-c", f"core.hooksPath={os.devnull}", *arguments)
     return _output(done, folder, arguments[0])
 
@@ -62,15 +50,34 @@ def branch_tips(repository: str) -> dict[str, str]:
 
 
 def current_branch(folder: str) -> str:
-    """Empty when HEAD is detached."""
+    """The branch's name, or an empty text when HEAD is detached."""
     return answer(folder, "symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
 
 
 def checked_out_branches(repository: str) -> set[str]:
-    """In the main checkout or in any worktree."""
+    """The branches that are in use in the main checkout or in any worktree."""
     lines = run(repository, "worktree", "list", "--porcelain").split("\n")
     return {line.removeprefix("branch refs/heads/") for line in lines if line.startswith("branch ")}
 
 
 def contains(repository: str, tip: str, commit: str) -> bool:
     return attempt(repository, "merge-base", "--is-ancestor", commit, tip).returncode == 0
+
+
+def ask(checkout: str, deadline: float, *arguments: str) -> str | None:
+    """Git's output; None if it is missing, slow, or fails, as `grep` does without a match."""
+    return programs.output_of(["git", *_READ_ONLY, *arguments], checkout, deadline)
+
+
+def uncommitted(checkout: str, deadline: float, names: list[str]) -> list[str] | None:
+    """Which of these paths differ from HEAD or are untracked. The rest of the tree is not read."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+    output = ask(checkout, deadline, "--literal-pathspecs", "status", *options, "--", *names)
+    return None if output is None else [entry[3:] for entry in output.split("\0") if entry]
+
+
+def recent_commits(checkout: str, deadline: float) -> list[tuple[str, float, str]]:
+    """Hash, commit time and subject, newest first."""
+    output = ask(checkout, deadline, "log", "-z", "-n", "50", "--format=%H %ct %s") or ""
+    rows = (entry.split(" ", 2) for entry in output.split("\0") if entry)
+    return [(commit, float(seconds), subject) for commit, seconds, subject in rows]

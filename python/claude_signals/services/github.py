@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-from typing import IO, Any
+from typing import IO
 from urllib.parse import urlencode
 
 from claude_signals.base.errors import SignalsError
@@ -34,24 +34,24 @@ class Gone(SignalsError):
     """It was deleted, has expired or is hidden from this login."""
 
 
-def get(project: str, path: str, *keys: str) -> dict[str, Any]:
+def get(project: str, path: str, *keys: str) -> programs.Foreign:
     """One object under the project's repository, which has these keys."""
     return _object(_run(project, "api", _address(path)), keys)
 
 
-def get_all(project: str, path: str, *keys: str, **query: str) -> list[dict[str, Any]]:
+def get_all(project: str, path: str, *keys: str, **query: str) -> list[programs.Foreign]:
     """Every page of a list."""
     done = _run(project, "api", "--paginate", f"{_address(path)}?{urlencode(query)}")
     return programs.objects(programs.reply(done), PROGRAM, *keys)
 
 
-def send(project: str, method: str, path: str, *keys: str, **fields: object) -> dict[str, Any]:
-    """The fields travel as JSON on standard input, where none can become a flag."""
+def send(project: str, method: str, path: str, *keys: str, **fields: object) -> programs.Foreign:
+    """The answer to a request. Its fields go on standard input, where none can become a flag."""
     arguments = ("api", f"--method={method}", "--input=-", _address(path))
     return _object(_run(project, *arguments, stdin=json.dumps(fields)), keys)
 
 
-def runs(project: str, status: str, limit: int, *fields: str) -> list[dict[str, Any]]:
+def runs(project: str, status: str, limit: int, *fields: str) -> list[programs.Foreign]:
     """The latest workflow runs that ended this way, newest first."""
     options = (f"--status={status}", f"--limit={limit}", f"--json={','.join(fields)}")
     listed = programs.reply(_run(project, "run", "list", *options))
@@ -67,7 +67,7 @@ def _address(path: str) -> str:
     return f"repos/{{owner}}/{{repo}}/{path}".rstrip("/")
 
 
-def _object(done: subprocess.CompletedProcess[str], keys: tuple[str, ...]) -> dict[str, Any]:
+def _object(done: programs.Done, keys: tuple[str, ...]) -> programs.Foreign:
     return programs.objects([programs.reply(done)], PROGRAM, *keys)[0]
 
 
@@ -99,8 +99,8 @@ def _is_logged_in(project: str, host: str, is_chosen: bool) -> bool:
 
 
 def _run(
-    project: str, *arguments: str, stdin: str = "", stdout: int | IO[bytes] = subprocess.PIPE
-) -> subprocess.CompletedProcess[str]:
+    project: str, *arguments: str, stdin: str = "", stdout: IO[bytes] | None = None
+) -> programs.Done:
     host, repository = _repository_of(project)
     # Left to itself, `gh api` asks its default host, wherever the remote is.
     variables = {**_VARIABLES, "GH_HOST": host, "GH_REPO": f"{host}/{repository}"}

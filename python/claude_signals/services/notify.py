@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import html
-import shutil
-import subprocess
+import os
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.text import one_line
+from claude_signals.services import programs
 
 _TIMEOUT = 5
 # The texts arrive as arguments, so they are never part of the script.
@@ -20,27 +20,19 @@ _APPLESCRIPT = (
 
 def send(title: str, body: str, urgent: bool = False) -> None:
     command = _command(one_line(title, 100), one_line(body, 400), urgent)
-    try:
-        done = subprocess.run(
-            [word.encode("utf-8", "replace") for word in command],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise SignalsError(f"{command[0]} did not finish: {type(error).__name__}.") from None
+    in_utf8 = [os.fsdecode(word.encode()) for word in command]  # Whatever the locale is.
+    done = programs.attempt(in_utf8, "/", {}, timeout=_TIMEOUT)
     if done.returncode:
-        said = one_line(done.stderr.decode("utf-8", "replace"))
-        raise SignalsError(f"{command[0]} failed: {said or f'exit code {done.returncode}'}")
+        raise programs.failure(done)
 
 
 def _command(title: str, body: str, urgent: bool) -> list[str]:
-    if shutil.which("notify-send"):
+    if programs.find("notify-send"):
         # notify-send expands backslash escapes in the body, and the desktop reads it as markup.
         body = html.escape(body, quote=False).replace("\\", "\\\\")
         urgency = "critical" if urgent else "normal"
         return ["notify-send", "--app-name=Signals", f"--urgency={urgency}", "--", title, body]
-    if shutil.which("osascript"):
+    if programs.find("osascript"):
         script = [word for line in _APPLESCRIPT for word in ("-e", line)]
         return ["osascript", *script, "--", title, body]
     raise SignalsError("neither notify-send nor osascript is installed.")

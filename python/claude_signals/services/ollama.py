@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
+from claude_signals.services.programs import Foreign
 
 _T = TypeVar("_T")
 
@@ -131,9 +132,7 @@ def _short_name(model: str) -> str:
     return name if ":" in name else f"{name}:latest"
 
 
-def chat(
-    server: Server, model: str, prompt: str, schema: dict[str, Any], deadline: float
-) -> dict[str, Any]:
+def chat(server: Server, model: str, prompt: str, schema: Foreign, deadline: float) -> Foreign:
     """The model's whole answer, by the monotonic `deadline`."""
     if not is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
@@ -195,7 +194,7 @@ def _request(server: Server, path: str, body: object, deadline: float) -> tuple[
         raise Unavailable(f"the request to {server} failed ({type(error).__name__})") from None
 
 
-def _object_in(text: str) -> dict[str, Any]:
+def _object_in(text: str) -> Foreign:
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):

@@ -1,74 +1,112 @@
-"""Run an optional program, such as `bd` or `gh`, in a project's folder."""
+"""Run another program, under one set of rules.
+
+It is looked for only in PATH's absolute folders, inherits no git repository, has a time limit,
+and what it says about a failure is masked. Hooks use `output_of`, so whatever is slow to import
+is imported where it is needed.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import shutil
-import subprocess
-from typing import IO, Any
+import select
+import time
 
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
-from claude_signals.services.quickgit import LOCATION_VARIABLES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from subprocess import CompletedProcess
+    from typing import IO, Any
+
+    Done = CompletedProcess[str]
+    Variables = Mapping[str, str | None]
+
+Foreign = dict[str, "Any"]  # A JSON object whose form another program decides.
+
+# Inherited from a git hook, these would point every command at that hook's repository.
+LOCATION_VARIABLES = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)  # fmt: skip
+_MOST_BYTES = 4 * 1024 * 1024
+_SIGKILL = 9  # The signal module is slow to import.
 
 
 def find(name: str) -> str:
-    """Its path, or an empty text. A relative entry in PATH would look in the repository."""
-    places = filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep))
-    return shutil.which(name, path=os.pathsep.join(places)) or ""
+    """The program's path, or an empty text. A relative entry in PATH would look in the project."""
+    for place in filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep)):
+        program = os.path.join(place, name)
+        if os.path.isfile(program) and os.access(program, os.X_OK):
+            return program
+    return ""
+
+
+def environment(variables: Variables) -> dict[str, str]:
+    """A program's environment: ours with `variables` on top, where None takes one out."""
+    merged = {**os.environ, **dict.fromkeys(LOCATION_VARIABLES), **variables}
+    return {name: value for name, value in merged.items() if value is not None}
 
 
 def attempt(
     command: list[str],
     folder: str,
-    variables: dict[str, str | None],
+    variables: Variables,
     stdin: str = "",
-    stdout: int | IO[bytes] = subprocess.PIPE,
+    stdout: int | IO[bytes] | None = None,
     timeout: float = 120,
-) -> subprocess.CompletedProcess[str]:
-    """`variables` go on top of the environment, and None takes one out."""
-    name, *arguments = command
-    if not (program := find(name)):
-        raise SignalsError(f"`{name}` is not on PATH. Install it.")
+    errors: str = "replace",
+) -> Done:
+    """Run it to its end, whatever its exit code. Its output is kept unless `stdout` is given."""
+    import subprocess
+
+    if not (program := find(command[0])):
+        raise SignalsError(f"`{command[0]}` is not on PATH. Install it.")
     if not os.path.isdir(folder):
         raise SignalsError(f"{folder} is not a folder.")
-    environment = {**os.environ, **dict.fromkeys(LOCATION_VARIABLES), **variables}
     try:
         return subprocess.run(
-            [program, *arguments],
+            [program, *command[1:]],
             cwd=folder,
-            env={key: value for key, value in environment.items() if value is not None},
+            env=environment(variables),
             input=stdin,
-            stdout=stdout,
+            stdout=subprocess.PIPE if stdout is None else stdout,
             stderr=subprocess.PIPE,
             encoding="utf-8",
-            errors="replace",
+            errors=errors,
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise SignalsError(f"`{name} {arguments[0]}` took over {timeout:.0f} s.") from None
+        raise SignalsError(f"{_name(command)} took over {timeout:.0f} s.") from None
     except OSError as error:
         raise SignalsError(f"{program} cannot be run: {error.strerror}.") from None
 
 
-def failure(done: subprocess.CompletedProcess[str]) -> SignalsError:
-    said = redact((done.stderr.strip() or done.stdout or "")[:4000])
-    return SignalsError(f"{_name(done)} failed: {one_line(said) or f'exit {done.returncode}'}")
+def complaint(done: Done) -> str:
+    """What it said about its failure, as one masked line."""
+    from claude_signals.base.redaction import redact
+
+    said = done.stderr.strip() or done.stdout or ""
+    return one_line(redact(said[:4000])) or f"exit {done.returncode}"
 
 
-def reply(done: subprocess.CompletedProcess[str]) -> Any:
+def failure(done: Done) -> SignalsError:
+    return SignalsError(f"{_name(done.args)} failed: {complaint(done)}")
+
+
+def reply(done: Done) -> Any:
     """The JSON that it printed."""
     if done.returncode:
         raise failure(done)
     try:
         return json.loads(done.stdout)
     except ValueError:
-        raise SignalsError(f"{_name(done)} did not answer in JSON.") from None
+        raise SignalsError(f"{_name(done.args)} did not answer in JSON.") from None
 
 
-def objects(value: object, program: str, *keys: str) -> list[dict[str, Any]]:
+def objects(value: object, program: str, *keys: str) -> list[Foreign]:
     """`value`, once it is known to be a list of objects that have these keys."""
     if isinstance(value, list) and all(
         isinstance(one, dict) and one.keys() >= set(keys) for one in value
@@ -77,5 +115,68 @@ def objects(value: object, program: str, *keys: str) -> list[dict[str, Any]]:
     raise SignalsError(f"`{program}` answered in a form that Signals does not know.")
 
 
-def _name(done: subprocess.CompletedProcess[str]) -> str:
-    return f"`{os.path.basename(done.args[0])} {done.args[1]}`"
+def _name(command: list[str]) -> str:
+    """The program with its subcommand, if one comes first."""
+    subcommand = [word for word in command[1:2] if not word.startswith("-")]
+    return "`{}`".format(" ".join([os.path.basename(command[0]), *subcommand]))
+
+
+def output_of(command: list[str], folder: str, deadline: float) -> str | None:
+    """What it printed, or None if it failed or was still running at the monotonic `deadline`."""
+    if time.monotonic() >= deadline or not (program := find(command[0])):
+        return None
+    ours, theirs = os.pipe()
+    child = os.fork()
+    if not child:
+        _become(program, command, folder, theirs)
+    os.close(theirs)
+    try:
+        output = _read(ours, deadline)
+    finally:
+        os.close(ours)
+    status = None if output is None else _wait(child, deadline)
+    if status is None:
+        _kill(child)
+    return os.fsdecode(output) if output is not None and status == 0 else None
+
+
+def _become(program: str, command: list[str], folder: str, output: int) -> None:
+    try:
+        os.setsid()  # So that whatever it starts is killed with it.
+        os.dup2(output, 1)
+        nothing = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nothing, 0)
+        os.dup2(nothing, 2)
+        os.chdir(folder)
+        os.execve(program, command, environment({}))
+    finally:
+        os._exit(127)
+
+
+def _read(descriptor: int, deadline: float) -> bytes | None:
+    output = bytearray()
+    while len(output) < _MOST_BYTES and (left := deadline - time.monotonic()) > 0:
+        if select.select([descriptor], [], [], left)[0]:
+            chunk = os.read(descriptor, 1 << 16)
+            if not chunk:
+                return bytes(output)
+            output += chunk
+    return None
+
+
+def _wait(child: int, deadline: float) -> int | None:
+    while time.monotonic() < deadline:
+        ended, status = os.waitpid(child, os.WNOHANG)
+        if ended:
+            return status
+        time.sleep(0.0002)
+    return None
+
+
+def _kill(child: int) -> None:
+    """Kill it without waiting: a process stuck on a network drive does not die at once."""
+    for send in (os.killpg, os.kill):
+        try:
+            send(child, _SIGKILL)
+        except OSError:
+            pass

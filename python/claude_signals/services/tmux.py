@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import subprocess
 
-from claude_signals.base.errors import SignalsError
-from claude_signals.base.text import one_line
+from claude_signals.services import programs
 
 _TIMEOUT = 5
 _LISTENING = "00010000"  # In the Flags column of /proc/net/unix.
@@ -18,11 +16,11 @@ class Pane:
         self.id = pane_id
 
     def capture(self) -> str:
-        """With colour escapes."""
+        """What the pane shows, with colour escapes."""
         return _tmux(self.socket, "capture-pane", "-p", "-e", "-t", self.id)
 
     def paste(self, text: str, bracketed: bool) -> None:
-        """Unlike send-keys, this is not caught by copy mode or copied to synchronised panes."""
+        """Type the text. Unlike send-keys, this passes copy mode and spares synchronised panes."""
         buffer = ("-b", f"signals-{os.getpid()}")
         paste = ("paste-buffer", "-d", *buffer, "-t", self.id, *(["-p"] if bracketed else []))
         _tmux(self.socket, "load-buffer", *buffer, "-", ";", *paste, stdin=text)
@@ -39,7 +37,7 @@ def find_pane(server: int, first_process: int) -> Pane | None:
 
 
 def _sockets_of(server: int) -> list[str]:
-    """Asked of the system, since the server may have been started with -L or -S."""
+    """The sockets that the server listens on. It may have been started with -L or -S."""
     try:
         folder = f"/proc/{server}/fd"
         held = {os.path.basename(os.path.realpath(f"{folder}/{fd}")) for fd in os.listdir(folder)}
@@ -58,13 +56,7 @@ def _tmux(socket: str, *arguments: str, stdin: str = "") -> str:
 
 
 def _output(command: list[str], stdin: str = "") -> str:
-    try:
-        done = subprocess.run(command, input=stdin.encode(), capture_output=True, timeout=_TIMEOUT)
-    except OSError as error:
-        raise SignalsError(f"{command[0]} cannot be run: {error.strerror}.") from None
-    except subprocess.TimeoutExpired:
-        raise SignalsError(f"{command[0]} did not answer within {_TIMEOUT} s.") from None
+    done = programs.attempt(command, "/", {}, stdin, timeout=_TIMEOUT)
     if done.returncode:
-        said = one_line(done.stderr.decode("utf-8", "replace"))
-        raise SignalsError(f"{command[0]} failed: {said}.")
-    return done.stdout.decode("utf-8", "replace")
+        raise programs.failure(done)
+    return done.stdout

@@ -11,7 +11,7 @@ import posixpath
 import re
 
 from claude_signals.shell import messages, syntax
-from claude_signals.shell.check_commands import runs_of
+from claude_signals.shell.checks.commands import runs_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

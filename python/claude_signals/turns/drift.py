@@ -7,7 +7,7 @@ import re
 
 from claude_signals.base import projects
 from claude_signals.base.text import code_span, one_line, short_hash
-from claude_signals.services import quickgit
+from claude_signals.services import git as quickgit
 from claude_signals.shell import milestones
 
 TYPE_CHECKING = False

@@ -79,7 +79,7 @@ def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
 def _uncommitted_names(top: str, deadline: float, names: list[str]) -> list[str] | None:
     """A name that was stored masked is found by masking those that git lists."""
     from claude_signals.base.redaction import MASK, redact
-    from claude_signals.services import quickgit
+    from claude_signals.services import git as quickgit
 
     if not any(MASK in name for name in names):
         return quickgit.uncommitted(top, deadline, names)
@@ -91,7 +91,7 @@ def _open_beads(note: Note, deadline: float) -> list[str]:
     """Somebody else may have closed them since. Without an answer from bd, they stay."""
     import json
 
-    from claude_signals.services.spawn import output_of
+    from claude_signals.services.programs import output_of
 
     output = output_of(["bd", "show", "--json", *note["beads"]], note["checkout"], deadline)
     try:

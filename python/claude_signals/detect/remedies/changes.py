@@ -14,7 +14,7 @@ from claude_signals.detect.remedies.tries import ALIKE, CommandTry, can_be_quote
 from claude_signals.detect.similarity import similarity
 from claude_signals.shell import messages, syntax
 from claude_signals.shell.blame import names, remote_culprit
-from claude_signals.shell.check_commands import runs_of
+from claude_signals.shell.checks.commands import runs_of
 from claude_signals.shell.command_errors import CommandError
 from claude_signals.shell.syntax import Step
 

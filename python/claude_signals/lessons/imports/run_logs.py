@@ -10,8 +10,8 @@ from itertools import islice
 
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line, printable
-from claude_signals.shell import check_output
-from claude_signals.shell.check_output import MOST_NAMES, Evidence
+from claude_signals.shell.checks import output as check_output
+from claude_signals.shell.checks.output import MOST_NAMES, Evidence
 
 _COMMAND, _END_OF_HEADER, _ERROR = "##[group]Run ", "##[endgroup]", "##[error]"
 _EXITED = "Process completed with exit code"

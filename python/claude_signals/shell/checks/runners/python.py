@@ -1,6 +1,6 @@
 """Runners for Python."""
 
-from claude_signals.shell.runners.row import LINT, SOME, TEST, Runner
+from claude_signals.shell.checks.runners.row import LINT, SOME, TEST, Runner
 
 _PYTHON = r"(?P<file>\S+\.pyi?)"
 _PYTEST_END = r"(?:, \d+ [a-z ]+)* in [\d.]+ ?s"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from claude_signals.shell.runners import RUNNERS
-from claude_signals.shell.runners.launchers import LAUNCHER, UNREACHED
-from claude_signals.shell.runners.row import (
+from claude_signals.base.text import without_escapes
+from claude_signals.shell.checks.runners import RUNNERS
+from claude_signals.shell.checks.runners.launchers import LAUNCHER, UNREACHED
+from claude_signals.shell.checks.runners.row import (
     DETAIL,
     FAILED,
     LISTED,
@@ -24,7 +25,6 @@ _LINES_REMEMBERED = 4000
 _LONGEST_LINE = 220
 _EACH_END = 16_000  # Claude Code itself keeps 30,000 characters.
 _ROLES = (FAILED, PASSED, PROBLEM, STARTED, NOT_RUN)
-_COLOUR = r"\x1b(?:\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"
 _UNSTABLE = r"0x[0-9a-f]+|:\d+(?::\d+)?\b|(?<=line) \d+"  # Addresses and line numbers.
 # Put before each line by mise or concurrently, turbo, pnpm or bun, Compose, and `grep -n`.
 _PREFIX = (
@@ -85,9 +85,7 @@ def ends(text: str, head: int, tail: int) -> str:
 
 def readable(output: str) -> str:
     """A bounded text without colours."""
-    output = ends(output, _EACH_END, _EACH_END)
-    if "\x1b" in output:
-        output = _compiled(_COLOUR).sub("", output).replace("\x1b", "")
+    output = without_escapes(ends(output, _EACH_END, _EACH_END))
     return output.replace("\r", "\n").replace("\ufeff", "")
 
 

@@ -6,9 +6,9 @@ import re
 from functools import lru_cache
 
 from claude_signals.shell import syntax
+from claude_signals.shell.checks.runners import RUNNERS
+from claude_signals.shell.checks.runners.row import BUILD, LINT, TEST, Runner
 from claude_signals.shell.cues import GIT_HOOKS
-from claude_signals.shell.runners import RUNNERS
-from claude_signals.shell.runners.row import BUILD, LINT, TEST, Runner
 
 ANY = "any"  # The kind of a script such as `ci`: its output has to tell.
 

@@ -6,12 +6,11 @@ import re
 from functools import lru_cache
 
 from claude_signals.base.text import short_hash
-from claude_signals.shell import check_commands, check_output
-from claude_signals.shell.check_commands import ANY, CheckCommand, runs_of
-from claude_signals.shell.check_output import MOST_NAMES, Evidence, Line
+from claude_signals.shell.checks.commands import ANY, CheckCommand, program_of, runs_of
+from claude_signals.shell.checks.output import MOST_NAMES, Evidence, Line, clipped, ends, readable
+from claude_signals.shell.checks.runners.launchers import LAUNCHER
+from claude_signals.shell.checks.runners.row import LISTED, TEST
 from claude_signals.shell.cues import GIT_HOOKS
-from claude_signals.shell.runners.launchers import LAUNCHER
-from claude_signals.shell.runners.row import LISTED, TEST
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -128,7 +127,7 @@ def _add_ends(kept: dict[int, str], text: str) -> None:
     for end in (lines[:8], lines[:-11:-1]):
         room = half
         for position, line in end:
-            line = check_output.clipped(line)
+            line = clipped(line)
             room -= len(line) + 1
             if room >= 0:
                 kept[position] = line
@@ -138,12 +137,12 @@ def _add_ends(kept: dict[int, str], text: str) -> None:
 
 def _read(steps: Steps, output: str) -> tuple[str, Evidence]:
     """The part of the output that was read, and what it shows."""
-    text = check_output.readable(output)
+    text = readable(output)
     names = [run.runner.name if run.runner else "*" for _, run in steps if run]
     runners, alone = tuple(dict.fromkeys(names)), _only_checks(steps)
     # Most long outputs are the logs of one passing run, and reading their middle is the main cost.
     if len(text) > _LONG and len(names) == 1 and not any(alarm in text for alarm in _ALARMS):
-        short = check_output.ends(text, 400, 800)
+        short = ends(text, 400, 800)
         seen = Evidence(short, runners, alone)
         if seen.success and not seen.failure and not seen.gave_up:
             return short, seen
@@ -224,7 +223,7 @@ def _is_echoed(line: str, steps: Steps) -> bool:
 
 
 def _program(step: Step) -> str:
-    return check_commands.program_of(step.words[0])
+    return program_of(step.words[0])
 
 
 def _identity(runs: list[CheckCommand], seen: Evidence, line: Line | None) -> tuple[str, str]:

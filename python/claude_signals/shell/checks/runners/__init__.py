@@ -3,6 +3,6 @@
 To add one, write a row in its language's table and put its real output in tests/samples/checks/.
 """
 
-from claude_signals.shell.runners import compiled, javascript, others, python
+from claude_signals.shell.checks.runners import compiled, javascript, others, python
 
 RUNNERS = (*python.RUNNERS, *javascript.RUNNERS, *compiled.RUNNERS, *others.RUNNERS)

@@ -1,6 +1,6 @@
 """The lines of shells and task runners, which can stand in front of any runner."""
 
-from claude_signals.shell.runners.row import Runner
+from claude_signals.shell.checks.runners.row import Runner
 
 # fmt: off
 # What a task runner or a git hook prints when the program that it started fails.

@@ -1,6 +1,6 @@
 """Runners for Ruby, shell and C, and those that run other runners."""
 
-from claude_signals.shell.runners.row import BUILD, LINT, SOME, TEST, Runner
+from claude_signals.shell.checks.runners.row import BUILD, LINT, SOME, TEST, Runner
 
 # fmt: off
 RUNNERS = (

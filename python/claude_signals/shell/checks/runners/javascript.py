@@ -1,6 +1,6 @@
 """Runners for JavaScript and TypeScript."""
 
-from claude_signals.shell.runners.row import BUILD, LINT, SOME, TEST, Runner
+from claude_signals.shell.checks.runners.row import BUILD, LINT, SOME, TEST, Runner
 
 _FILE = r"(?P<file>(?:[A-Za-z]:)?[^\s:(]+)"
 _SCRIPT = r"(?P<file>\S+\.[cm]?[jt]sx?)"
