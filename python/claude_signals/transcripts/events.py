@@ -4,62 +4,100 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, Final, Literal
+
+    Kind = Literal[
+        "prompt", "queued", "command", "plan", "notice", "interrupt", "thinking", "reply", "tool",
+        "compaction", "api_error", "end",
+    ]  # fmt: skip
+    Status = Literal[
+        "", "ok", "error", "rejected", "denied", "cancelled", "background", "pending", "retried"
+    ]
+    Action = Literal["", "shell", "read", "edit", "search", "agent", "other"]
+    Refuser = Literal["", "hook", "rule", "person"]
 
 # Kinds.
-PROMPT = "prompt"  # Typed by the person, or given to a headless run.
-QUEUED = "queued"  # Typed by the person while Claude worked.
-COMMAND = "command"  # A slash command: `target` is its name and `text` its arguments.
-PLAN = "plan"  # An approved plan, handed to a fresh session.
-NOTICE = "notice"  # A prompt that a program made.
-INTERRUPT = "interrupt"
-THINKING = "thinking"
-REPLY = "reply"
-TOOL = "tool"  # A call together with its result.
-COMPACTION = "compaction"
-API_ERROR = "api_error"  # `target` is its kind. Status ERROR ended the turn; RETRIED did not.
-END = "end"  # Only hook logs record the end of a session.
+PROMPT: Final = "prompt"  # Typed by the person, or given to a headless run.
+QUEUED: Final = "queued"  # Typed by the person while Claude worked.
+COMMAND: Final = "command"  # A slash command: `target` is its name and `text` its arguments.
+PLAN: Final = "plan"  # An approved plan, handed to a fresh session.
+NOTICE: Final = "notice"  # A prompt that a program made.
+INTERRUPT: Final = "interrupt"
+THINKING: Final = "thinking"
+REPLY: Final = "reply"
+TOOL: Final = "tool"  # A call together with its result.
+COMPACTION: Final = "compaction"
+API_ERROR: Final = (
+    "api_error"  # `target` is its kind. Status ERROR ended the turn; RETRIED did not.
+)
+END: Final = "end"  # Only hook logs record the end of a session.
 
 # Statuses.
-OK = "ok"
-ERROR = "error"
-REJECTED = "rejected"  # By the person: `text` is the reason they gave, if any.
-DENIED = "denied"  # By a rule, a hook or a missing permission.
-CANCELLED = "cancelled"  # Interrupted, or stopped because a parallel call failed.
-BACKGROUND = "background"  # Still running when the result was written.
-PENDING = "pending"  # No result was recorded.
-RETRIED = "retried"
+OK: Final = "ok"
+ERROR: Final = "error"
+REJECTED: Final = "rejected"  # By the person: `text` is the reason they gave, if any.
+DENIED: Final = "denied"  # By a rule, a hook or a missing permission.
+CANCELLED: Final = "cancelled"  # Interrupted, or stopped because a parallel call failed.
+BACKGROUND: Final = "background"  # Still running when the result was written.
+PENDING: Final = "pending"  # No result was recorded.
+RETRIED: Final = "retried"
 
-TYPED = (PROMPT, QUEUED)
-BY_CLAUDE = (REPLY, THINKING, TOOL)
-OPENS_A_TURN = (PROMPT, COMMAND, PLAN)
+# Actions: what a call does, whatever its tool is called. Other events have none.
+SHELL: Final = "shell"
+READ: Final = "read"
+EDIT: Final = "edit"
+SEARCH: Final = "search"
+AGENT: Final = "agent"
+OTHER: Final = "other"
+
+# Who refused a call.
+BY_HOOK: Final = "hook"
+BY_RULE: Final = "rule"  # Also the permission mode, or a question that nobody was there to answer.
+BY_PERSON: Final = "person"
+
+TYPED: tuple[Kind, ...] = (PROMPT, QUEUED)
+BY_CLAUDE: tuple[Kind, ...] = (REPLY, THINKING, TOOL)
+OPENS_A_TURN: tuple[Kind, ...] = (PROMPT, COMMAND, PLAN)
 
 AGENT_TOOLS = ("Task", "Agent")
 SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 FILE_TOOLS = (*EDIT_TOOLS, "Read", "NotebookRead")
+_ACTIONS: dict[str, Action] = {
+    "": "",
+    **dict.fromkeys(SHELL_TOOLS, SHELL),
+    **dict.fromkeys(EDIT_TOOLS, EDIT),
+    **dict.fromkeys(("Read", "NotebookRead"), READ),
+    **dict.fromkeys(("Grep", "Glob", "LS"), SEARCH),
+    **dict.fromkeys(AGENT_TOOLS, AGENT),
+}
 
 # Every prompt that Signals types or sends starts with this, so it is never the person's.
 OWN_PROMPT_PREFIX = "[signals]"
 
 
 class Event:
-    """A plain class, because importing dataclasses would double a hook's start-up."""
+    """One thing that happened in a conversation. Build it with keywords.
+
+    These are plain classes, because importing dataclasses would double a hook's start-up.
+    """
 
     __slots__ = (
-        "agent", "call_uuid", "check", "cwd", "input", "kind", "message_id", "started", "status",
-        "target", "text", "time", "tokens", "tool", "uuid",
+        "action", "agent", "call_uuid", "check", "cwd", "excerpt", "exit_code", "input", "kind",
+        "message_id", "mode", "outcome", "output_size", "paths", "refused_by", "started", "status",
+        "target", "text", "time", "tokens", "tool", "uuid", "waited",
     )  # fmt: skip
 
     def __init__(
         self,
-        kind: str,
+        kind: Kind,
         uuid: str = "",
         time: float = 0.0,
         text: str = "",
         tokens: int = 0,
         agent: str = "",
-        status: str = "",
+        status: Status = "",
         target: str = "",
         tool: str = "",
         call_uuid: str = "",
@@ -67,6 +105,15 @@ class Event:
         message_id: str = "",
         cwd: str = "",
         input: dict[str, Any] | None = None,
+        *,
+        action: Action = "",
+        paths: tuple[str, ...] = (),
+        exit_code: int | None = None,
+        output_size: int = 0,
+        excerpt: str = "",
+        mode: str = "",
+        waited: float | None = None,
+        refused_by: Refuser = "",
     ) -> None:
         self.kind = kind
         self.uuid = uuid  # For a tool, of the result's record.
@@ -79,22 +126,39 @@ class Event:
         self.tool = tool
         self.call_uuid = call_uuid
         self.started = started  # When the call was made.
-        self.message_id = message_id  # Parallel calls share it.
+        self.message_id = message_id  # Parallel calls share it with their `Request`.
         self.cwd = cwd  # Where the call was made.
-        self.input = input  # The whole tool input. Never stored.
+        self.action = action or _ACTIONS.get(tool, OTHER)
+        self.paths = paths  # What a file tool read, changed or searched.
+        self.exit_code = exit_code  # Of a shell command, where it is known.
+        self.output_size = output_size  # Characters of text in the whole result.
+        self.excerpt = excerpt  # See `shell.excerpts`. Only stored facts have one.
+        self.mode = mode  # The permission mode, in the agent's own word for it.
+        self.waited = waited  # Seconds at a permission prompt. None where that is not recorded.
+        self.refused_by = refused_by
+        self.input = input  # The tool's input. Never stored.
         self.check: Any = None  # What the whole output said, if it was a check. Never stored.
+        self.outcome: Any = None  # Kept here by `shell.outcome.judge`. Never stored.
 
     def to_row(self) -> tuple[Any, ...]:
-        """The stored form, in the constructor's order: `Event(*row)` restores it."""
+        """The stored form, which `store.facts` decodes."""
         common = (self.kind, self.uuid, self.time, self.text, self.tokens, self.agent)
         if not self.status and not self.target:
             return common
         call = (self.tool, self.call_uuid, self.started, self.message_id, self.cwd)
         return (*common, self.status, self.target, *call)
 
+    def mask(self, mask: Callable[[str], str]) -> None:
+        """Pass each text that could hold a secret through `mask`."""
+        self.text = self.text and mask(self.text)
+        self.target = self.target and mask(self.target)
+        self.excerpt = self.excerpt and mask(self.excerpt)
+        self.paths = self.paths and tuple(map(mask, self.paths))
+        self.check = self.outcome = None
+
     @property
     def is_shell(self) -> bool:
-        return self.tool in SHELL_TOOLS
+        return self.action == SHELL or self.tool in SHELL_TOOLS
 
     @property
     def uuids(self) -> list[str]:
@@ -107,8 +171,98 @@ class Event:
         return f"Event{self.to_row()!r}"
 
 
+class HookRun:
+    """One run of one of the person's hooks. Most silent runs are recorded only for Stop."""
+
+    __slots__ = (
+        "batch", "blocked", "command", "event", "is_async", "printed", "seconds", "time",
+        "timed_out", "uuid",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        *,
+        uuid: str,
+        time: float,
+        event: str,
+        command: str,
+        batch: int,
+        seconds: float | None = None,
+        timed_out: bool = False,
+        is_async: bool = False,
+        blocked: bool = False,
+        printed: bool = False,
+    ) -> None:
+        self.uuid = uuid
+        self.time = time
+        self.event = event  # "Stop", "SessionStart", "PostToolUse"…
+        self.command = command  # Or its status message, if it has one. Empty if not recorded.
+        self.batch = batch  # Runs that share it ran side by side: the longest is what they cost.
+        self.seconds = seconds  # None where that is not recorded.
+        self.timed_out = timed_out
+        self.is_async = is_async
+        self.blocked = blocked  # Also when one of its batch did, and nothing says which.
+        self.printed = printed
+
+
+class Request:
+    """The tokens of one request to the model, by how they are priced."""
+
+    __slots__ = (
+        "agent", "cache_read", "cache_write_1h", "cache_write_5m", "input", "message_id", "output",
+        "time",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        *,
+        message_id: str,
+        time: float,
+        agent: str = "",
+        input: int = 0,
+        cache_write_5m: int = 0,
+        cache_write_1h: int = 0,
+        cache_read: int = 0,
+        output: int = 0,
+    ) -> None:
+        self.message_id = message_id
+        self.time = time
+        self.agent = agent
+        self.input = input
+        self.cache_write_5m = cache_write_5m
+        self.cache_write_1h = cache_write_1h
+        self.cache_read = cache_read
+        self.output = output
+
+    @property
+    def context(self) -> int:
+        """The tokens that the model was sent."""
+        return self.input + self.cache_write_5m + self.cache_write_1h + self.cache_read
+
+    @property
+    def cost(self) -> float:
+        """Its tokens weighted by price, with a token of input as 1."""
+        cache = 1.25 * self.cache_write_5m + 2 * self.cache_write_1h + 0.1 * self.cache_read
+        return self.input + cache + 5 * self.output
+
+
+class TimedTurn:
+    """A turn whose length was recorded. `time` is its end."""
+
+    __slots__ = ("seconds", "time", "uuid", "waited")
+
+    def __init__(self, *, uuid: str, time: float, seconds: float, waited: float) -> None:
+        self.uuid = uuid
+        self.time = time
+        self.seconds = seconds  # Of work.
+        self.waited = waited  # The rest: at permission prompts, and at Claude's questions.
+
+
 class Header:
-    """What one file says about its session, beside the events. Counts are of the main thread."""
+    """What one file says about its session, beside the events. Counts are of the main thread.
+
+    Requests, hook runs and turns are no events, so that an event's neighbours are conversation.
+    """
 
     def __init__(self) -> None:
         self.cwd = ""
@@ -122,3 +276,6 @@ class Header:
         self.bad_lines = 0
         self.oversized_lines = 0
         self.overnested_lines = 0
+        self.requests: list[Request] = []  # In a whole session, subagents' follow.
+        self.hook_runs: list[HookRun] = []  # Of the main thread.
+        self.turns: list[TimedTurn] = []

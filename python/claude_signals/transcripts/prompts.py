@@ -14,7 +14,7 @@ _NOT_PROMPTS = (
     "This session is being continued from",
     "Caveat: The messages below",
 )
-_KINDS_BY_START = (
+_KINDS_BY_START: tuple[tuple[str, events.Kind], ...] = (
     ("[Request interrupted by user", events.INTERRUPT),
     ("<command-name>", events.COMMAND),
     ("<command-message>", events.COMMAND),
@@ -32,7 +32,8 @@ def prompt_event(text: str, has_image: bool = False) -> events.Event | None:
     text = text.strip()
     if not (text or has_image) or text.startswith(_NOT_PROMPTS):
         return None
-    kind = next((kind for start, kind in _KINDS_BY_START if text.startswith(start)), events.PROMPT)
+    kinds = (kind for start, kind in _KINDS_BY_START if text.startswith(start))
+    kind: events.Kind = next(kinds, events.PROMPT)
     if kind == events.COMMAND:
         name = _inside(text, "command-name") or _inside(text, "command-message")
         arguments = _inside(text, "command-args")

@@ -136,6 +136,7 @@ class Reader:
         self._call_ids.add(call_id)
         tool_input = block.get("input")
         call.tool = str(block.get("name") or "")
+        call.action = Event(events.TOOL, tool=call.tool).action
         call.input = tool_input if isinstance(tool_input, dict) else {}
         call.target = tools.target_of(call.input)
         self.waiting[call_id] = call

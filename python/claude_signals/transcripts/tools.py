@@ -70,7 +70,7 @@ def settle_failure(event: Event, output: str, record: dict[str, Any]) -> None:
         event.text = _reason_given(event.text)
 
 
-def _failure_status(text: str, record: dict[str, Any]) -> str:
+def _failure_status(text: str, record: dict[str, Any]) -> events.Status:
     if record.get("toolCallEnded") == "stopped_during_run" or record.get("is_interrupt"):
         return events.CANCELLED
     if text.startswith(_CANCELLATIONS) or text.endswith("interrupted by user for tool use]"):

@@ -11,6 +11,7 @@ from typing import Any
 
 from claude_signals.base import files
 
+_STEP = 2  # Seconds from one record to the next.
 _REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
 
@@ -23,9 +24,10 @@ class Transcript:
         self.session_id = session_id or str(uuid.uuid4())
         self.records: list[dict[str, Any]] = []
         self._fields = {"isSidechain": False, "version": "2.1.358", "entrypoint": "cli", **fields}
+        self._usage: dict[str, object] = {"input_tokens": 0}
 
     def add(self, kind: str, **fields: object) -> Transcript:
-        self.now += 2
+        self.now += _STEP
         moment = datetime.fromtimestamp(self.now, timezone.utc).isoformat(timespec="milliseconds")
         record = {
             "parentUuid": self.records[-1]["uuid"] if self.records else None,
@@ -55,7 +57,7 @@ class Transcript:
             "id": f"msg_{uuid.uuid4().hex}",
             "role": "assistant",
             "content": list(blocks),
-            "usage": {"input_tokens": 0, "output_tokens": tokens},
+            "usage": {**self._usage, "output_tokens": tokens},
         }
         return self.add("assistant", message=message, **fields)
 
@@ -65,8 +67,14 @@ class Transcript:
     def tool(
         self, name: str, tool_input: object, output: str = "", error: bool = False, **fields: object
     ) -> Transcript:
+        return self._result(self._call(name, tool_input), output, error, **fields)
+
+    def _call(self, name: str, tool_input: object) -> str:
         call_id = f"toolu_{uuid.uuid4().hex}"
         self.assistant({"type": "tool_use", "id": call_id, "name": name, "input": tool_input})
+        return call_id
+
+    def _result(self, call_id: str, output: str, error: bool, **fields: object) -> Transcript:
         result = {"type": "tool_result", "tool_use_id": call_id, "content": output}
         return self.prompt([{**result, "is_error": error}], **fields)
 
@@ -81,6 +89,59 @@ class Transcript:
     def rejected(self, command: str, reason: str = "") -> Transcript:
         text = f"{_REFUSAL} To tell you how to proceed, the user said:\n{reason}"
         return self.tool("Bash", {"command": command}, text if reason else _REFUSAL, error=True)
+
+    def approved(self, command: str, seconds: float, output: str = "") -> Transcript:
+        """A command that ran after the person had left its permission prompt open so long."""
+        call_id = self._call("Bash", {"command": command})
+        self.wait(seconds - _STEP).add("call-started", toolUseId=call_id)
+        decision = {"decision": "accept", "source": "user_temporary"}
+        return self._result(call_id, output, False, permissionDecision=decision)
+
+    def turn_took(self, seconds: float) -> Transcript:
+        """End a turn of so much work. The rest of the time since its prompt was spent waiting."""
+        return self.add("system", subtype="turn_duration", durationMs=seconds * 1000)
+
+    def stop_hooks(self, seconds: dict[str, float | None], blocked: str = "") -> Transcript:
+        """Stop hooks by command. None is an asynchronous one; `blocked` names one that did."""
+        batch = str(uuid.uuid4())
+        if blocked:
+            error = {"blockingError": "Not yet.", "command": blocked}
+            self._hook("hook_blocking_error", "Stop", batch, blockingError=error)
+        runs = [
+            {"command": command} if took is None else {"command": command, "durationMs": took * 1e3}
+            for command, took in seconds.items()
+        ]
+        errors = ["Not yet."] if blocked else []
+        return self.add(
+            "system",
+            subtype="stop_hook_summary",
+            toolUseID=batch,
+            hookInfos=runs,
+            hookErrors=errors,
+        )
+
+    def hook(self, event: str, command: str, seconds: float, timed_out: bool = False) -> Transcript:
+        """A hook of another event, which is recorded only if it printed or timed out."""
+        kind = "hook_cancelled" if timed_out else "hook_success"
+        end = {"timedOut": True} if timed_out else {"stdout": "Done.", "exitCode": 0}
+        batch = str(uuid.uuid4())
+        return self._hook(kind, event, batch, command=command, durationMs=seconds * 1000, **end)
+
+    def _hook(self, kind: str, event: str, batch: str, **fields: object) -> Transcript:
+        attachment = {"type": kind, "hookEvent": event, "toolUseID": batch, **fields}
+        return self.add("attachment", attachment=attachment)
+
+    def usage(
+        self, input: int = 0, cache_read: int = 0, cache_write: int = 0, cache_write_1h: int = 0
+    ) -> Transcript:
+        """What each request from now on is sent, in tokens."""
+        self._usage = {
+            "input_tokens": input,
+            "cache_read_input_tokens": cache_read,
+            "cache_creation_input_tokens": cache_write + cache_write_1h,
+            "cache_creation": {"ephemeral_1h_input_tokens": cache_write_1h},
+        }
+        return self
 
     def compaction(self) -> Transcript:
         return self.add("system", subtype="compact_boundary", compactMetadata={"trigger": "auto"})
