@@ -5,7 +5,7 @@ import time
 import pytest
 
 from claude_signals.actions import fixes
-from claude_signals.actions.fixes import cleanup, runner
+from claude_signals.actions.fixes import branches, fixer
 from claude_signals.base import clock
 from claude_signals.base.settings import config
 from claude_signals.store.store import open_store
@@ -36,7 +36,7 @@ def project(home):
 
 @pytest.fixture
 def made(project, store):
-    return runner.fix(store, config.load(), scanned_patterns()[0])
+    return fixer.fix(store, config.load(), scanned_patterns()[0])
 
 
 def sh(home, script, made, **env):
@@ -135,15 +135,15 @@ def test_a_branch_that_a_person_took_up_is_never_deleted(home, store, made, monk
     travel(monkeypatch, 20)
 
     assert clean_up(store) == "" and not fixes.attempts(store)[0].warning
-    assert cleanup.leftovers(store) == cleanup.remove_leftovers(store) == []
+    assert branches.leftovers(store) == branches.remove_leftovers(store) == []
     assert fix_branches(home) == [made.branch]
 
 
 def test_leftovers_are_only_what_signals_made(home, store, made):
     home.git("branch", "signals/fix-by-hand")
-    (listed,) = cleanup.leftovers(store)
+    (listed,) = branches.leftovers(store)
     assert made.branch in listed and made.branch in fix_branches(home)
-    assert cleanup.remove_leftovers(store) == [listed]
+    assert branches.remove_leftovers(store) == [listed]
     assert fix_branches(home) == ["signals/fix-by-hand"]
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_signals.lessons.imports import error_logs, events, streams, tracebacks
+from claude_signals.lessons.imports import error_logs, streams, tracebacks
 from claude_signals.lessons.imports.error_logs import ErrorLog
 
 PYTHON = """\
@@ -187,7 +187,7 @@ LEAVES = st.none() | st.integers() | st.floats() | st.text(max_size=5) | st.just
 
 @given(st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner)))
 def test_any_json_value_is_an_error_or_is_passed_over(value):
-    assert all(crash.type or crash.message for crash in events.crashes_in(value))
+    assert all(crash.type or crash.message for crash in error_logs.crashes_in_json(value))
 
 
 @given(st.lists(st.sampled_from((PYTHON + NODE + JAVA + GO + RUBY).split("\n"))))

@@ -6,8 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from claude_signals.actions import schedule as timer
-from claude_signals.actions.schedule import job
+from claude_signals.actions import schedule
 from claude_signals.base import clock, locks, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import installation, invocation
@@ -48,7 +47,7 @@ def _settings_of_a_run(dry_run: bool) -> Config:
         return load_config()
     except SignalsError:
         if not dry_run:
-            job.note_run(failed=["settings"])  # At midnight nobody sees the message.
+            schedule.note_run(failed=["settings"])  # At midnight nobody sees the message.
         raise
 
 
@@ -57,40 +56,40 @@ def _say_step(name: str, lines: list[str]) -> None:
         say(f"{'' if number else name + ':':<9} {line}")
 
 
-@click.group(invoke_without_command=True)
+@click.group("schedule", invoke_without_command=True)
 @click.pass_context
-def schedule(context: click.Context) -> None:
+def schedule_group(context: click.Context) -> None:
     """Have the daily run start at midnight."""
     if not context.invoked_subcommand:
         context.invoke(status)
 
 
-@schedule.command()
+@schedule_group.command()
 @click.option(
     "--scheduler",
-    type=click.Choice(sorted(timer.SCHEDULERS)),
+    type=click.Choice(sorted(schedule.SCHEDULERS)),
     help="Use this one, and not the best that is here.",
 )
 def install(scheduler: str | None) -> None:
     """Install the timer, or bring it up to date with this shell's PATH."""
     config = load_config()
-    timer.install(scheduler)
-    _say_status(timer.status(), config)
+    schedule.install(scheduler)
+    _say_status(schedule.status(), config)
     say(f"To undo: {invocation.command('schedule remove')}")
 
 
-@schedule.command()
+@schedule_group.command()
 def remove() -> None:
     """Remove the timer, and nothing else."""
-    removed = [f"Removed {paths.abbreviate(entry)}" for entry in timer.remove()]
+    removed = [f"Removed {paths.abbreviate(entry)}" for entry in schedule.remove()]
     say("\n".join(removed) or "No timer is installed.")
 
 
-@schedule.command()
+@schedule_group.command()
 @json_option
 def status(as_json: bool) -> None:
     """Show the timer, what it may spend, and how the last run went."""
-    found, config = timer.status(), configuration.load()  # Bad settings may be what went wrong.
+    found, config = schedule.status(), configuration.load()  # Bad settings may be what went wrong.
     if not as_json:
         _say_status(found, config)
         return
@@ -98,11 +97,11 @@ def status(as_json: bool) -> None:
         "time": clock.iso(found.last_run.time),
         "failed": found.last_run.failed,
     }
-    extras = {"last_run": last, "spending": timer.spending(config)}
+    extras = {"last_run": last, "spending": schedule.spending(config)}
     print_json({"installed": found.installed, **asdict(found), **extras})
 
 
-def _say_status(found: timer.Status, config: Config) -> None:
+def _say_status(found: schedule.Status, config: Config) -> None:
     again = invocation.command("schedule install")
     if not found.installed:
         say(f"No timer is installed. To start the daily run at midnight: {again}")
@@ -112,7 +111,7 @@ def _say_status(found: timer.Status, config: Config) -> None:
         missed = "is made up for on waking" if found.catches_up else "is skipped"
         say(f"The daily run starts at midnight, by {found.scheduler}.")
         say(f"A run that falls due while this machine sleeps {missed}.")
-        say(timer.spending(config))
+        say(schedule.spending(config))
         say(f"Timer: {', '.join(map(paths.abbreviate, found.entries))}")
         say(f"Log: {paths.abbreviate(found.log)}")
     if last := found.last_run:

@@ -6,9 +6,9 @@ import time
 
 import click
 
-from claude_signals.actions.fixes import offers, runner
-from claude_signals.actions.fixes.place import place_of
+from claude_signals.actions.fixes import fixer, offers
 from claude_signals.actions.fixes.prompt import prompt_for
+from claude_signals.actions.fixes.workspace import place_of
 from claude_signals.base import clock, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
@@ -38,11 +38,11 @@ def fix(given_id: str | None, dry_run: bool, announce: bool, window: Window, as_
         if dry_run:
             _preview(pattern, config, as_json)
             return
-        runner.check_ready(store, config, pattern)
-        warn(f"Claude is working on {pattern.id}, using {runner.allowance(config)}.")
-        attempt = runner.fix(store, config, pattern)
+        fixer.check_ready(store, config, pattern)
+        warn(f"Claude is working on {pattern.id}, using {fixer.allowance(config)}.")
+        attempt = fixer.fix(store, config, pattern)
     if announce:
-        runner.announce(attempt)
+        fixer.announce(attempt)
     if as_json:
         print_json(attempt.public())
     if not attempt.has_result:
@@ -60,13 +60,13 @@ def _list(store: Store, project: str | None, since: float, as_json: bool) -> Non
 
 def _preview(pattern: Pattern, config: Config, as_json: bool) -> None:
     place = place_of(pattern)
-    prompt, branch = prompt_for(pattern, place), runner.branch_for(pattern, place, config)
+    prompt, branch = prompt_for(pattern, place), fixer.branch_for(pattern, place, config)
     if as_json:
         print_json({"pattern": pattern.id, "branch": branch or None, "prompt": prompt})
         return
     result = f"the branch {branch}" if branch else "a patch"
     warn(
-        f"Would make {result} for {paths.abbreviate(place.root)}, using {runner.allowance(config)}."
+        f"Would make {result} for {paths.abbreviate(place.root)}, using {fixer.allowance(config)}."
     )
     say(prompt.rstrip())
 

@@ -11,33 +11,33 @@ from claude_signals.cli.output import json_option, print_json, say
 from claude_signals.cli.reports import project_at, restoring, scanned
 
 
-@click.command()
+@click.command("status")
 @click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
 @click.option("--session", metavar="ID", help="Also show exactly what that session was told.")
 @json_option
 @restoring
-def status(place: str, session: str | None, as_json: bool) -> None:
+def status_command(place: str, session: str | None, as_json: bool) -> None:
     """Show what Signals knows and is doing, for this project and in all."""
-    from claude_signals.reports import status as overview
+    from claude_signals.reports import status
 
     session = session or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     with scanned() as (store, config):
-        found = overview.gather(store, config, project_at(place), session)
+        found = status.gather(store, config, project_at(place), session)
     if as_json:
         print_json(found)
     else:
-        say(overview.in_words(found))
+        say(status.in_words(found))
 
 
-@click.command()
+@click.command("doctor")
 @click.option("--clear", is_flag=True, help="Empty the log of swallowed errors afterwards.")
 @json_option
-def doctor(clear: bool, as_json: bool) -> None:
+def doctor_command(clear: bool, as_json: bool) -> None:
     """Check the set-up, and show every error that a hook swallowed."""
     from claude_signals.base import errors
-    from claude_signals.reports import doctor as diagnosis
+    from claude_signals.reports import doctor
 
-    findings = diagnosis.diagnose(project_at())
+    findings = doctor.diagnose(project_at())
     if as_json:
         print_json([finding._asdict() for finding in findings])
     else:
@@ -45,5 +45,5 @@ def doctor(clear: bool, as_json: bool) -> None:
             say(f"{finding.state:<8} {finding.topic}: {finding.detail}")
     if clear:
         errors.clear_log()
-    if problems := [one for one in findings if one.state == diagnosis.PROBLEM]:
+    if problems := [one for one in findings if one.state == doctor.PROBLEM]:
         sys.exit(f"signals: {problems[0].topic} needs attention; see above.")

@@ -64,7 +64,7 @@ def _limit_option(default: int, meaning: str) -> Callable[[Any], Any]:
 @_importing
 def ci(target: Target, limit: int) -> Report:
     """Read failed GitHub Actions runs through `gh`."""
-    from claude_signals.lessons.imports.runs import import_runs
+    from claude_signals.lessons.imports.ci_runs import import_runs
 
     return import_runs(target, limit)
 

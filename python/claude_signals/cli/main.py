@@ -7,7 +7,6 @@ import importlib
 import io
 import os
 import sys
-from typing import Any
 
 import click
 
@@ -16,7 +15,7 @@ from claude_signals.base import errors
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line, printable
 
-# Each command is the attribute of that name in its module, which is imported only when it runs.
+# Each command's module, which is imported only when it runs.
 MODULES = {
     "digest": "digest",
     "scan": "history",
@@ -51,10 +50,12 @@ class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
-        return getattr(importlib.import_module(f"claude_signals.cli.{MODULES[cmd_name]}"), cmd_name)
+        module = importlib.import_module(f"claude_signals.cli.{MODULES[cmd_name]}")
+        commands = (one for one in vars(module).values() if isinstance(one, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
 
 
 @click.group(

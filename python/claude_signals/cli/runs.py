@@ -13,11 +13,9 @@ from claude_signals.base.install import invocation
 from claude_signals.base.text import one_line, plural
 from claude_signals.cli.output import json_option, print_json, print_table, say
 from claude_signals.cli.reports import Window, load_config, project_at, scanned, window_options
-from claude_signals.lessons.runs import retros
-from claude_signals.lessons.runs import velocity as velocities
+from claude_signals.lessons.runs import retros, velocity
 from claude_signals.store.store import Store
-from claude_signals.turns import handoff as handoffs
-from claude_signals.turns import notes
+from claude_signals.turns import handoff, notes
 
 
 @click.command()
@@ -41,14 +39,14 @@ def retro(run_id: str, window: Window, as_json: bool) -> None:
             say(is_off or window.nothing_found(store, "substantial runs"))
 
 
-@click.command()
+@click.command("velocity")
 @window_options
 @json_option
-def velocity(window: Window, as_json: bool) -> None:
+def velocity_command(window: Window, as_json: bool) -> None:
     """Show what runs cost in this project, and their token budgets."""
     with scanned() as (store, config):
         project = window.project or _this_or_latest_project(store)
-        figures = velocities.of_project(store, config, project, window.since(config))
+        figures = velocity.of_project(store, config, project, window.since(config))
     if as_json:
         print_json(figures)
     else:
@@ -65,24 +63,24 @@ def _print_velocity(figures: dict[str, Any]) -> None:
     where = paths.abbreviate(figures["project"])
     say(f"Velocity of {where}" if figures["runs"] else f"No runs were counted in {where}.")
     rows = [
-        (name, figures["runs"][name], f"{average:,}", velocities.budget_in_words(figures, name))
+        (name, figures["runs"][name], f"{average:,}", velocity.budget_in_words(figures, name))
         for name, average in figures["rolling_averages"].items()
     ]
     if rows:
         print_table(("Protocol", "Runs", "Average tokens", "Budget"), rows)
-        say(f"Averages and budgets are of each protocol's last {velocities.WINDOW} runs.")
+        say(f"Averages and budgets are of each protocol's last {velocity.WINDOW} runs.")
     say(figures["token_definition"])
     if figures["runs_left_out"]:
         say(f"Left out: {plural(figures['runs_left_out'], 'run')}.")
 
 
-@click.command()
+@click.command("handoff")
 @click.option("--project", metavar="PATH", default=".", help="The checkout (default: this one).")
 @json_option
-def handoff(project: str, as_json: bool) -> None:
+def handoff_command(project: str, as_json: bool) -> None:
     """Print the notes on unfinished work in this checkout."""
     load_config()  # For the person's own redaction patterns.
-    found = handoffs.current_notes(os.path.expanduser(project))
+    found = handoff.current_notes(os.path.expanduser(project))
     if as_json:
         print_json([notes.public(note) for note in found])
     else:

@@ -8,23 +8,23 @@ import click
 
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.settings import config as configuration
+from claude_signals.base.settings import config
 from claude_signals.base.settings.table import SETTINGS
 from claude_signals.cli.output import json_option, print_table, say, warn
 from claude_signals.cli.reports import load_config, project_at
 from claude_signals.lessons.publish import publish_flags
 
 
-@click.group(invoke_without_command=True)
+@click.group("config", invoke_without_command=True)
 @click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
 @json_option
-def config(place: str, as_json: bool) -> None:
+def config_group(place: str, as_json: bool) -> None:
     """List the settings in force, or get or set one."""
     if click.get_current_context().invoked_subcommand:
         return
     current = load_config(project_at(place))
     if as_json:
-        _print_as_set(configuration.nested(current.values))
+        _print_as_set(config.nested(current.values))
         return
     rows = [
         (key, json.dumps(value) + (" *" if key in current.origins else ""))
@@ -35,12 +35,12 @@ def config(place: str, as_json: bool) -> None:
     say(f"\n* marks what is set in {' or '.join(map(paths.abbreviate, sources))}.")
 
 
-@config.command()
+@config_group.command()
 @click.argument("key")
 def get(key: str) -> None:
     """Print one setting as JSON."""
     if key not in SETTINGS:
-        raise SignalsError(configuration.unknown_key(key))
+        raise SignalsError(config.unknown_key(key))
     _print_as_set(load_config(project_at())[key])
 
 
@@ -49,14 +49,14 @@ def _print_as_set(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-@config.command("set")
+@config_group.command("set")
 @click.argument("key")
 @click.argument("value")
 def set_value(key: str, value: str) -> None:
     """Write one setting to config.yaml. A list or a map is given as JSON."""
-    configuration.set_value(key, value)
-    changed = configuration.load()
-    configuration.publish_everywhere(changed)
+    config.set_value(key, value)
+    changed = config.load()
+    config.publish_everywhere(changed)
     publish_flags()
     for problem in changed.problems:
         warn(problem)

@@ -23,7 +23,7 @@ def handle(call: HookCall) -> None:
         return
 
     from claude_signals.base.install import installation
-    from claude_signals.recovery import actions
+    from claude_signals.recovery import responses
     from claude_signals.recovery.rewake import Stall
 
     def still_wanted() -> bool:
@@ -35,7 +35,7 @@ def handle(call: HookCall) -> None:
     message = str(call.payload.get("last_assistant_message") or "")
     stall = Stall(call.session_id, call.transcript, call.project, kind, message)
     if stall.wait_out(call.settings, still_wanted):
-        os.write(2, actions.TEXTS[actions.RESUME].encode())
+        os.write(2, responses.TEXTS[responses.RESUME].encode())
         os._exit(_WAKE)
 
 

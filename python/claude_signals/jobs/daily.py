@@ -8,8 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from claude_signals.actions import fixes, tickets
-from claude_signals.actions.schedule import job
+from claude_signals.actions import fixes, schedule, tickets
 from claude_signals.base import clock, errors, files, locks, paths
 from claude_signals.base.redaction import redact
 from claude_signals.base.settings.config import Config
@@ -41,7 +40,7 @@ def run(config: Config, dry_run: bool) -> Iterator[Step]:
             if not step.ok:
                 failed.append(step.name)
             yield step
-        job.note_run(failed)
+        schedule.note_run(failed)
 
 
 def _steps(config: Config, dry_run: bool) -> Iterator[Step]:
@@ -105,9 +104,6 @@ def _save_digest(store: Store, config: Config, dry_run: bool) -> list[str]:
 def _digest(store: Store, config: Config) -> digest.Digest:
     since = clock.start_of_window(config["analyzer.lookback_days"], time.time())
     return digest.build(store, config, since=since, batch=True)
-
-
-# Move old days of the JSON Lines export out of the way.
 
 
 def archive_old_days(config: Config, dry_run: bool) -> list[str]:

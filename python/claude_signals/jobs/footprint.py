@@ -8,7 +8,7 @@ import sqlite3
 from contextlib import suppress
 
 from claude_signals.actions import schedule, shim
-from claude_signals.actions.fixes import cleanup
+from claude_signals.actions.fixes import branches
 from claude_signals.base import files, locks, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
@@ -94,5 +94,5 @@ def _branches(remove: bool) -> list[str]:
     """A database that cannot be read must not stand in the way of removing it."""
     if os.path.exists(database.path()):
         with suppress(SignalsError, sqlite3.Error, ValueError), open_store() as store:
-            return cleanup.remove_leftovers(store) if remove else cleanup.leftovers(store)
+            return branches.remove_leftovers(store) if remove else branches.leftovers(store)
     return []

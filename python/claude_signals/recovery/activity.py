@@ -1,11 +1,18 @@
-"""What the end of a transcript says about its session."""
+"""What the end of a transcript says about its session.
+
+A hold is why Claude's last words forbid a prompt, which it would take for the person's answer.
+It is a sentence for the person, and empty when nothing forbids it.
+"""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from claude_signals.base import files
 from claude_signals.detect import last_words
+from claude_signals.detect.replies import HANDOFF_MARK, LESSON_MARK
+from claude_signals.recovery.alerts import quote
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.events import Event
 from claude_signals.transcripts.reader import Reader
@@ -109,3 +116,25 @@ def size_of(path: str) -> int:
         return os.path.getsize(path)
     except OSError:
         return 0
+
+
+def hold_on_resuming(unanswered: Sequence[str]) -> str:
+    """A turn that was cut short ends in no report, so only a request holds it."""
+    requests = map(last_words.request_in, reversed(_about_the_work(unanswered)))
+    request = next(filter(None, requests), "")
+    return f"It waits for your answer to {quote(request)}" if request else ""
+
+
+def hold_on_nudging(unanswered: Sequence[str]) -> str:
+    """A turn that Claude chose to end is held unless it ends in a plain report."""
+    if reason := hold_on_resuming(unanswered):
+        return reason
+    if not all(map(last_words.is_plain_report, _about_the_work(unanswered))):
+        return "Its reply is no plain report of work done, so it may be waiting for you."
+    return ""
+
+
+def _about_the_work(replies: Sequence[str]) -> list[str]:
+    """Without the answers to Signals' own Stop hooks, which are not meant for the person."""
+    marks = (LESSON_MARK, HANDOFF_MARK, "No lesson")
+    return [reply for reply in replies if not reply.lstrip("*# \n").startswith(marks)]

@@ -14,10 +14,10 @@ import termios
 import tty
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from claude_signals.base import files
-from claude_signals.recovery import job, transports
+from claude_signals.recovery import transports
 from claude_signals.recovery.emulator import Emulator
 
 _CHUNK = 64 * 1024
@@ -25,17 +25,26 @@ _LONGEST_SOCKET_FOLDER = 60  # A socket's whole path has room for about a hundre
 _CLIENT_TIMEOUT = 1
 _QUIET_SECONDS = 0.01
 
+_PASSED_ON = (
+    signal.SIGHUP,
+    signal.SIGINT,
+    signal.SIGQUIT,
+    signal.SIGTERM,
+    signal.SIGUSR1,
+    signal.SIGUSR2,
+)
+
 
 def run(command: Sequence[str]) -> int:
     """The command's exit code."""
     if not (os.isatty(0) and os.isatty(1)):
-        job.become(command)  # There is no terminal to stand between.
+        _become(command)  # There is no terminal to stand between.
     modes = termios.tcgetattr(0)
     inner, terminal = os.openpty()
     termios.tcsetattr(terminal, termios.TCSANOW, modes)
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, _window_size())
     with _listening() as listener:
-        child = job.spawn(command, terminal, close=[inner, listener.fileno()])
+        child = _spawn(command, terminal, close=[inner, listener.fileno()])
         os.close(terminal)
         record = transports.bridge_record(child)
         with suppress(OSError):  # Without it the session is only out of the monitor's reach.
@@ -76,9 +85,9 @@ class _Relay:
         for descriptor in (self._inner, self._signals, self._signalled):
             os.set_blocking(descriptor, False)
         signal.set_wakeup_fd(self._signalled)
-        for number in (*job.PASSED_ON, signal.SIGWINCH, signal.SIGCHLD):
+        for number in (*_PASSED_ON, signal.SIGWINCH, signal.SIGCHLD):
             signal.signal(number, lambda *_: None)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, job.PASSED_ON)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _PASSED_ON)
         self._take_the_terminal()
         while (code := self._exit_code()) is None:
             self._relay()
@@ -95,7 +104,7 @@ class _Relay:
         if not pid:
             return None
         if not os.WIFSTOPPED(status):
-            return job.exit_code(status)
+            return _exit_code(status)
         self._show_the_rest()
         _set_modes(self._modes)
         os.kill(os.getpid(), signal.SIGTSTP)  # Returns at the shell's `fg`.
@@ -124,7 +133,7 @@ class _Relay:
         for number in os.read(self._signals, _CHUNK):
             if number == signal.SIGWINCH:
                 self._resize()
-            elif number in job.PASSED_ON:
+            elif number in _PASSED_ON:
                 os.kill(self._child, number)
 
     def _resize(self) -> None:
@@ -200,3 +209,64 @@ def _window_size() -> bytes:
 def _set_modes(modes: list[Any]) -> None:
     with suppress(termios.error):
         termios.tcsetattr(0, termios.TCSADRAIN, modes)
+
+
+def _spawn(command: Sequence[str], terminal: int, close: Sequence[int]) -> int:
+    """Start the command as the terminal's foreground job, and return its stand-in's process id.
+
+    A terminal's first process cannot be suspended, so Ctrl+Z would hang a command that ran as one.
+    The stand-in takes that place, and mirrors the command's stops and its exit.
+    _PASSED_ON stays blocked until the caller has its handlers.
+    """
+    signal.pthread_sigmask(signal.SIG_BLOCK, _PASSED_ON)
+    if pid := os.fork():
+        return pid
+    code = 1
+    try:
+        for descriptor in close:
+            os.close(descriptor)
+        os.setsid()
+        fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+        for descriptor in (0, 1, 2):
+            if descriptor < 2 or os.isatty(descriptor):  # A redirected stderr stays so.
+                os.dup2(terminal, descriptor)
+        code = _stand_in(command)
+    finally:
+        os._exit(code)
+
+
+def _become(command: Sequence[str]) -> NoReturn:
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and that is inherited.
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _PASSED_ON)
+    try:
+        os.execvp(command[0], list(command))
+    except OSError as error:
+        os.write(2, os.fsencode(f"signals: {command[0]}: {error.strerror}.\n"))
+        os._exit(127 if isinstance(error, FileNotFoundError) else 126)
+
+
+def _exit_code(status: int) -> int:
+    return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+
+
+def _stand_in(command: Sequence[str]) -> int:
+    job = os.fork()
+    if not job:
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+        os.tcsetpgrp(0, os.getpid())
+        signal.signal(signal.SIGTTOU, signal.SIG_DFL)
+        _become(command)
+
+    def pass_on(number: int, _frame: object) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(job, number)
+
+    for number in _PASSED_ON:
+        signal.signal(number, pass_on)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _PASSED_ON)
+    while os.WIFSTOPPED(status := os.waitpid(job, os.WUNTRACED)[1]):
+        os.kill(os.getpid(), signal.SIGSTOP)
+        os.killpg(job, signal.SIGCONT)
+    return _exit_code(status)

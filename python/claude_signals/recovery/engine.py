@@ -1,4 +1,7 @@
-"""Carry out the actions for one session, and check that each took effect."""
+"""Carry out the actions for one session, and check that each took effect.
+
+This is the only code that types into a session. Enter at a permission prompt would approve it.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from typing import Any
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
-from claude_signals.recovery import actions, states, typist
+from claude_signals.recovery import responses, states
 from claude_signals.recovery.alerts import Alerts, log
 from claude_signals.recovery.ledger import MONITOR, Ledger
 from claude_signals.recovery.observer import Observer
@@ -19,7 +22,11 @@ from claude_signals.recovery.transports import Transport
 
 _LEAST_TIME_TO_REACT = 5
 _PAUSE_AT_AN_OBSTACLE = 3
-_VERBS = {actions.COMPACT: "compact", actions.RESUME: "resume", actions.INPUT: "nudge"}
+_VERBS = {responses.COMPACT: "compact", responses.RESUME: "resume", responses.INPUT: "nudge"}
+
+_ECHO_SECONDS = 3
+# Text and Enter in one burst are taken for a paste, and are not submitted.
+_PAUSE_BEFORE_ENTER = 0.4
 
 
 @dataclass
@@ -58,7 +65,7 @@ class Engine:
     def execute(self, action: Action) -> None:
         stall = self._observer.reading
         transport = self._observer.transport
-        if action.kind == actions.NOTIFY:
+        if action.kind == responses.NOTIFY:
             self._notify(stall, action.why)
         elif self._shared.dry_run:
             self._report(action, stall)
@@ -73,14 +80,14 @@ class Engine:
         if self._reported == (action.kind, stall.key):
             return
         self._reported = (action.kind, stall.key)
-        reason = typist.obstacle(self._observer, stall, actions.TEXTS[action.kind])
+        reason = obstacle(self._observer, stall, responses.TEXTS[action.kind])
         unless = f" Nothing could be typed now, because {reason}" if reason else ""
         log.info("Dry run: would %s %s. %s%s", _VERBS[action.kind], self._name, action.why, unless)
 
     def _try(self, action: Action, stall: Reading, transport: Transport) -> None:
         now = time.time()
         stagger = self._shared.settings["recovery.stagger"]
-        if reason := typist.obstacle(self._observer, stall, actions.TEXTS[action.kind]):
+        if reason := obstacle(self._observer, stall, responses.TEXTS[action.kind]):
             self._not_before = now + _PAUSE_AT_AN_OBSTACLE
             if self._observer.reading == stall:
                 self._notify(stall, f"{action.why} Nothing was typed, because {reason}", "blocked")
@@ -93,11 +100,11 @@ class Engine:
     def _type(self, attempt: RecoveryAttempt, transport: Transport) -> None:
         settings = self._shared.settings
         patience = max(settings["monitoring.input_timeout"], _LEAST_TIME_TO_REACT)
-        if attempt.kind == actions.COMPACT:
+        if attempt.kind == responses.COMPACT:
             patience = settings["recovery.compact_timeout"]
         self.attempts += 1
         try:
-            typist.submit(self._observer, transport, actions.TEXTS[attempt.kind], self._as_paste)
+            submit(self._observer, transport, responses.TEXTS[attempt.kind], self._as_paste)
         except SignalsError as error:
             self._fail(attempt, str(error))
         else:
@@ -109,7 +116,7 @@ class Engine:
         is_working = reading.state == states.WORKING
         has_moved = is_working or reading.key not in ("", attempt.stall.key)
         has_compacted = reading.cause == states.COMPACTED
-        if has_compacted if attempt.kind == actions.COMPACT else has_moved:
+        if has_compacted if attempt.kind == responses.COMPACT else has_moved:
             self._conclude(attempt, succeeded=True)
             self._log("The %s of %s took effect.", attempt.kind, self._name)
         elif is_working:  # Compacting a large context takes minutes.
@@ -140,3 +147,49 @@ class Engine:
         session = self._ledger.session_id if self._observer.session else ""
         title = f"Claude Code needs you in {self._name}"
         self._shared.alerts.notify(title, body, key=stall.key + when + aspect, session=session)
+
+
+def obstacle(observer: Observer, planned: Reading, text: str) -> str:
+    """Why `text` must not be typed now; empty if it may. It may be there from an earlier try."""
+    reason = _unfit(observer, planned)
+    if not reason and observer.screen.typed and not observer.screen.holds(text):
+        return "there is text in its input line."
+    return reason
+
+
+def submit(observer: Observer, transport: Transport, text: str, as_paste: bool) -> None:
+    """Type, check everything again, and press Enter. Call it right after `obstacle`."""
+    planned = observer.reading
+    if not observer.screen.holds(text):
+        transport.type(text, as_paste)
+        if not _appears(observer, planned, text) and transport.sends_enter:
+            return
+    reason = _unfit(observer, planned)
+    if not reason and not observer.screen.holds(text):
+        reason = "its input line does not hold exactly what was typed."
+    if reason:
+        raise SignalsError(f"Enter was not pressed, because {reason}")
+    transport.enter()
+
+
+def _appears(observer: Observer, planned: Reading, text: str) -> bool:
+    deadline = time.monotonic() + _ECHO_SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(_PAUSE_BEFORE_ENTER)
+        if _unfit(observer, planned):
+            return False
+        if observer.screen.holds(text):
+            return True
+    return False
+
+
+def _unfit(observer: Observer, planned: Reading) -> str:
+    """Takes a new look at the files, the screen and the process."""
+    now = observer.observe(closely=True)
+    if now.state not in states.AT_REST or now.key != planned.key:
+        return f"it has changed, and is now {now}."
+    if not observer.has_the_keyboard():
+        return "Claude Code no longer has the keyboard."
+    if observer.screen.typed is None:
+        return "its input line is not on the screen."
+    return ""

@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from claude_signals.base import clock, projects
-from claude_signals.recovery import actions, policy, states, tasks
+from claude_signals.recovery import policy, responses, states, tasks
 from claude_signals.recovery.alerts import log, quote
 from claude_signals.recovery.engine import Engine, RecoveryAttempt, Shared
 from claude_signals.recovery.ledger import Ledger
@@ -61,13 +61,13 @@ class Follower:
             self._engine.check(self._engine.pending)
             return
         action = self._due_action(tasks_are_anothers)
-        if action and action.kind != actions.NOTIFY and time.time() > self.tasks.last_checked + 1:
+        if action and action.kind != responses.NOTIFY and time.time() > self.tasks.last_checked + 1:
             self.tasks = tasks.read(self._cwd, self._shared.spec)
             action = self._due_action(tasks_are_anothers)
         if not action or self._is_not_ours_to_touch():
             return
         self._engine.execute(action)
-        if action.kind == actions.INPUT and self._engine.pending:
+        if action.kind == responses.INPUT and self._engine.pending:
             self._nudge, self._tasks_when_nudged = self._engine.pending, self.tasks
 
     def _due_action(self, tasks_are_anothers: bool) -> policy.Action | None:

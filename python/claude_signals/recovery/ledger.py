@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from claude_signals.base import files, locks, paths
 from claude_signals.base.exchange import journal
 from claude_signals.base.text import plural
-from claude_signals.recovery import actions, activity
+from claude_signals.recovery import activity, responses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Tally:
         attempts = self.attempts.get(action, 0)
         if attempts >= settings["recovery.max_retries"]:
             return f"Signals gave up after {plural(attempts, 'attempt')} (recovery.max_retries)."
-        if action != actions.INPUT and self.unattended >= settings["recovery.max_unattended"]:
+        if action != responses.INPUT and self.unattended >= settings["recovery.max_unattended"]:
             times = plural(self.unattended, "time")
             return f"It was recovered {times} since you last typed (recovery.max_unattended)."
         return ""
@@ -71,7 +71,7 @@ class Ledger:
             if tally.acted_at > decided_at or (tally.stall == stall and tally.by not in ("", by)):
                 return False
             tally.attempts[action] = tally.attempts.get(action, 0) + 1
-            tally.unattended += action != actions.INPUT
+            tally.unattended += action != responses.INPUT
             tally.by, tally.stall, tally.acted_at = by, stall, time.time()
             tally.offset = activity.size_of(self.transcript)
             files.write_json(self._path, vars(tally))

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from claude_signals.base import files
 from claude_signals.base.errors import SignalsError
-from claude_signals.recovery import causes, holds, processes, sessions, states
-from claude_signals.recovery.activity import Activity, Tail
+from claude_signals.recovery import api_errors, processes, sessions, states
+from claude_signals.recovery.activity import Activity, Tail, hold_on_nudging, hold_on_resuming
 from claude_signals.recovery.alerts import log
 from claude_signals.recovery.screen import Screen
-from claude_signals.recovery.sessions import Session
+from claude_signals.recovery.sessions import SessionFile
 from claude_signals.recovery.states import Reading
 from claude_signals.recovery.transports import Transport
 from claude_signals.transcripts import events
@@ -26,7 +26,7 @@ _NO_SCREEN = Screen("")
 class Observer:
     """`session` is None for a terminal log that no session file goes with."""
 
-    def __init__(self, session: Session | None, transport: Transport | None) -> None:
+    def __init__(self, session: SessionFile | None, transport: Transport | None) -> None:
         self.session = session
         self.transport = transport
         self.screen = _NO_SCREEN
@@ -56,7 +56,7 @@ class Observer:
         """This very session is still what the terminal's keys go to."""
         if not self.session:
             return True  # The expect bridge ends when its Claude Code does.
-        now = Session(self.session.path)
+        now = SessionFile(self.session.path)
         return now.id == self.session.id and now.is_alive() and processes.has_the_keyboard(now.pid)
 
     def _follow_files(self, now: float, closely: bool) -> None:
@@ -64,7 +64,7 @@ class Observer:
             return
         stamp = files.stamp(self.session.path)
         if closely or stamp != self._stamp:
-            current = Session(self.session.path)
+            current = SessionFile(self.session.path)
             if current.id == self.session.id:
                 self.session, self._stamp, self._changed_at = current, stamp, now
         if not self.tail.path and self._is_due(self._searched_at, now):
@@ -119,11 +119,11 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
     last = activity.last
     if not last:
         return idle
-    hold = holds.on_resuming(activity.unanswered)
+    hold = hold_on_resuming(activity.unanswered)
     if activity.error:
-        cause = causes.of_error(last.target, last.text)
-        state = states.CONTEXT_PRESSURE if cause == causes.CONTEXT_LIMIT else states.ERROR
-        state = states.WORKING if causes.continues_by_itself(last.text) else state
+        cause = api_errors.of_error(last.target, last.text)
+        state = states.CONTEXT_PRESSURE if cause == api_errors.CONTEXT_LIMIT else states.ERROR
+        state = states.WORKING if api_errors.continues_by_itself(last.text) else state
         return Reading(state, states.FROM_TRANSCRIPT, cause, last.text, last.uuid, last.time, hold)
     if activity.ends_with_our_compaction:
         return replace(idle, cause=states.COMPACTED, key=last.uuid, hold=hold)
@@ -132,4 +132,4 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
     was_stopped = last.kind in (events.INTERRUPT, events.PROMPT, events.NOTICE)
     if was_stopped or last.status == events.REJECTED:
         cause = states.INTERRUPTED
-    return replace(idle, cause=cause, key=last.uuid, hold=holds.on_nudging(activity.unanswered))
+    return replace(idle, cause=cause, key=last.uuid, hold=hold_on_nudging(activity.unanswered))

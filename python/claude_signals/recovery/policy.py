@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from claude_signals.recovery import actions, approvals, causes, states
+from claude_signals.recovery import api_errors, responses, states
 from claude_signals.recovery.alerts import quote
 from claude_signals.recovery.ledger import HOOK, Tally
 from claude_signals.recovery.states import Reading
-from claude_signals.recovery.tasks import TaskStatus
+from claude_signals.recovery.tasks import TaskStatus, awaiting_approval
 
 _SETTLE_SECONDS = 1  # The transcript lags behind the session file.
 _WAKE_SECONDS = 15
@@ -41,14 +41,14 @@ def decide(situation: Situation) -> Action | None:
     reading = situation.reading
     if reading.state == states.INPUT_WAITING:
         due = reading.since + situation.settings["monitoring.input_timeout"]
-        return Action(actions.NOTIFY, due, _WAITS_FOR[reading.cause])
+        return Action(responses.NOTIFY, due, _WAITS_FOR[reading.cause])
     if reading.state == states.ERROR:
         return _after_an_error(situation)
-    if reading.cause == causes.CONTEXT_LIMIT:
+    if reading.cause == api_errors.CONTEXT_LIMIT:
         due = reading.since + situation.settings["monitoring.context_pressure_timeout"]
-        return _attempt(situation, actions.COMPACT, due, "Its context is full.")
+        return _attempt(situation, responses.COMPACT, due, "Its context is full.")
     if reading.cause == states.COMPACTED:
-        return _attempt(situation, actions.RESUME, reading.since, "It has been compacted.")
+        return _attempt(situation, responses.RESUME, reading.since, "It has been compacted.")
     if reading.state in (states.IDLE, states.CONTEXT_PRESSURE):
         return _toward_the_tasks(situation)
     return None
@@ -57,14 +57,14 @@ def decide(situation: Situation) -> Action | None:
 def _after_an_error(situation: Situation) -> Action:
     reading, settings = situation.reading, situation.settings
     why = f"It stopped at {quote(reading.message)}"
-    if reading.cause not in causes.PASSING:
-        return Action(actions.NOTIFY, reading.since, f"{why} {causes.advice(reading.cause)}")
+    if reading.cause not in api_errors.PASSING:
+        return Action(responses.NOTIFY, reading.since, f"{why} {api_errors.advice(reading.cause)}")
     tally = situation.tally
     if (tally.by, tally.stall) == (HOOK, reading.key):
-        return Action(actions.NOTIFY, tally.acted_at + _WAKE_SECONDS, f"{why} It did not wake.")
-    attempts = tally.attempts.get(actions.RESUME, 0)
-    due = actions.resume_time(reading.cause, reading.message, reading.since, attempts, settings)
-    return _attempt(situation, actions.RESUME, due, why)
+        return Action(responses.NOTIFY, tally.acted_at + _WAKE_SECONDS, f"{why} It did not wake.")
+    attempts = tally.attempts.get(responses.RESUME, 0)
+    due = responses.resume_time(reading.cause, reading.message, reading.since, attempts, settings)
+    return _attempt(situation, responses.RESUME, due, why)
 
 
 def _toward_the_tasks(situation: Situation) -> Action | None:
@@ -76,32 +76,32 @@ def _toward_the_tasks(situation: Situation) -> Action | None:
     due = reading.since + max(situation.settings["monitoring.idle_timeout"], _SETTLE_SECONDS)
     why = f"It is idle, and {left} of {tasks.total_tasks} tasks are not done."
     if hold := _hold(situation):
-        return Action(actions.NOTIFY, due, f"{why} {hold}")
+        return Action(responses.NOTIFY, due, f"{why} {hold}")
     if tasks.approvals.refused:
-        return Action(actions.NOTIFY, due, f"{why} {approvals.awaited(tasks.approvals.refused)}")
+        return Action(responses.NOTIFY, due, f"{why} {awaiting_approval(tasks.approvals.refused)}")
     if not tasks.has_open_tasks:
-        return Action(actions.NOTIFY, due, f"{why} They are marked as blocked.")
+        return Action(responses.NOTIFY, due, f"{why} They are marked as blocked.")
     if situation.nudged_in_vain:
-        return Action(actions.NOTIFY, due, f"{why} The last nudge brought no progress.")
+        return Action(responses.NOTIFY, due, f"{why} The last nudge brought no progress.")
     if reading.cause == states.CONTEXT_LOW:
         due = reading.since + situation.settings["monitoring.context_pressure_timeout"]
-        return _attempt(situation, actions.COMPACT, due, f"{why} Its context is nearly full.")
-    return _attempt(situation, actions.INPUT, due, why)
+        return _attempt(situation, responses.COMPACT, due, f"{why} Its context is nearly full.")
+    return _attempt(situation, responses.INPUT, due, why)
 
 
 def _hold(situation: Situation) -> str:
     """What the person has yet to decide, as a sentence."""
     pending = situation.tasks.approvals.pending
-    return approvals.awaited(pending) if pending else situation.reading.hold
+    return awaiting_approval(pending) if pending else situation.reading.hold
 
 
 def _attempt(situation: Situation, kind: str, due: float, why: str) -> Action:
     tally, settings = situation.tally, situation.settings
     if hold := _hold(situation):
-        return Action(actions.NOTIFY, situation.reading.since, f"{why} {hold}")
+        return Action(responses.NOTIFY, situation.reading.since, f"{why} {hold}")
     if limit := tally.limit_reached(kind, settings):
-        return Action(actions.NOTIFY, situation.reading.since, f"{why} {limit} Go on by hand.")
+        return Action(responses.NOTIFY, situation.reading.since, f"{why} {limit} Go on by hand.")
     if attempts := tally.attempts.get(kind):
-        pause = actions.backoff(settings["recovery.retry_delay"], attempts, settings)
+        pause = responses.backoff(settings["recovery.retry_delay"], attempts, settings)
         due = max(due, tally.acted_at + pause)
     return Action(kind, due, why)

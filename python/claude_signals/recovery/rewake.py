@@ -6,7 +6,7 @@ import os
 import time
 
 from claude_signals.base import clock, projects
-from claude_signals.recovery import actions, approvals, causes, holds, processes, sessions, tasks
+from claude_signals.recovery import activity, api_errors, processes, responses, sessions, tasks
 from claude_signals.recovery.activity import Tail
 from claude_signals.recovery.alerts import Alerts, quote
 from claude_signals.recovery.ledger import HOOK, Ledger
@@ -28,7 +28,7 @@ class Stall:
         self.began = time.time()
         self.project = project
         self.message = message
-        self.cause = causes.of_error(kind, message)
+        self.cause = api_errors.of_error(kind, message)
         self._ledger = Ledger(session_id, transcript)
         self._tail = Tail(transcript)
         self._first_seen = ""
@@ -37,7 +37,7 @@ class Stall:
 
     def wait_out(self, settings: dict[str, Any], still_wanted: Callable[[], bool]) -> bool:
         """True when it is time to wake the session. The attempt is then counted and recorded."""
-        if causes.continues_by_itself(self.message):
+        if api_errors.continues_by_itself(self.message):
             return False
         with self._ledger.waiting_as_hook():
             if not self._find_in_transcript():
@@ -50,10 +50,10 @@ class Stall:
             if hold := self._hold():
                 self._notify(settings, hold)
                 return False
-            if not self._ledger.claim(actions.RESUME, self._key(), HOOK, self.began):
+            if not self._ledger.claim(responses.RESUME, self._key(), HOOK, self.began):
                 return False
         stalled = time.time() - self.began
-        self._ledger.record(self.project, actions.RESUME, self.cause, HOOK, stalled, True)
+        self._ledger.record(self.project, responses.RESUME, self.cause, HOOK, stalled, True)
         return True
 
     def _find_in_transcript(self) -> bool:
@@ -67,15 +67,15 @@ class Stall:
 
     def _due(self, settings: dict[str, Any]) -> float:
         """When to wake the session; 0, after telling the person why, for never."""
-        if self.cause not in causes.PASSING:
-            self._notify(settings, causes.advice(self.cause))
+        if self.cause not in api_errors.PASSING:
+            self._notify(settings, api_errors.advice(self.cause))
             return 0.0
         tally = self._ledger.tally()
-        if limit := tally.limit_reached(actions.RESUME, settings):
+        if limit := tally.limit_reached(responses.RESUME, settings):
             self._notify(settings, f"{limit} Send a message to go on.")
             return 0.0
-        attempts = tally.attempts.get(actions.RESUME, 0)
-        due = actions.resume_time(self.cause, self.message, self.began, attempts, settings)
+        attempts = tally.attempts.get(responses.RESUME, 0)
+        due = responses.resume_time(self.cause, self.message, self.began, attempts, settings)
         if due - self.began > _LONGEST_WAIT:
             self._notify(settings, f"Only the monitor can wait until {clock.minute(due)}.")
             return 0.0
@@ -85,8 +85,8 @@ class Stall:
         """What the person has yet to decide, as a sentence."""
         cwd = self._session.cwd if self._session else self.project
         if pending := tasks.read(cwd).approvals.pending:
-            return approvals.awaited(pending)
-        return holds.on_resuming(self._tail.read().unanswered)
+            return tasks.awaiting_approval(pending)
+        return activity.hold_on_resuming(self._tail.read().unanswered)
 
     def _stands_until(self, due: float, stagger: float) -> bool:
         # By the wall clock, which goes on while the machine sleeps.
@@ -110,7 +110,7 @@ class Stall:
             claude = sessions.own_pid()
             gone = bool(claude) and not processes.is_alive(claude)
             return gone or os.getppid() != self._parent
-        now = sessions.Session(self._session.path)
+        now = sessions.SessionFile(self._session.path)
         if not now.id:  # Caught while it is being written, unless it is gone.
             return not os.path.exists(now.path) or not self._session.is_alive()
         if now.id != self._session.id or not now.is_alive():
@@ -120,7 +120,10 @@ class Stall:
     def _is_occupied(self) -> bool:
         """At work, or showing a menu such as Claude Code's own offer to wait for the reset."""
         while self._session:
-            if sessions.Session(self._session.path).status not in (sessions.BUSY, sessions.WAITING):
+            if sessions.SessionFile(self._session.path).status not in (
+                sessions.BUSY,
+                sessions.WAITING,
+            ):
                 break
             if time.time() > self.began + _LAG:
                 return True

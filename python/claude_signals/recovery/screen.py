@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 
 from claude_signals.base.text import printable, short_hash
-from claude_signals.recovery import causes, holds, states
+from claude_signals.recovery import api_errors, states
+from claude_signals.recovery.activity import hold_on_nudging, hold_on_resuming
 from claude_signals.recovery.states import Reading
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
@@ -62,10 +63,10 @@ class Screen:
         key = short_hash(*above[-_LINES_IN_KEY:])
         is_cut_short = bool(cause) and cause != states.CONTEXT_LOW
         replies = _unanswered(above)
-        request = holds.on_resuming(replies)
+        request = hold_on_resuming(replies)
         if request and state == states.IDLE and not cause:
             cause = states.ASKED
-        hold = request if is_cut_short else holds.on_nudging(replies)
+        hold = request if is_cut_short else hold_on_nudging(replies)
         return Reading(state, states.FROM_SCREEN, cause, message, key, hold=hold)
 
     def _has_input_box(self) -> bool:
@@ -94,11 +95,11 @@ class Screen:
         if spinning:  # Its last word on a finished turn.
             block = _last_block(above[: -len(block)])
         outcome = self._outcome(block)
-        if causes.continues_by_itself(outcome + notice + footer):
+        if api_errors.continues_by_itself(outcome + notice + footer):
             return states.WORKING, "", ""
         if _FAILURE.match(outcome):
-            cause = causes.of_error("", outcome)
-            is_full = cause == causes.CONTEXT_LIMIT
+            cause = api_errors.of_error("", outcome)
+            is_full = cause == api_errors.CONTEXT_LIMIT
             return states.CONTEXT_PRESSURE if is_full else states.ERROR, cause, outcome
         cause = _why_idle(block)
         if notice.startswith("Context low") and not cause:

@@ -12,7 +12,7 @@ BUSY = "busy"
 WAITING = "waiting"
 
 
-class Session:
+class SessionFile:
     """One reading of such a file. Its format is not published, so any field may be missing."""
 
     def __init__(self, path: str) -> None:
@@ -56,6 +56,8 @@ def files_of_sessions() -> list[str]:
     return [os.path.join(folder, name) for name in files.names_in(folder) if name.endswith(".json")]
 
 
-def live() -> list[Session]:
+def live() -> list[SessionFile]:
     """The interactive sessions that are running."""
-    return [one for one in map(Session, files_of_sessions()) if one.interactive and one.is_alive()]
+    return [
+        one for one in map(SessionFile, files_of_sessions()) if one.interactive and one.is_alive()
+    ]

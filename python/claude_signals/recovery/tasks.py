@@ -1,18 +1,30 @@
-"""How far the tasks in spec-workflow's tasks.md files have come."""
+"""How far spec-workflow's tasks have come, and which approvals it awaits."""
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from claude_signals.base import files, projects
-from claude_signals.recovery.approvals import Approvals, beside
+from claude_signals.base import files, paths, projects
 
 # As spec-workflow counts them: a lower-case box, then a number.
 _TASK = re.compile(r"^[ \t]{0,40}[-*][ \t]{1,9}\[([ x~-])\][ \t]{1,9}\d[\d.\\]{0,40}[ \t]+\S", re.M)
+
+_APPROVED = "approved"
+_REFUSED = ("rejected", "needs-revision")
+_OF_EVERY_SPEC = "steering"
+
+
+class Approvals(NamedTuple):
+    """Each is the path of one such request, or empty."""
+
+    pending: str = ""
+    refused: str = ""  # And no later request for that document was approved.
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,7 @@ def read(cwd: str, spec: str = "") -> TaskStatus:
 
 def read_folder(folder: str, spec: str) -> TaskStatus:
     boxes: Counter[str] = Counter()
-    approvals = beside(folder, spec)
+    approvals = _approvals_beside(folder, spec)
     try:
         for name in [spec] if spec else files.names_in(folder):
             path = os.path.join(folder, name, "tasks.md")
@@ -68,3 +80,35 @@ def _specs_folder(cwd: str) -> str:
     # The first request for approval can come before any spec.
     begun = [folder for folder in folders if os.path.isdir(os.path.dirname(folder))]
     return next(filter(os.path.isdir, folders), (begun or folders or [""])[0])
+
+
+class _Request(NamedTuple):
+    created: str
+    document: str
+    status: str
+    path: str
+
+
+def _approvals_beside(specs_folder: str, spec: str = "") -> Approvals:
+    """Those of all specs, or of the named one. A request that cannot be read counts as pending."""
+    top = glob.escape(os.path.join(os.path.dirname(specs_folder), "approvals"))
+    names = (glob.escape(spec), _OF_EVERY_SPEC) if spec else ("*",)
+    found = (path for name in names for path in glob.glob(os.path.join(top, name, "*.json")))
+    requests = sorted(map(_read_request, filter(os.path.isfile, found)))
+    latest = {request.document: request for request in requests}
+    pending = (one.path for one in requests if one.status not in (_APPROVED, *_REFUSED))
+    refused = (one.path for one in latest.values() if one.status in _REFUSED)
+    return Approvals(next(pending, ""), next(refused, ""))
+
+
+def awaiting_approval(path: str) -> str:
+    """For the person, as a sentence."""
+    return f"spec-workflow awaits your approval: {paths.abbreviate(path)}."
+
+
+def _read_request(path: str) -> _Request:
+    content = files.read_json(path)
+    created, document, status = (
+        str(content.get(key, "")) for key in ("createdAt", "filePath", "status")
+    )
+    return _Request(created, os.path.normpath(document or path), status, path)

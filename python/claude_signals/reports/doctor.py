@@ -13,7 +13,7 @@ from claude_signals import __version__
 from claude_signals.actions import schedule
 from claude_signals.base import clock, errors, files, paths
 from claude_signals.base.install import installation, invocation
-from claude_signals.base.settings import config as configuration
+from claude_signals.base.settings import config
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
 from claude_signals.lessons import library
@@ -39,13 +39,13 @@ class Finding(NamedTuple):
 
 
 def diagnose(project: str) -> list[Finding]:
-    config = configuration.load().for_project(project)
+    in_force = config.load().for_project(project)
     return [
         *_install(project),
-        *_config(config),
+        *_config(in_force),
         *_history(),
         *_store(),
-        *_programs(config),
+        *_programs(in_force),
         *_swallowed_errors(),
     ]
 

@@ -18,7 +18,7 @@ def this_process() -> dict[str, Any]:
 def is_running(session_id: str, process: dict[str, Any], replaced: bool = False) -> bool:
     """`replaced` says that our own Claude Code has just left another session, as /clear does."""
     own = sessions.own_pid()
-    listed = list(map(sessions.Session, sessions.files_of_sessions()))
+    listed = list(map(sessions.SessionFile, sessions.files_of_sessions()))
     for session in listed:
         is_outdated = replaced and session.pid == own
         if session.id == session_id and not is_outdated and session.is_alive():

@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 
 from claude_signals.base.settings.table import defaults
-from claude_signals.recovery import actions, causes
-from claude_signals.recovery.resets import reset_time
+from claude_signals.recovery import api_errors, responses
+from claude_signals.recovery.api_errors import reset_time
 
 
 def utc(text):
@@ -68,24 +68,26 @@ def test_other_messages_state_no_time(message):
 @pytest.mark.parametrize(
     ("kind", "message", "cause"),
     [
-        ("server_error", "API Error: Repeated 529 Overloaded errors.", causes.OVERLOAD),
-        ("server_error", "API Error: 500 The billing service is down", causes.SERVER_ERROR),
-        ("unknown", "API Error: The socket connection was closed", causes.SERVER_ERROR),
-        ("rate_limit", "", causes.RATE_LIMIT),
-        ("billing_error", "Credit balance is too low", causes.BILLING),
-        ("authentication_failed", "The connection was closed", causes.LOGIN),
-        ("", "Invalid API key · Please run /login", causes.LOGIN),
-        ("invalid_request", "Prompt is too long", causes.CONTEXT_LIMIT),
-        ("invalid_request", "API Error: 400 unknown field `connection`", causes.OTHER),
+        ("server_error", "API Error: Repeated 529 Overloaded errors.", api_errors.OVERLOAD),
+        ("server_error", "API Error: 500 The billing service is down", api_errors.SERVER_ERROR),
+        ("unknown", "API Error: The socket connection was closed", api_errors.SERVER_ERROR),
+        ("rate_limit", "", api_errors.RATE_LIMIT),
+        ("billing_error", "Credit balance is too low", api_errors.BILLING),
+        ("authentication_failed", "The connection was closed", api_errors.LOGIN),
+        ("", "Invalid API key · Please run /login", api_errors.LOGIN),
+        ("invalid_request", "Prompt is too long", api_errors.CONTEXT_LIMIT),
+        ("invalid_request", "API Error: 400 unknown field `connection`", api_errors.OTHER),
     ],
 )
 def test_errors_are_told_apart(kind, message, cause):
-    assert causes.of_error(kind, message) == cause
+    assert api_errors.of_error(kind, message) == cause
 
 
 def test_waits_grow_by_the_backoff_and_start_at_a_stated_reset():
     def wait(message, attempts):
-        return actions.resume_time(causes.RATE_LIMIT, message, NOW, attempts, defaults()) - NOW
+        return (
+            responses.resume_time(api_errors.RATE_LIMIT, message, NOW, attempts, defaults()) - NOW
+        )
 
     assert [wait("429", attempts) for attempts in range(3)] == [30, 60, 120]
     assert wait("resets 9pm (UTC)", 0) == 3630

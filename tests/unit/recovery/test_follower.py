@@ -7,7 +7,7 @@ import pytest
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.table import defaults
 from claude_signals.detect.replies import LESSON_MARK
-from claude_signals.recovery import actions, engine, sessions, tasks, typist
+from claude_signals.recovery import engine, responses, sessions, tasks
 from claude_signals.recovery.alerts import Alerts
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.ledger import HOOK, Ledger
@@ -55,15 +55,15 @@ class Scene:
         self.home, self.process = home, process
         self.now = time.time()
         monkeypatch.setattr(time, "time", lambda: self.now)
-        monkeypatch.setattr(typist, "_PAUSE_BEFORE_ENTER", 0)
-        monkeypatch.setattr(typist, "_ECHO_SECONDS", 0.05)
+        monkeypatch.setattr(engine, "_PAUSE_BEFORE_ENTER", 0)
+        monkeypatch.setattr(engine, "_ECHO_SECONDS", 0.05)
         self.transcript = home.session().prompt("Start")
         self.terminal = FakeTerminal()
         self.settings = {**defaults(), "notifications.desktop": False}
         alerts = Alerts()
         alerts.configure(self.settings)
         self.shared = engine.Shared(self.settings, alerts)
-        observer = Observer(sessions.Session(str(self.set_status("idle"))), self.terminal)
+        observer = Observer(sessions.SessionFile(str(self.set_status("idle"))), self.terminal)
         self.follower = Follower(observer, str(home.project), self.shared)
 
     def set_status(self, status, **fields):
@@ -100,7 +100,7 @@ def scene(home, spawn, monkeypatch):
 def test_an_error_is_resumed_after_the_delay_with_its_stall_recorded(scene):
     scene.next.api_error(OVERLOADED)
     assert scene.run(28) == []
-    assert scene.run(3) == [actions.TEXTS["resume"]]
+    assert scene.run(3) == [responses.TEXTS["resume"]]
     scene.set_status("busy")
     scene.run(1)
     assert scene.recorded() == [("resume", True)]
@@ -124,7 +124,7 @@ def test_a_transport_that_fails_counts_as_an_attempt(scene):
     scene.next.api_error(OVERLOADED)
     assert scene.run(40) == []
     assert scene.recorded() == [("resume", False)]
-    assert scene.run(60) == [actions.TEXTS["resume"]]  # The text was there already.
+    assert scene.run(60) == [responses.TEXTS["resume"]]  # The text was there already.
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_a_limit_is_waited_out_and_the_status_says_until_when(scene):
     scene.next.api_error("You've hit your limit · resets in 10 minutes", "rate_limit")
     assert scene.run(600) == []
     assert scene.follower.describe()["next_action"]["action_type"] == "resume"
-    assert scene.run(31) == [actions.TEXTS["resume"]]
+    assert scene.run(31) == [responses.TEXTS["resume"]]
 
 
 def test_a_background_agent_at_a_limit_is_resumed_through_its_parent_after_the_reset(scene):
@@ -180,14 +180,14 @@ def test_a_background_agent_at_a_limit_is_resumed_through_its_parent_after_the_r
     scene.next.prompt("<task-notification>failed</task-notification>")
     scene.next.api_error(*limit)
     assert scene.run(300) == []
-    assert scene.run(31) == [actions.TEXTS["resume"]]
+    assert scene.run(31) == [responses.TEXTS["resume"]]
 
 
 def test_a_waiting_hook_goes_first_and_a_lost_one_is_stood_in_for(scene):
     scene.next.api_error(OVERLOADED)
     with Ledger(scene.transcript.session_id).waiting_as_hook():
         assert scene.run(100) == []
-    assert scene.run(1) == [actions.TEXTS["resume"]]
+    assert scene.run(1) == [responses.TEXTS["resume"]]
 
 
 def test_an_error_that_the_hook_took_is_never_typed_at(scene):
@@ -204,7 +204,7 @@ def test_a_low_context_is_compacted_only_for_the_sake_of_tasks(scene, home):
     scene.next.reply("Done.")
     assert scene.run(100) == []
     write_tasks(home.project, " ")
-    assert scene.run(31) == [actions.TEXTS["compact"]]
+    assert scene.run(31) == [responses.TEXTS["compact"]]
 
 
 def test_a_billing_error_is_only_notified(scene):
@@ -223,19 +223,19 @@ def test_a_question_is_notified_after_the_input_timeout(scene):
 
 def test_a_slow_compaction_is_waited_for_and_a_failed_one_is_retried(scene):
     scene.next.api_error("Prompt is too long", "invalid_request")
-    assert scene.run(11) == [actions.TEXTS["compact"]]
+    assert scene.run(11) == [responses.TEXTS["compact"]]
     scene.set_status("busy")
     scene.run(120)
     assert scene.recorded() == []
-    scene.next.slash("compact", actions.TEXTS["compact"].removeprefix("/compact "))
+    scene.next.slash("compact", responses.TEXTS["compact"].removeprefix("/compact "))
     scene.set_status("idle")
-    assert scene.run(10) == [actions.TEXTS["compact"]] * 2
+    assert scene.run(10) == [responses.TEXTS["compact"]] * 2
     assert scene.recorded() == [("compact", False)]
 
 
 def test_an_idle_session_is_nudged_again_only_after_progress(scene, home):
     def answer_the_nudge():
-        scene.next.prompt(actions.TEXTS["input"]).bash("ls").reply("I had a look.")
+        scene.next.prompt(responses.TEXTS["input"]).bash("ls").reply("I had a look.")
         scene.set_status("idle")
 
     scene.next.reply("Done with that.")
@@ -301,14 +301,14 @@ def test_a_request_holds_every_prompt_until_the_person_answers(scene, home, endi
     assert notified(scene, "Reply yes to proceed")
 
     scene.next.prompt("yes").reply("I will look first.").bash("ls").reply("Done.")
-    assert scene.run(40) == [actions.TEXTS["input"]]
+    assert scene.run(40) == [responses.TEXTS["input"]]
 
 
 def test_a_question_on_the_way_to_a_tool_call_holds_nothing(scene):
     said, call, _ = scene.next.reply("Why does it fail?").bash("ls").records[-3:]
     call["message"]["id"] = said["message"]["id"]
     scene.next.api_error(OVERLOADED)
-    assert scene.run(40) == [actions.TEXTS["resume"]]
+    assert scene.run(40) == [responses.TEXTS["resume"]]
 
 
 def test_a_reply_that_is_not_understood_is_left_to_the_person(scene, home):
@@ -320,7 +320,7 @@ def test_a_reply_that_is_not_understood_is_left_to_the_person(scene, home):
 def test_the_answer_to_a_stop_hook_does_not_hold_a_nudge(scene, home):
     write_tasks(home.project, "x ")
     scene.next.reply("Task 1 is done.").reply(f"{LESSON_MARK} If you need the tests, use uv.")
-    assert scene.run(40) == [actions.TEXTS["input"]]
+    assert scene.run(40) == [responses.TEXTS["input"]]
 
 
 @pytest.mark.parametrize(
@@ -335,13 +335,13 @@ def test_the_answer_to_a_stop_hook_does_not_hold_a_nudge(scene, home):
     ids=["last", "scrolled", "command", "error", "low context"],
 )
 def test_a_request_that_only_the_screen_shows_holds_too(scene, home, monkeypatch, shown):
-    monkeypatch.setattr(sessions.Session, "find_transcript", lambda _: "")
+    monkeypatch.setattr(sessions.SessionFile, "find_transcript", lambda _: "")
     write_tasks(home.project, "x ")
     scene.terminal.conversation = shown
     assert notified(scene, "Reply yes to proceed")
 
     scene.terminal.conversation = [*shown[:1], "❯ yes", "● Bash(ls)", "  ⎿  a?", "● Done."]
-    assert scene.run(65)[:1] == [actions.TEXTS["input"]]
+    assert scene.run(65)[:1] == [responses.TEXTS["input"]]
 
 
 @pytest.mark.parametrize(

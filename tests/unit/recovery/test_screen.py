@@ -4,9 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from claude_signals.recovery.emulator import BACKLOG, Emulator
+from claude_signals.recovery.emulator import BACKLOG, Emulator, TerminalLog
 from claude_signals.recovery.screen import Screen
-from claude_signals.recovery.terminal_log import TerminalLog
 from support import SHARED, needs_shared
 from support.terminal import OVERLOADED, PERMISSION_PROMPT, RULE, screen
 

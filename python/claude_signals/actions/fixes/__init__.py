@@ -5,7 +5,7 @@ Every scan imports this module, so whatever runs a program is imported only when
 
 from __future__ import annotations
 
-from claude_signals.actions.fixes.record import Acceptance, FixAttempt, acceptance, attempts
+from claude_signals.actions.fixes.outcomes import Acceptance, FixAttempt, acceptance, attempts
 from claude_signals.base.settings.config import Config
 from claude_signals.store.store import Store
 
@@ -23,9 +23,9 @@ __all__ = [
 def notice_merges(store: Store) -> None:
     """Record the fix branches that were merged or deleted since the last look."""
     if waiting := [attempt for attempt in attempts(store) if attempt.is_open]:
-        from claude_signals.actions.fixes import merges
+        from claude_signals.actions.fixes import branches
 
-        merges.notice(store, waiting)
+        branches.notice_merges(store, waiting)
 
 
 def run_unattended(store: Store, config: Config, dry_run: bool) -> list[str]:
@@ -37,6 +37,6 @@ def run_unattended(store: Store, config: Config, dry_run: bool) -> list[str]:
 
 def clean_up(store: Store, config: Config, dry_run: bool) -> list[str]:
     """Warn of old branches, delete those that were warned of, and clear up after killed runs."""
-    from claude_signals.actions.fixes import cleanup
+    from claude_signals.actions.fixes import branches
 
-    return cleanup.clean_up(store, config, dry_run)
+    return branches.clean_up(store, config, dry_run)

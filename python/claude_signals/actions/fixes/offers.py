@@ -6,8 +6,8 @@ import os
 import shlex
 import time
 
-from claude_signals.actions.fixes import record, runner
-from claude_signals.actions.fixes.record import FixAttempt
+from claude_signals.actions.fixes import fixer, outcomes
+from claude_signals.actions.fixes.outcomes import FixAttempt
 from claude_signals.actions.fixes.unattended import needs_a_fix
 from claude_signals.base import files, paths, projects
 from claude_signals.base.exchange import wakeup
@@ -26,8 +26,8 @@ _SECONDS_TO_START = 10
 
 def fixable(store: Store, project: str | None, since: float = 0.0) -> list[Pattern]:
     """The patterns whose cause or remedy is known, and that have no fix under way."""
-    attempts = record.attempts(store, project)
-    busy = {one.pattern for one in attempts if one.is_open or one.outcome == record.RUNNING}
+    attempts = outcomes.attempts(store, project)
+    busy = {one.pattern for one in attempts if one.is_open or one.outcome == outcomes.RUNNING}
     patterns = catalog.load(store, project, since)
     return [one for one in patterns if one.auto_fixable and needs_a_fix(one) and one.id not in busy]
 
@@ -44,7 +44,7 @@ def listing(
         lines.append(f"`{command} ID` has Claude prepare a fix for you to review.")
     else:
         lines.append("Nothing to fix: it takes a known cause or remedy, in a folder that exists.")
-    if latest := record.attempts(store, project)[-_MOST_ATTEMPTS:]:
+    if latest := outcomes.attempts(store, project)[-_MOST_ATTEMPTS:]:
         lines += ["", *(attempt.describe() for attempt in latest)]
     return "\n".join(lines)
 
@@ -58,15 +58,15 @@ def _offer(pattern: Pattern, with_project: bool) -> str:
 def start_in_background(store: Store, config: Config, given_id: str) -> str:
     """Returns the line to show. What keeps the fix from starting is raised here."""
     pattern = catalog.find(store, given_id)
-    runner.check_ready(store, config, pattern)
-    known = len(record.attempts(store, pattern.project))
+    fixer.check_ready(store, config, pattern)
+    known = len(outcomes.attempts(store, pattern.project))
     wakeup.start_detached("fix", pattern.id, "--announce")
     # So that a status asked for at once already shows it.
     deadline = time.monotonic() + _SECONDS_TO_START
-    while len(record.attempts(store, pattern.project)) == known and time.monotonic() < deadline:
+    while len(outcomes.attempts(store, pattern.project)) == known and time.monotonic() < deadline:
         time.sleep(0.05)
     return (
-        f"Started a fix for {pattern.id} in the background, using {runner.allowance(config)}."
+        f"Started a fix for {pattern.id} in the background, using {fixer.allowance(config)}."
         " Your files stay as they are. /signals:status reports on it."
     )
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from claude_signals.actions.fixes.place import Place
+from claude_signals.actions.fixes.workspace import Place
 from claude_signals.base import files, paths
 from claude_signals.base.instructions import CLAUDE, IMPORT, file_in_force, needs_import
 from claude_signals.base.redaction import redact

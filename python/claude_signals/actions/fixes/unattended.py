@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from claude_signals.actions.fixes import record, runner
+from claude_signals.actions.fixes import fixer, outcomes
 from claude_signals.base import clock, locks, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
@@ -31,7 +31,9 @@ def run(store: Store, config: Config, dry_run: bool) -> list[str]:
 
 
 def _fix_what_is_due(store: Store, config: Config, dry_run: bool) -> Iterator[str]:
-    today = [one for one in record.attempts(store) if clock.day(one.time) == clock.day(time.time())]
+    today = [
+        one for one in outcomes.attempts(store) if clock.day(one.time) == clock.day(time.time())
+    ]
     cap = config["actions.autofix.max_per_day"]
     left = cap - sum(attempt.unattended for attempt in today)
     is_out_of_allowance = any(attempt.outcome == claude.USAGE_LIMIT for attempt in today)
@@ -41,11 +43,11 @@ def _fix_what_is_due(store: Store, config: Config, dry_run: bool) -> Iterator[st
         where = projects.name_of(pattern.project)
         try:
             if dry_run:
-                runner.check_ready(store, config, pattern)
-                yield f"Would fix {pattern.id} in {where}, using {runner.allowance(config)}."
+                fixer.check_ready(store, config, pattern)
+                yield f"Would fix {pattern.id} in {where}, using {fixer.allowance(config)}."
             else:
-                attempt = runner.fix(store, config, pattern, unattended=True)
-                runner.announce(attempt)
+                attempt = fixer.fix(store, config, pattern, unattended=True)
+                fixer.announce(attempt)
                 is_out_of_allowance = attempt.outcome == claude.USAGE_LIMIT
                 yield f"{where}: {attempt.describe()} It cost {attempt.spent}."
             left -= 1
@@ -58,7 +60,7 @@ def _fix_what_is_due(store: Store, config: Config, dry_run: bool) -> Iterator[st
 
 def _due(store: Store, config: Config) -> list[Pattern]:
     # A run that met a usage limit was no try at the fix.
-    tried = {one.pattern for one in record.attempts(store) if one.outcome != claude.USAGE_LIMIT}
+    tried = {one.pattern for one in outcomes.attempts(store) if one.outcome != claude.USAGE_LIMIT}
     least_severity = SEVERITIES.index(config["actions.autofix.min_severity"])
     return [
         pattern

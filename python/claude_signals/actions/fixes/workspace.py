@@ -1,4 +1,4 @@
-"""The folder that a fix is made in: a worktree, or a copy where there can be none."""
+"""Where a fix belongs, and the folder that it is made in: a worktree, or else a copy."""
 
 from __future__ import annotations
 
@@ -7,17 +7,61 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from claude_signals.actions.fixes.record import FixAttempt
-from claude_signals.base import files, paths
+from claude_signals.actions.fixes.outcomes import FixAttempt
+from claude_signals.base import files, instructions, paths
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.instructions import AGENTS, CLAUDE
 from claude_signals.patterns import causes
+from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
+from claude_signals.services.claude import Denial
 
 _MOST_FILES = 2000
 _LARGEST_FILE = 256 * 1024
 # The rest of Claude Code's folder is transcripts and credentials.
 _PERSONAL_FOLDERS = ("agents", "commands", "hooks", "rules", "skills")
 _STAND_IN_AUTHOR = ("-c", "user.name=Signals", "-c", "user.email=signals@localhost")
+
+# Keep AGENTS.md in force when a fix writes a CLAUDE.md, which would switch it off.
+
+
+_RIVALS = (CLAUDE, "CLAUDE.local.md")
+
+
+class Place(NamedTuple):
+    root: str
+    base: str = ""  # The commit to branch from. Without one, the result is a patch.
+
+    def relative(self, pattern: Pattern, path: str) -> str:
+        """A cause's path from the root, or an empty text if it lies outside."""
+        full = os.path.join(pattern.project, path)
+        for candidate in (os.path.realpath(full), full):
+            for root in (os.path.realpath(self.root), self.root):
+                if paths.is_within(candidate, root):
+                    return os.path.relpath(candidate, root)
+        return ""
+
+    def causes_inside(self, pattern: Pattern) -> list[str]:
+        return list(filter(None, (self.relative(pattern, one.path) for one in pattern.causes)))
+
+
+def place_of(pattern: Pattern) -> Place:
+    place = Place(pattern.project)
+    if pattern.causes and not place.causes_inside(pattern):
+        personal = Place(paths.claude_dir())
+        place = personal if personal.causes_inside(pattern) else place
+    if not os.path.isdir(place.root):
+        raise SignalsError(f"{place.root} no longer exists, so there is nothing to fix there.")
+    if not os.path.exists(os.path.join(place.root, ".git")):
+        return place
+    base = git.answer(place.root, "rev-parse", "-q", "--verify", "HEAD")
+    causes = place.causes_inside(pattern)
+    if base and causes and not git.run(place.root, "ls-tree", base, "--", *causes):
+        return place  # A worktree would lack them: CLAUDE.local.md, for one, is never committed.
+    return Place(place.root, base)
 
 
 def create(attempt: FixAttempt, ignored: Sequence[str]) -> str:
@@ -83,3 +127,99 @@ def remove(attempt: FixAttempt) -> None:
         git.attempt(attempt.root, "worktree", "remove", "--force", "--force", attempt.workspace)
     with suppress(OSError):
         os.rmdir(os.path.dirname(attempt.workspace))
+
+
+def keep_agents_file_in_force(attempt: FixAttempt, start: str, edited: str) -> None:
+    """Mends, in the workspace, each such file that got its first text between the two trees."""
+    if os.path.realpath(attempt.root) == os.path.realpath(paths.claude_dir()):
+        return  # The person's own CLAUDE.md switches nothing off.
+    changed = git.run(attempt.workspace, "diff-tree", "-r", "-z", "--name-only", start, edited)
+    for name in changed.split("\0"):
+        rival = Path(attempt.workspace, name)
+        if rival.name not in _RIVALS or rival.is_symlink() or not rival.is_file():
+            continue
+        before = git.attempt(attempt.workspace, "cat-file", "blob", f"{start}:{name}")
+        if not before.stdout.strip() and rival.read_bytes().strip():
+            _mend(attempt, Path(name), is_new=bool(before.returncode))
+
+
+def _mend(attempt: FixAttempt, name: Path, is_new: bool) -> None:
+    folder = name.parent.parent if name.parent.name == ".claude" else name.parent
+    rival, agents = Path(attempt.workspace, name), Path(attempt.workspace, folder, AGENTS)
+    theirs = Path(attempt.root, folder)
+    is_in_force = instructions.file_in_force(str(theirs)) == AGENTS
+    # A link may lead out of the workspace, and a merge would clash with an uncommitted file.
+    is_ours = not agents.is_symlink() and (agents.exists() or not (theirs / AGENTS).exists())
+    line = f"@{os.path.relpath(agents, rival.parent)}".encode()
+    if is_in_force and is_ours:
+        # An import would not do: the AGENTS.md of other folders would still be off.
+        _move_text(rival, agents, line)
+        if is_new:
+            rival.unlink()
+    elif is_in_force or instructions.needs_import(str(theirs)):
+        text = rival.read_bytes()
+        if line not in text.split():
+            rival.write_bytes(line + b"\n\n" + text)
+
+
+def _move_text(rival: Path, agents: Path, import_line: bytes) -> None:
+    kept = agents.read_bytes() if agents.exists() else b""
+    newline = b"\r\n" if b"\r\n" in kept else b"\n"
+    text = newline.join(one for one in rival.read_bytes().splitlines() if one != import_line)
+    if added := text.replace(kept.strip(), b"", 1).strip():  # Claude may have begun with a copy.
+        agents.write_bytes(kept.rstrip() + newline * 2 * bool(kept) + added + newline)
+    rival.write_bytes(b"")
+
+
+def replay_refused_edits(
+    denials: Sequence[Denial], workspace: str
+) -> tuple[list[str], list[Denial]]:
+    """Returns the files that were written, and the denials that are no part of the patch."""
+    written, rest = [], []
+    for index, denial in enumerate(denials):
+        if denial in denials[:index]:
+            continue
+        path = _protected_file(denial, os.path.realpath(workspace))
+        if path and _apply(denial, path):
+            written.append(path)
+        else:
+            rest.append(denial)
+    return written, rest
+
+
+def _protected_file(denial: Denial, workspace: str) -> str:
+    given = str(denial.arguments.get("file_path", "")).replace("\0", "")
+    path = os.path.realpath(os.path.join(workspace, given))
+    parts = os.path.relpath(path, workspace).lower().split(os.sep)
+    is_protected = ".claude" in parts[:-1] and ".git" not in parts
+    return path if is_protected and paths.is_within(path, workspace) else ""
+
+
+def _apply(denial: Denial, path: str) -> bool:
+    try:
+        if denial.tool == "Write":
+            content = denial.arguments["content"].encode()
+        elif denial.tool == "Edit":
+            content = _edited(path, denial.arguments)
+        else:
+            return False
+        files.make_dir(os.path.dirname(path))
+        with open(path, "wb") as file:
+            file.write(content)
+    except (KeyError, ValueError, OSError):
+        return False
+    return True
+
+
+def _edited(path: str, edit: dict[str, Any]) -> bytes:
+    old: bytes = edit["old_string"].encode()
+    new: bytes = edit["new_string"].encode()
+    if not old and not os.path.exists(path):
+        return new
+    with open(path, "rb") as file:
+        content = file.read()
+    if b"\r\n" in content:  # Claude sees line feeds only.
+        old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+    if not old or old not in content:
+        raise ValueError("The edit does not fit the file.")
+    return content.replace(old, new, -1 if edit.get("replace_all") else 1)

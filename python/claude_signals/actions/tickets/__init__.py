@@ -1,10 +1,9 @@
 """One ticket for each pattern, in the trackers that its project already uses.
 
-A tracker is a module with a subclass of `tracker.Tracker`, a place in `filing.TRACKERS`, and
-its rows in settings/tickets.py.
+A tracker is a subclass of `trackers.Tracker`, a place in `filing.TRACKERS`, and
+its rows in the settings table.
 """
 
-from claude_signals.actions.tickets.filing import absence, file_all
-from claude_signals.actions.tickets.ticket import Ticket, known
+from claude_signals.actions.tickets.filing import Ticket, absence, file_all, known
 
 __all__ = ["Ticket", "absence", "file_all", "known"]

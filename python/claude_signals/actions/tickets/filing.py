@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from claude_signals.actions.tickets import matching, wording
-from claude_signals.actions.tickets.beads import Beads
-from claude_signals.actions.tickets.github import GitHub
-from claude_signals.actions.tickets.ticket import (
-    CREATED,
-    EXISTING,
-    UPDATED,
-    Ticket,
-    known,
-    remember,
-)
-from claude_signals.actions.tickets.tracker import Issue, Tracker
+from claude_signals.actions.tickets import wording
+from claude_signals.actions.tickets.trackers import MARK, Beads, GitHub, Issue, Tracker
 from claude_signals.base import clock, locks, paths, projects
 from claude_signals.base.errors import SignalsError, log_error
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural
 from claude_signals.detect.findings import SEVERITIES
-from claude_signals.patterns import catalog
+from claude_signals.detect.similarity import similarity
+from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.patterns.verdicts import regression_of
 from claude_signals.services import programs
@@ -32,6 +25,20 @@ from claude_signals.store.store import Store
 TRACKERS: tuple[type[Tracker], ...] = (Beads, GitHub)
 
 _MOST_NAMES = 3
+
+CREATED, UPDATED, EXISTING = "created", "updated", "existing"
+_KIND = "ticket"
+
+_ALIKE = 0.8
+
+
+class Ticket(NamedTuple):
+    tracker: str  # Its name, as people write it.
+    id: str
+    action: str
+    time: float
+    figures: str = ""  # What the ticket last said about the pattern.
+    regression: float = 0.0  # The time of the fix whose regression it was told of.
 
 
 def file_all(store: Store, config: Config, dry_run: bool) -> list[str]:
@@ -149,7 +156,7 @@ class _Filing:
             if pattern_id in ours and ticket.tracker == self.tracker.name
         }
         listed = self.tracker.issues({tickets[one.id].id for one in patterns if one.id in tickets})
-        issues = matching.match(patterns, listed, tickets, self.prefix)
+        issues = _match(patterns, listed, tickets, self.prefix)
         for pattern in patterns:
             try:
                 deed = self._keep_current(pattern, issues.get(pattern.id), tickets.get(pattern.id))
@@ -193,3 +200,72 @@ class _Filing:
         said = wording.figures(pattern), regression_of(pattern)
         ticket = Ticket(self.tracker.name, issue_id, action, time.time(), *said)
         remember(self.store, pattern.id, pattern.project, ticket)
+
+
+def known(store: Store) -> dict[str, list[Ticket]]:
+    """By pattern id, one for each tracker. What was done on an earlier day is `existing`."""
+    latest: dict[str, dict[str, Ticket]] = {}
+    for decision in store.decisions(_KIND):
+        ticket = Ticket(time=decision.time, **decision.data)
+        if clock.day(ticket.time) != clock.day(time.time()):
+            ticket = ticket._replace(action=EXISTING)
+        latest.setdefault(decision.subject, {})[ticket.tracker] = ticket
+    for earlier, now in verdicts.current_ids(store).items():
+        if inherited := latest.pop(earlier, None):
+            latest[now] = {**inherited, **latest.get(now, {})}
+    return {pattern_id: list(tickets.values()) for pattern_id, tickets in latest.items()}
+
+
+def remember(store: Store, pattern_id: str, project: str, ticket: Ticket) -> None:
+    fields = ticket._asdict()
+    store.decide(_KIND, pattern_id, project, at=fields.pop("time"), **fields)
+
+
+def _match(
+    patterns: list[Pattern], issues: list[Issue], tickets: dict[str, Ticket], prefix: str
+) -> dict[str, Issue]:
+    """By pattern id: the remembered issue, else the one with its mark, else one with its title."""
+    issues = sorted(issues, key=lambda issue: issue.is_closed)
+    by_id = {issue.id: issue for issue in issues}
+    by_mark = {mark: issue for issue in reversed(issues) for mark in issue.marks}
+    found = {}
+    for pattern in patterns:
+        remembered = by_id.get(tickets[pattern.id].id) if pattern.id in tickets else None
+        if issue := remembered or by_mark.get(MARK + pattern.id):
+            found[pattern.id] = issue
+    taken = {ticket.id for ticket in tickets.values()} | {issue.id for issue in found.values()}
+    free = [one for one in issues if one.id not in taken and one.title.startswith(prefix)]
+    return {**found, **_by_title([one for one in patterns if one.id not in found], free, prefix)}
+
+
+def _by_title(patterns: list[Pattern], issues: list[Issue], prefix: str) -> dict[str, Issue]:
+    """The closest pairs first, and each issue once."""
+    pairs = []
+    for pattern in patterns:
+        ours = wording.title(pattern, "")
+        for issue in issues:
+            likeness = _likeness(ours, issue.title.removeprefix(prefix))
+            # A marked issue may be a teammate's for the same pattern, or another pattern's.
+            if likeness >= (1 if issue.marks else _ALIKE):
+                pairs.append((likeness, pattern.id, issue))
+    found: dict[str, Issue] = {}
+    for _, pattern_id, issue in sorted(pairs, key=lambda pair: (pair[2].is_closed, -pair[0])):
+        if pattern_id not in found and issue not in found.values():
+            found[pattern_id] = issue
+    return found
+
+
+def _likeness(ours: str, theirs: str) -> float:
+    """The titles for `npm test` and `npm lint` are nearly the same, so the command must match."""
+    command, other = _command(ours), _command(theirs)
+    if command and (command != other if other else f" {command} " not in f" {_words(theirs)} "):
+        return 0.0
+    return similarity(_words(ours), _words(theirs))
+
+
+def _command(title: str) -> str:
+    return _words(title.partition("`")[2].lstrip("`").partition("`")[0])
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from claude_signals.actions.tickets.tracker import MARK, Draft
+from claude_signals.actions.tickets.trackers import MARK, Draft
 from claude_signals.base import clock
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import clip, code_span, duration, one_line, plural

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from claude_signals.base import block_yaml, clock, files, paths, projects, yamlfiles
 from claude_signals.base.install import invocation
 from claude_signals.base.redaction import redact_all
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import duration, one_line, plural, short_hash
-from claude_signals.detect.findings import Session
+from claude_signals.base.text import code_span, duration, one_line, plural, short_hash
+from claude_signals.detect.findings import CheckRun, Occurrence, Session
 from claude_signals.lessons import ids
-from claude_signals.lessons.runs import recommendations, retros, velocity
+from claude_signals.lessons.runs import velocity
 from claude_signals.lessons.runs.velocity import Execution, executions
+from claude_signals.shell.cues import GIT_HOOKS
+from claude_signals.shell.names import without_wordy
 from claude_signals.store.store import Store
 
 Retro = dict[str, Any]
@@ -24,6 +27,18 @@ _WRITTEN_BY_SCAN = 10  # The latest runs. Older ones get their file when they ar
 _RECURS_AT = 2  # Sessions.
 _MOST_CITED = 10
 _HEADER = "# Signals keeps this file current until you edit it. Checksum: "
+
+_MOST_LISTED = 8
+
+_STUBBORN = 3  # Failing runs of one check. Fewer is ordinary work.
+_ADVICE = {
+    "tool_failure_cascade": "Write the commands that work here into CLAUDE.md.",
+    "retry_loop": "Find the cause before running it again.",
+    "permission_friction": "Allow it, or say in CLAUDE.md what to do instead.",
+    "context_churn": "Split work of this size, or give wide searches to subagents.",
+    "user_correction": "If the correction is a lasting rule, record it with /signals:learn.",
+    "rephrase_storm": "Put what had to be repeated into CLAUDE.md.",
+}
 
 
 def refresh(store: Store, config: Config, project: str, sessions: list[Session]) -> None:
@@ -58,7 +73,7 @@ def find(
 
 def _retro(execution: Execution, config: Config) -> Retro:
     run, session = execution
-    checks = recommendations.checks_of(execution)
+    checks = _checks_of(execution)
     split = {"tokens_per_phase": run.tokens_per_phase, "tokens_per_agent": run.tokens_per_agent}
     return {
         "id": run.id,
@@ -80,11 +95,11 @@ def _retro(execution: Execution, config: Config) -> Retro:
         },
         "signals": [
             {"type": signal.type, "severity": signal.severity, "context": signal.context}
-            for signal in recommendations.signals_of(execution)
+            for signal in _signals_of(execution)
         ],
         "recommendations": [
             {"text": one.text, "evidence": one.evidence, "uuids": one.uuids[:_MOST_CITED]}
-            for one in recommendations.for_run(execution)
+            for one in recommend(execution)
         ],
     }
 
@@ -129,7 +144,7 @@ def _was_edited(path: str) -> bool:
 def _codify(store: Store, project: str, history: list[Execution]) -> None:
     seen_in: dict[tuple[str, str], set[str]] = {}
     for execution in history:
-        for one in recommendations.for_checks(execution):
+        for one in _for_checks(execution):
             seen_in.setdefault((one.lesson, one.signature), set()).add(execution.session.id)
     for (text, _), session_ids in seen_in.items():
         lesson_id = ids.for_text(project, text)
@@ -138,15 +153,9 @@ def _codify(store: Store, project: str, history: list[Execution]) -> None:
             store.decide("lesson", lesson_id, project, text=text, source="retro")
 
 
-# Retrospectives as the person and Claude read them.
-
-
-_MOST_LISTED = 8
-
-
 def latest(store: Store, config: Config, project: str, given: str = "") -> str:
     """The project's latest retro, or that of the `given` run, and a list of those before it."""
-    found = retros.find(store, config, project, given=given)
+    found = find(store, config, project, given=given)
     if found:
         return render_all(found)
     return switched_off(config.for_project(project)) or "No substantial run was found here."
@@ -209,3 +218,107 @@ def _counts(counts: dict[str, int]) -> str:
 def _some(lines: list[str]) -> list[str]:
     more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
     return [f"  {line}" for line in (*lines[:_MOST_LISTED], *more)]
+
+
+@dataclass
+class Recommendation:
+    text: str
+    evidence: str
+    uuids: list[str]
+    lesson: str = ""  # What to tell later sessions if it recurs.
+    signature: str = ""  # It recurs only where this is the same too.
+
+
+def _checks_of(execution: Execution) -> list[CheckRun]:
+    return [check for check in execution.session.checks if execution.run.covers(check.time)]
+
+
+def _signals_of(execution: Execution) -> list[Occurrence]:
+    return [one for one in execution.session.friction() if execution.run.covers(one.time)]
+
+
+def recommend(execution: Execution) -> list[Recommendation]:
+    found = [*_for_checks(execution), *_for_errors(execution), *_for_signals(execution)]
+    return list({one.text: one for one in found}.values())
+
+
+def _for_checks(execution: Execution) -> Iterator[Recommendation]:
+    failures: dict[str, list[CheckRun]] = {}
+    checks = _checks_of(execution)
+    for check in checks:
+        if check.passed is False and check.summary:
+            failures.setdefault(check.key, []).append(check)
+    for failed in failures.values():
+        last = failed[-1]
+        if flaky := [check for check in failed if check.flaky]:
+            yield _flaky(flaky)
+        elif len(failed) >= _STUBBORN:
+            yield _stubborn(failed)
+        elif _is_last_word(last, checks):
+            yield _left_failing(last)
+
+
+def _is_last_word(failed: CheckRun, checks: list[CheckRun]) -> bool:
+    """A git hook that passes may print nothing, so its failure is never known to be the last."""
+    later = (check for check in checks if check.time > failed.time)
+    return failed.key not in GIT_HOOKS and not any(check.kind == failed.kind for check in later)
+
+
+def _flaky(failed: list[CheckRun]) -> Recommendation:
+    command = _command(failed[0])
+    return Recommendation(
+        f"Make {command} deterministic: it is flaky.",
+        f"It failed and then passed with no edit between, {plural(len(failed), 'time')}.",
+        [check.uuid for check in failed],
+        f"{command} is flaky here: it has failed and then passed with no edit between. "
+        "Run it once more before changing code for it.",
+    )
+
+
+def _stubborn(failed: list[CheckRun]) -> Recommendation:
+    command = _command(failed[0])
+    return Recommendation(
+        f"Read the whole failure of {command} and find its cause before the next edit.",
+        f"It failed {len(failed)} times.",
+        [check.uuid for check in failed],
+        f"The same failure of {command} has taken several attempts in more than one session. "
+        "Read all of its output and find the cause before editing.",
+        _signature(failed[-1]),
+    )
+
+
+def _left_failing(last: CheckRun) -> Recommendation:
+    command = _command(last)
+    return Recommendation(
+        f"Get {command} to pass before ending the work.",
+        "Its last run failed.",
+        [last.uuid],
+        f"{command} has been left failing in the same way more than once. "
+        "Run it before editing, to tell an old failure from your own.",
+        _signature(last),
+    )
+
+
+def _command(check: CheckRun) -> str:
+    return code_span(without_wordy(check.key), 100)
+
+
+def _signature(check: CheckRun) -> str:
+    return " ".join(sorted(check.failures or check.files)) or check.summary.partition(" in ")[0]
+
+
+def _for_errors(execution: Execution) -> Iterator[Recommendation]:
+    """Errors that the project repeats. They become lessons through their pattern, not here."""
+    for error in _signals_of(execution):
+        remedy = error.remedy
+        if remedy and not remedy.held_because and not remedy.was_objected_to:
+            failed = code_span(without_wordy(remedy.failed), 100)
+            evidence = f"{failed} failed first, as it has in other sessions."
+            text = f"Go straight to {code_span(remedy.example)}." if remedy.example else ""
+            yield Recommendation(text or f"Next time, {remedy.change}.", evidence, error.uuids)
+
+
+def _for_signals(execution: Execution) -> Iterator[Recommendation]:
+    for signal in _signals_of(execution):
+        if advice := _ADVICE.get(signal.type):
+            yield Recommendation(advice, signal.context.rstrip(".") + ".", signal.uuids)

@@ -22,6 +22,26 @@ WINDOW = 20  # The latest runs of each protocol.
 _MOST_SUMMARISED = 3
 
 
+class Execution(NamedTuple):
+    run: WorkRun
+    session: Session
+
+    @property
+    def has_true_counts(self) -> bool:
+        return self.run.tokens > 0 and counts_are_reliable(self.session.version)
+
+
+def executions(sessions: list[Session]) -> list[Execution]:
+    """Oldest first. `sessions` are all of one project's."""
+    by_id: dict[str, Execution] = {}
+    for session in sessions:
+        for run in session.runs:
+            # A fork repeats the runs before it, and may carry the last one further.
+            if run.id not in by_id or run.ended > by_id[run.id].run.ended:
+                by_id[run.id] = Execution(run, session)
+    return sorted(by_id.values(), key=lambda execution: execution.run.ended)
+
+
 def path_of(project: str) -> str:
     return paths.data_dir("velocity", projects.key_of(project), "velocity.yaml")
 
@@ -103,26 +123,3 @@ def summary(store: Store, config: Config, project: str) -> list[str]:
         f"budget {budget_in_words(figures, name)}"
         for name in most_used[:_MOST_SUMMARISED]
     ]
-
-
-# A project's runs, each with its session.
-
-
-class Execution(NamedTuple):
-    run: WorkRun
-    session: Session
-
-    @property
-    def has_true_counts(self) -> bool:
-        return self.run.tokens > 0 and counts_are_reliable(self.session.version)
-
-
-def executions(sessions: list[Session]) -> list[Execution]:
-    """Oldest first. `sessions` are all of one project's."""
-    by_id: dict[str, Execution] = {}
-    for session in sessions:
-        for run in session.runs:
-            # A fork repeats the runs before it, and may carry the last one further.
-            if run.id not in by_id or run.ended > by_id[run.id].run.ended:
-                by_id[run.id] = Execution(run, session)
-    return sorted(by_id.values(), key=lambda execution: execution.run.ended)

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from claude_signals.actions.fixes import agents_file, cleanup, merges, record, refusals, workspace
-from claude_signals.actions.fixes.place import Place, place_of
+from claude_signals.actions.fixes import branches, outcomes, workspace
+from claude_signals.actions.fixes.outcomes import FixAttempt
 from claude_signals.actions.fixes.prompt import prompt_for
-from claude_signals.actions.fixes.record import FixAttempt
+from claude_signals.actions.fixes.workspace import Place, place_of
 from claude_signals.base import clock, locks, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import announcements
@@ -47,7 +47,7 @@ def check_ready(store: Store, config: Config, pattern: Pattern) -> None:
     place = place_of(pattern)
     claude.executable()
     earlier = _attempts_at(store, pattern)
-    if any(attempt.outcome == record.RUNNING for attempt in earlier):
+    if any(attempt.outcome == outcomes.RUNNING for attempt in earlier):
         raise _already_running(pattern)
     branch = branch_for(pattern, place, config)
     if branch and branch in git.branch_tips(place.root) and not any(map(_is_spent, earlier)):
@@ -62,13 +62,13 @@ def fix(store: Store, config: Config, pattern: Pattern, unattended: bool = False
     check_ready(store, config, pattern)
     with ExitStack() as stack:
         try:
-            stack.enter_context(locks.locked(record.lock_of(pattern.id), wait=False))
+            stack.enter_context(locks.locked(outcomes.lock_of(pattern.id), wait=False))
         except locks.Busy:
             raise _already_running(pattern) from None
         _make_room(store, pattern)
         attempt = _plan(pattern, config, unattended)
         stack.enter_context(_signals_handled_by(signal.default_int_handler))
-        record.begin(store, attempt)
+        outcomes.begin(store, attempt)
         _carry_out(store, config, pattern, attempt)
     return attempt
 
@@ -78,7 +78,7 @@ def announce(attempt: FixAttempt) -> None:
 
 
 def _attempts_at(store: Store, pattern: Pattern) -> list[FixAttempt]:
-    return [one for one in record.attempts(store, pattern.project) if one.pattern == pattern.id]
+    return [one for one in outcomes.attempts(store, pattern.project) if one.pattern == pattern.id]
 
 
 def _already_running(pattern: Pattern) -> SignalsError:
@@ -88,17 +88,17 @@ def _already_running(pattern: Pattern) -> SignalsError:
 
 def _is_spent(attempt: FixAttempt) -> bool:
     """Its branch may give way to a new one."""
-    return cleanup.is_abandoned(attempt) or bool(attempt.merged_at and cleanup.is_ours(attempt))
+    return branches.is_abandoned(attempt) or bool(attempt.merged_at and branches.is_ours(attempt))
 
 
 def _make_room(store: Store, pattern: Pattern) -> None:
     for attempt in _attempts_at(store, pattern):
-        if attempt.outcome == record.RUNNING:
-            attempt.outcome = record.INTERRUPTED  # The lock that makes it look alive is ours.
-        if cleanup.is_abandoned(attempt):
-            cleanup.clear_away(store, attempt)
+        if attempt.outcome == outcomes.RUNNING:
+            attempt.outcome = outcomes.INTERRUPTED  # The lock that makes it look alive is ours.
+        if branches.is_abandoned(attempt):
+            branches.clear_away(store, attempt)
         elif _is_spent(attempt):
-            cleanup.delete_branch(attempt)
+            branches.delete_branch(attempt)
 
 
 def _plan(pattern: Pattern, config: Config, unattended: bool) -> FixAttempt:
@@ -114,7 +114,7 @@ def _plan(pattern: Pattern, config: Config, unattended: bool) -> FixAttempt:
 
 
 def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: FixAttempt) -> None:
-    result: dict[str, Any] = {"outcome": record.INTERRUPTED}
+    result: dict[str, Any] = {"outcome": outcomes.INTERRUPTED}
     try:
         start = workspace.create(attempt, config["scope_rules.ignore_paths"])
         prompt = prompt_for(pattern, Place(attempt.root, attempt.base))
@@ -130,9 +130,9 @@ def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: FixAttem
         with _signals_handled_by(signal.SIG_IGN):  # A second Ctrl-C must not leave litter.
             workspace.remove(attempt)
             if attempt.branch and "commit" not in result:
-                cleanup.delete_branch(attempt)
+                branches.delete_branch(attempt)
                 result["branch"] = ""
-            record.update(store, attempt, **result, workspace="")
+            outcomes.update(store, attempt, **result, workspace="")
 
 
 def _harvest(
@@ -143,13 +143,13 @@ def _harvest(
     if attempt.branch and (edited := _result_tree(attempt, start)) != start:
         result["commit"] = workspace.commit(attempt, edited, _message(attempt, pattern))
         start = edited
-    replayed, denied = refusals.replay(run.denials, attempt.workspace)
+    replayed, denied = workspace.replay_refused_edits(run.denials, attempt.workspace)
     if (final := _result_tree(attempt, start, replayed)) != start:
         name = f"{pattern.id}-{clock.day(attempt.time)}-{attempt.id[:4]}.patch"
         result["patch"] = paths.data_dir("patches", projects.key_of(attempt.project), name)
         workspace.write_patch(attempt.workspace, start, final, result["patch"])
-    nothing = record.DENIED if denied else record.NO_CHANGE
-    outcome = record.COMMITTED if "commit" in result else record.PATCH if result else nothing
+    nothing = outcomes.DENIED if denied else outcomes.NO_CHANGE
+    outcome = outcomes.COMMITTED if "commit" in result else outcomes.PATCH if result else nothing
     tools = ", ".join(dict.fromkeys(denial.tool for denial in denied))
     detail = f"Denied: {tools}. {run.said}".rstrip() if denied else run.said
     return {**result, "outcome": outcome, "detail": detail}
@@ -157,7 +157,7 @@ def _harvest(
 
 def _result_tree(attempt: FixAttempt, start: str, even_if_ignored: Sequence[str] = ()) -> str:
     edited = workspace.snapshot(attempt.workspace, even_if_ignored)
-    agents_file.keep_in_force(attempt, start, edited)
+    workspace.keep_agents_file_in_force(attempt, start, edited)
     return workspace.snapshot(attempt.workspace, list(filter(os.path.exists, even_if_ignored)))
 
 
@@ -166,7 +166,7 @@ def _message(attempt: FixAttempt, pattern: Pattern) -> str:
     return (
         f"[signals] Fix: {pattern.description}\n\n"
         f"This happened in {seen}. Claude Code wrote the change, and it is untested.\n\n"
-        f"{merges.trailer(attempt)}\n"
+        f"{branches.trailer(attempt)}\n"
     )
 
 

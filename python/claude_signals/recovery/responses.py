@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_signals.recovery import causes, resets
+from claude_signals.recovery import api_errors
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
 TYPE_CHECKING = False
@@ -39,5 +39,5 @@ def resume_time(
     cause: str, message: str, failed_at: float, attempts: int, settings: dict[str, Any]
 ) -> float:
     """The wait runs from a stated reset, so that Claude Code's own continuing comes first."""
-    reset = resets.reset_time(message, failed_at) if cause == causes.RATE_LIMIT else 0.0
+    reset = api_errors.reset_time(message, failed_at) if cause == api_errors.RATE_LIMIT else 0.0
     return max(failed_at, reset) + backoff(settings["recovery.retry_delay"], attempts, settings)

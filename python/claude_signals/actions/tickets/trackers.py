@@ -1,18 +1,104 @@
-"""Tickets as GitHub issues. They share one label, and the mark is a comment in the body."""
+"""What filing needs from an issue tracker, and the trackers that there are."""
 
 from __future__ import annotations
 
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
-from claude_signals.actions.tickets.tracker import LABEL, MARK, Draft, Issue, Tracker
 from claude_signals.base import paths
-from claude_signals.services import github
+from claude_signals.base.settings.config import Config
+from claude_signals.services import beads, github
+
+LABEL = "signals"
+MARK = "signals:"  # With a pattern's id after it, this says whose ticket an issue is.
+
+_PRIORITIES = {"high": 1, "medium": 2, "low": 3}
 
 _KEYS = ("number", "title", "state")
+
+
+class Issue(NamedTuple):
+    id: str
+    title: str
+    body: str
+    is_closed: bool
+    marks: list[str]
+
+
+class Draft(NamedTuple):
+    title: str
+    body: str
+    severity: str
+    mark: str
+
+
+class Tracker(ABC):
+    """One project's issues. A failure raises SignalsError."""
+
+    name: ClassVar[str]
+    section: ClassVar[str]  # Of the settings.
+    program: ClassVar[str]
+
+    def __init__(self, project: str, config: Config) -> None:
+        self.project = project
+        self.config = config
+
+    @abstractmethod
+    def is_set_up(self) -> bool:
+        """The digest asks this too, so it runs no program."""
+
+    def accepts_tickets(self) -> bool:
+        """The rest of `is_set_up`, where that takes a program."""
+        return True
+
+    @abstractmethod
+    def issues(self, remembered: Collection[str]) -> list[Issue]:
+        """All that may be ours, closed ones too, and those with these ids that still exist."""
+
+    @abstractmethod
+    def create(self, draft: Draft) -> str:
+        """Returns the id."""
+
+    @abstractmethod
+    def comment(self, issue_id: str, text: str) -> None: ...
+
+    @abstractmethod
+    def reopen(self, issue_id: str) -> None: ...
+
+
+class Beads(Tracker):
+    name = "Beads"
+    section = "actions.beads"
+    program = beads.PROGRAM
+
+    def is_set_up(self) -> bool:
+        return beads.is_set_up(self.project)
+
+    def issues(self, remembered: Collection[str]) -> list[Issue]:
+        return [
+            Issue(
+                one["id"],
+                one["title"],
+                one.get("description") or "",
+                one.get("status") == "closed",
+                [label for label in one.get("labels") or [] if label.startswith(MARK)],
+            )
+            for one in beads.issues(self.project)
+        ]
+
+    def create(self, draft: Draft) -> str:
+        priority, labels = _PRIORITIES[draft.severity], [LABEL, draft.mark]
+        return beads.create_bug(self.project, draft.title, draft.body, priority, labels)
+
+    def comment(self, issue_id: str, text: str) -> None:
+        beads.comment(self.project, issue_id, text)
+
+    def reopen(self, issue_id: str) -> None:
+        beads.reopen(self.project, issue_id)
 
 
 class GitHub(Tracker):
