@@ -55,7 +55,7 @@ WantedBy=timers.target
 
 
 @dataclass
-class Status:
+class TimerStatus:
     scheduler: str  # Empty when no timer is installed.
     catches_up: bool  # Whether a run that was missed in sleep is made up for.
     entries: list[str]  # Where the timer is written down.
@@ -68,9 +68,9 @@ class Status:
         return bool(self.scheduler)
 
 
-def status() -> Status:
-    """With no timer installed, it starts no program."""
-    found = Status("", False, [], schedule.log_path(), schedule.last_run())
+def status() -> TimerStatus:
+    """Return the timer's state. With no timer installed, it starts no program."""
+    found = TimerStatus(scheduler="", catches_up=False, entries=[], log=schedule.log_path(), last_run=schedule.last_run())
     for scheduler in SCHEDULERS.values():
         if entries := scheduler.entries():
             found.scheduler, found.catches_up = scheduler.name, scheduler.catches_up
@@ -82,7 +82,7 @@ def status() -> Status:
 
 
 def install(wanted: str | None = None) -> None:
-    """Afterwards there is one timer, whatever there was before."""
+    """Install one timer, in place of whatever there was before."""
     chosen = _choose(wanted)
     was_installed = bool(chosen.entries())
     schedule._write_script()
@@ -151,7 +151,7 @@ class DailyRun:
 
 
 def timer_name() -> str:
-    """Each Claude Code configuration folder has a timer of its own."""
+    """Return the timer's name. Each Claude Code configuration folder has its own."""
     is_usual = paths.claude_dir() == os.path.abspath(os.path.expanduser("~/.claude"))
     return "claude-signals" if is_usual else f"claude-signals-{short_hash(paths.claude_dir())}"
 
@@ -266,6 +266,7 @@ def _write_crontab(lines: list[bytes]) -> None:
 
 
 def _crontab(argument: str, table: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    """Run crontab on bytes: as text, the person's line endings would change."""
     command, environment = [programs.find("crontab"), argument], {**os.environ, "LC_ALL": "C"}
     try:
         return subprocess.run(
@@ -333,7 +334,7 @@ class Systemd:
     catches_up = True
 
     def is_available(self) -> bool:
-        """Containers and WSL often have the program and no user session."""
+        """Whether there is a user session. Containers and WSL often have only the program."""
         return _systemctl("show-environment")
 
     def install(self) -> None:

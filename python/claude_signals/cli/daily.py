@@ -101,7 +101,7 @@ def status(as_json: bool) -> None:
     print_json({"installed": found.installed, **asdict(found), **extras})
 
 
-def _say_status(found: schedule.Status, config: Config) -> None:
+def _say_status(found: schedule.TimerStatus, config: Config) -> None:
     again = invocation.command("schedule install")
     if not found.installed:
         say(f"No timer is installed. To start the daily run at midnight: {again}")

@@ -6,6 +6,7 @@ import os
 import sys
 
 import click
+import msgspec
 
 from claude_signals.cli.output import json_option, print_json, say
 from claude_signals.cli.reports import project_at, restoring, scanned
@@ -24,7 +25,7 @@ def status_command(place: str, session: str | None, as_json: bool) -> None:
     with scanned() as (store, config):
         found = status.gather(store, config, project_at(place), session)
     if as_json:
-        print_json(found)
+        print_json(msgspec.to_builtins(found))
     else:
         say(status.in_words(found))
 

@@ -12,7 +12,7 @@ from claude_signals.base.install import invocation
 from claude_signals.base.text import plural
 from claude_signals.cli.output import json_option, print_json, say, warn
 from claude_signals.cli.reports import changing, project_at
-from claude_signals.lessons.imports.target import Report, Target
+from claude_signals.lessons.imports.target import ImportReport, Target
 
 
 @click.group("import")
@@ -20,7 +20,7 @@ def import_group() -> None:
     """Learn from failed CI runs, review comments or production errors."""
 
 
-def _importing(read: Callable[..., Report]) -> Callable[..., None]:
+def _importing(read: Callable[..., ImportReport]) -> Callable[..., None]:
     """Adds --project and --json, passes the project on as a Target, and prints the report."""
 
     @click.option(
@@ -45,7 +45,7 @@ def _importing(read: Callable[..., Report]) -> Callable[..., None]:
     return command
 
 
-def _in_words(report: Report) -> str:
+def _in_words(report: ImportReport) -> str:
     counts = {"known already": report.known, "skipped": report.skipped, "closed": report.closed}
     others = "".join(f", {count:,} {state}" for state, count in counts.items() if count)
     active = f" ({report.active:,} active)" if report.active else ""
@@ -62,7 +62,7 @@ def _limit_option(default: int, meaning: str) -> Callable[[Any], Any]:
 @import_group.command()
 @_limit_option(20, "How many of the latest failed runs to read.")
 @_importing
-def ci(target: Target, limit: int) -> Report:
+def ci(target: Target, limit: int) -> ImportReport:
     """Read failed GitHub Actions runs through `gh`."""
     from claude_signals.lessons.imports.ci_runs import import_runs
 
@@ -72,7 +72,7 @@ def ci(target: Target, limit: int) -> Report:
 @import_group.command()
 @click.option("--days", type=click.IntRange(min=1), help="Read only the last N days.")
 @_importing
-def reviews(target: Target, days: int | None) -> Report:
+def reviews(target: Target, days: int | None) -> ImportReport:
     """Read the inline comments on pull requests through `gh`."""
     from claude_signals.lessons.imports.reviews import import_reviews
 
@@ -83,8 +83,8 @@ def reviews(target: Target, days: int | None) -> Report:
 @click.argument("file")
 @_limit_option(100, "How many of the most frequent errors to keep.")
 @_importing
-def errors(target: Target, file: str, limit: int) -> Report:
+def errors(target: Target, file: str, limit: int) -> ImportReport:
     """Read a log with tracebacks, or JSON or JSON Lines events. - is standard input."""
-    from claude_signals.lessons.imports.production import import_errors
+    from claude_signals.lessons.imports.error_logs import import_errors
 
     return import_errors(target, file, limit)

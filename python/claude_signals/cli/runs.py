@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 import click
+import msgspec
 
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
@@ -32,7 +32,7 @@ def retro(run_id: str, window: Window, as_json: bool) -> None:
             remedy = is_off or f"`{invocation.command('retro --all')}` lists the latest."
             raise SignalsError(f"No run has the id {one_line(run_id, 40)!r}. {remedy}")
         if as_json:
-            print_json(found)
+            print_json(msgspec.to_builtins(found))
         elif found:
             say(retros.render_all(found))
         else:
@@ -48,7 +48,7 @@ def velocity_command(window: Window, as_json: bool) -> None:
         project = window.project or _this_or_latest_project(store)
         figures = velocity.of_project(store, config, project, window.since(config))
     if as_json:
-        print_json(figures)
+        print_json(msgspec.to_builtins(figures))
     else:
         _print_velocity(figures)
 
@@ -59,19 +59,19 @@ def _this_or_latest_project(store: Store) -> str:
     return here if here in known else max(known, key=store.latest_activity, default=here)
 
 
-def _print_velocity(figures: dict[str, Any]) -> None:
-    where = paths.abbreviate(figures["project"])
-    say(f"Velocity of {where}" if figures["runs"] else f"No runs were counted in {where}.")
+def _print_velocity(figures: velocity.Velocity) -> None:
+    where = paths.abbreviate(figures.project)
+    say(f"Velocity of {where}" if figures.runs else f"No runs were counted in {where}.")
     rows = [
-        (name, figures["runs"][name], f"{average:,}", velocity.budget_in_words(figures, name))
-        for name, average in figures["rolling_averages"].items()
+        (name, figures.runs[name], f"{average:,}", velocity.budget_in_words(figures, name))
+        for name, average in figures.rolling_averages.items()
     ]
     if rows:
         print_table(("Protocol", "Runs", "Average tokens", "Budget"), rows)
         say(f"Averages and budgets are of each protocol's last {velocity.WINDOW} runs.")
-    say(figures["token_definition"])
-    if figures["runs_left_out"]:
-        say(f"Left out: {plural(figures['runs_left_out'], 'run')}.")
+    say(figures.token_definition)
+    if figures.runs_left_out:
+        say(f"Left out: {plural(figures.runs_left_out, 'run')}.")
 
 
 @click.command("handoff")

@@ -23,13 +23,13 @@ _Action = Callable[[Config, bool], list[str]]
 
 
 @dataclass
-class Step:
+class StepResult:
     name: str
     ok: bool
     lines: list[str]  # Its action's, or why that failed.
 
 
-def run(config: Config, dry_run: bool) -> Iterator[Step]:
+def run(config: Config, dry_run: bool) -> Iterator[StepResult]:
     """Yields each step as it ends. Raises locks.Busy if another run is under way."""
     if dry_run:
         yield from _steps(config, dry_run)
@@ -43,7 +43,7 @@ def run(config: Config, dry_run: bool) -> Iterator[Step]:
         schedule.note_run(failed)
 
 
-def _steps(config: Config, dry_run: bool) -> Iterator[Step]:
+def _steps(config: Config, dry_run: bool) -> Iterator[StepResult]:
     actions: dict[str, _Action] = {
         "scan": _scan,
         "analysis": _with_store(_analyse),
@@ -55,16 +55,16 @@ def _steps(config: Config, dry_run: bool) -> Iterator[Step]:
     }
     for name, action in actions.items():
         try:
-            yield Step(name, True, action(config, dry_run))
+            yield StepResult(name, ok=True, lines=action(config, dry_run))
         except Exception as error:
             errors.log_error(f"daily {name}", error)
             is_expected = isinstance(error, (errors.SignalsError, OSError))
             cause = str(error) if is_expected else f"unexpected {type(error).__name__}: {error}"
-            yield Step(name, False, [one_line(redact(cause[:4000]), 500)])
+            yield StepResult(name, ok=False, lines=[one_line(redact(cause[:4000]), 500)])
 
 
 def _with_store(action: Callable[[Store, Config, bool], list[str]]) -> _Action:
-    """A connection for each step, so that one that fails leaves no transaction open."""
+    """Give the action its own connection, so that its failure leaves no transaction open."""
 
     def with_own_connection(config: Config, dry_run: bool) -> list[str]:
         with open_store() as store:
@@ -74,7 +74,7 @@ def _with_store(action: Callable[[Store, Config, bool], list[str]]) -> _Action:
 
 
 def _scan(config: Config, dry_run: bool) -> list[str]:
-    """In a dry run too: what would be done depends on it."""
+    """Scan, in a dry run too: what would be done depends on it."""
     intake = pipeline.scan(config)
     return [f"Read {intake.files_read:,} of {plural(intake.files, 'file')}.", *intake.problems]
 
@@ -107,7 +107,7 @@ def _digest(store: Store, config: Config) -> digest.Digest:
 
 
 def archive_old_days(config: Config, dry_run: bool) -> list[str]:
-    """Returns what was done, or would be."""
+    """Move old days of the export to the archive, and say what was or would be done."""
     days = config["actions.archive.after_days"]
     oldest_kept = clock.day(clock.start_of_window(days + 1, time.time()))
     with locks.locked(paths.scan_lock()):  # A scan rewrites these files.

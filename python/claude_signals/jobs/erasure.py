@@ -23,7 +23,7 @@ _BEFORE_A_PLACE = r"(?:\bsessions?|\bwas found|\d\d:\d\d) in "
 
 
 def projects_under(store: Store, folder: str) -> list[str]:
-    """Those about which anything is held."""
+    """Return the projects under the folder about which anything is held."""
     known = _known_projects(store) | ({folder} if _files_of(folder) else set())
     return sorted(project for project in known if paths.is_within(project, folder))
 
@@ -43,7 +43,10 @@ def lost_for_good(store: Store, inside: list[str]) -> list[str]:
 
 
 def erase(store: Store, inside: list[str], digest_folder: str) -> None:
-    """Files go before the rows that name them, so a run that is killed can be done again."""
+    """Erase the projects.
+
+    Files go before the rows that name them, so a run that is killed can be done again.
+    """
     session_ids = [*session_ids_of(store, inside), *_journaled_in(inside)]
     # A name that another project shares does not say which of them is meant.
     shared = {projects.name_of(one) for one in _known_projects(store) - set(inside)}
@@ -65,7 +68,7 @@ def _known_projects(store: Store) -> set[str]:
 
 
 def _files_of(project: str) -> list[str]:
-    """Lessons, retros, handoffs, patches and snapshots are all kept under the project's key."""
+    """Return the project's lessons, retros, handoffs, patches and snapshots."""
     return glob.glob(f"{glob.escape(paths.data_dir())}/*/{projects.key_of(project)}*")
 
 
@@ -93,7 +96,7 @@ def _erase_digests(folder: str, inside: list[str], names: set[str], pattern_ids:
 def _erase_log_lines(
     inside: list[str], names: set[str], session_ids: list[str], pattern_ids: list[str]
 ) -> None:
-    """In place, because a running monitor keeps its log open."""
+    """Drop the lines about them, in place, because a running monitor keeps its log open."""
     places = [*inside, *map(paths.abbreviate, inside), *map(projects.key_of, inside)]
     ids = [*session_ids, *(one[:_SHORT_ID] for one in session_ids), *pattern_ids]
     signs = [rf"(?<![\w.-]){one}(?![\w-]|\.\w)" for one in _as_logged([*places, *ids])]

@@ -21,7 +21,7 @@ _KIND = "exclude"
 
 
 def exclude(store: Store, folder: str, digest_folder: str) -> int:
-    """Every project under the folder. Returns the number of sessions that were erased."""
+    """Exclude every project under the folder, and return how many sessions were erased."""
     from claude_signals.jobs import erasure
 
     with locks.locked(paths.scan_lock()):
@@ -68,7 +68,7 @@ def enforce(store: Store, digest_folder: str) -> None:
 
 
 def publish(store: Store) -> None:
-    """Hooks stay out of these folders."""
+    """Tell the hooks which folders to stay out of."""
     folders = sorted(store.switched_on(_KIND))
     snapshot.publish("excluded", "", {"folders": folders} if folders else {})
 
@@ -104,7 +104,10 @@ def _recall(store: Store) -> None:
 
 
 def _worktrees_elsewhere(store: Store, session_ids: list[str], folder: str) -> Iterator[str]:
-    """Once a worktree is deleted, only what is about to be erased ties it to its project."""
+    """Yield the sessions' worktrees outside the folder.
+
+    Once a worktree is deleted, only what is about to be erased ties it to its project.
+    """
     for session_id in session_ids:
         for part in store.parts(session_id):
             cwd = facts.unpack(part.content)[0].cwd if part.name == MAIN else ""

@@ -84,14 +84,14 @@ def _paths() -> list[str]:
 
 
 def _own_part_of(folder: str) -> list[str]:
-    """A link is the person's, and so is anything hidden behind it, such as a `.git`."""
+    """Return what to remove. A link is the person's, as is anything hidden behind it."""
     if os.path.islink(folder):
         return _named(folder, r"[^.].*")
     return [folder] if os.path.exists(folder) else []
 
 
 def _branches(remove: bool) -> list[str]:
-    """A database that cannot be read must not stand in the way of removing it."""
+    """List or remove our branches. An unreadable database has none, so that it can be purged."""
     if os.path.exists(database.path()):
         with suppress(SignalsError, sqlite3.Error, ValueError), open_store() as store:
             return branches.remove_leftovers(store) if remove else branches.leftovers(store)

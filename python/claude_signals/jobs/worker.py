@@ -31,7 +31,7 @@ def _requests(ending: str = ".json") -> list[str]:
 
 
 def _publish_settings() -> None:
-    """First of all, because SessionStart may be waiting for them."""
+    """Publish the settings. This comes first, because SessionStart may be waiting."""
     personal = config.load()
     for project in {"", *(files.read_json(path).get("project", "") for path in _requests())}:
         config.publish(personal, project)

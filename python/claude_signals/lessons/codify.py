@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from claude_signals.base import files, instructions
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.text import one_line
+from claude_signals.base.text import one_line, without_local_paths
 from claude_signals.lessons.lesson import LONGEST_LESSON, Lesson
 from claude_signals.patterns.causes import BLOCK_END, BLOCK_START
 
@@ -28,7 +28,10 @@ def read(path: str) -> bytes:
 
 
 def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: set[str]) -> bytes:
-    """`known` are the ids that this machine has had. Any other line is a teammate's, and stays."""
+    """Return the file's content with these lessons in its block.
+
+    `known` are the ids that this machine has had. Any other line is a teammate's, and stays.
+    """
     start, end = BLOCK_START.encode(), BLOCK_END.encode()
     before, opened, rest = content.partition(start)
     inside, closed, after = rest.partition(end)
@@ -52,7 +55,7 @@ def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: se
 
 
 def _would_hide_agents_file(path: str, around_block: bytes) -> bool:
-    """A `CLAUDE.md` that holds only the block must not take the place of `AGENTS.md`."""
+    """Whether a `CLAUDE.md` with only the block would take the place of `AGENTS.md`."""
     folder, name = os.path.split(path)
     is_only_ours = (
         name == instructions.CLAUDE and not around_block.decode("utf-8-sig", "replace").strip()
@@ -66,11 +69,9 @@ def _theirs(block: str, known: set[str]) -> list[str]:
 
 
 def _portable(lesson: Lesson) -> str:
-    """Without this machine's paths, and unable to end the block."""
+    """Return its text without this machine's paths, and unable to end the block."""
     text = one_line(lesson.learning, LONGEST_LESSON).replace("<!--", "<! --")
-    if lesson.project:
-        text = text.replace(lesson.project + "/", "").replace(lesson.project, ".")
-    return text.replace(os.path.expanduser("~") + "/", "~/")
+    return without_local_paths(text, lesson.project)
 
 
 def write(path: str, content: bytes) -> None:

@@ -72,7 +72,10 @@ class Activity:
 
 
 def _was_a_remark(said: Event, call: Event) -> bool:
-    """Said on the way to the call. A Stop hook leaves no event between a turn and the next."""
+    """Whether it was said on the way to the call.
+
+    A Stop hook leaves no event between a turn and the next.
+    """
     if said.kind != events.REPLY:
         return False
     return said.message_id == call.message_id or not last_words.request_in(said.text)
@@ -119,14 +122,14 @@ def size_of(path: str) -> int:
 
 
 def hold_on_resuming(unanswered: Sequence[str]) -> str:
-    """A turn that was cut short ends in no report, so only a request holds it."""
+    """Return the hold on a turn that was cut short. With no report, only a request holds it."""
     requests = map(last_words.request_in, reversed(_about_the_work(unanswered)))
     request = next(filter(None, requests), "")
     return f"It waits for your answer to {quote(request)}" if request else ""
 
 
 def hold_on_nudging(unanswered: Sequence[str]) -> str:
-    """A turn that Claude chose to end is held unless it ends in a plain report."""
+    """Return the hold on a turn that Claude chose to end. Only a plain report has none."""
     if reason := hold_on_resuming(unanswered):
         return reason
     if not all(map(last_words.is_plain_report, _about_the_work(unanswered))):
@@ -135,6 +138,6 @@ def hold_on_nudging(unanswered: Sequence[str]) -> str:
 
 
 def _about_the_work(replies: Sequence[str]) -> list[str]:
-    """Without the answers to Signals' own Stop hooks, which are not meant for the person."""
+    """Drop the answers to Signals' own Stop hooks, which are not meant for the person."""
     marks = (LESSON_MARK, HANDOFF_MARK, "No lesson")
     return [reply for reply in replies if not reply.lstrip("*# \n").startswith(marks)]

@@ -55,7 +55,10 @@ _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
 
 
 def of_error(kind: str, message: str) -> str:
-    """`kind` is Claude Code's own name for the error. Old versions and screens give none."""
+    """Return the error's cause.
+
+    `kind` is Claude Code's own name for the error. Old versions and screens give none.
+    """
     if kind in _BY_KIND:
         return _BY_KIND[kind]
     matching = [cause for cause, words in _BY_WORDING if re.search(words, message[:1000], re.I)]
@@ -67,12 +70,12 @@ def of_error(kind: str, message: str) -> str:
 
 
 def continues_by_itself(message: str) -> bool:
-    """Claude Code says that it will wait out the usage limit on its own."""
+    """Whether Claude Code says that it will wait out the usage limit on its own."""
     return "continuing automatically" in message.lower()
 
 
 def advice(cause: str) -> str:
-    """For an error that waiting does not cure."""
+    """Return what the person can do about an error that waiting does not cure."""
     return {
         BILLING: "Add credit, then send a message.",
         LOGIN: "Run /login, then send a message.",
@@ -147,7 +150,7 @@ def _named_date(words: str, today: date) -> date | None:
 
 
 def _zone(words: str) -> tzinfo | None:
-    """None, the local zone, also stands for a name that is not known, such as Etc/Unknown."""
+    """Return the named zone. None is the local one, also for a name such as Etc/Unknown."""
     if named := re.search(r"\b[A-Z][A-Za-z]+(?:/[A-Z][\w+-]*){1,2}", words):
         try:
             return ZoneInfo(named[0])

@@ -36,7 +36,7 @@ _PASSED_ON = (
 
 
 def run(command: Sequence[str]) -> int:
-    """The command's exit code."""
+    """Run the command, and return its exit code."""
     if not (os.isatty(0) and os.isatty(1)):
         _become(command)  # There is no terminal to stand between.
     modes = termios.tcgetattr(0)

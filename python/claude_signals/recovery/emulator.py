@@ -61,7 +61,7 @@ class _Screen(pyte.Screen):
 
 
 class Emulator:
-    """Drawing is slow, so output waits until there is time for it or the screen is wanted."""
+    """A terminal. Drawing is slow, so output waits until there is time or the screen is wanted."""
 
     def __init__(self, columns: int, rows: int) -> None:
         self._screen = _Screen(columns, rows)
@@ -175,7 +175,7 @@ class TerminalLog:
         self._descriptor = -1
 
     def _open_successor(self) -> bool:
-        """A writer may go on in a renamed file, so the new one counts only once it has content."""
+        """Open the file that now has the name, once it has content: a writer may lag behind."""
         named = os.stat(self.path)
         _check_is_ours(named, self.path)
         if self._descriptor >= 0:
@@ -217,6 +217,9 @@ class TerminalLog:
 
 
 def _check_is_ours(status: os.stat_result, path: str) -> None:
-    """In /tmp, anyone could put a file in its place to make the monitor type."""
+    """Raise unless it is the person's own regular file.
+
+    In /tmp, anyone could put a file in its place to make the monitor type.
+    """
     if not stat.S_ISREG(status.st_mode) or status.st_uid != os.getuid():
         raise PermissionError(errno.EPERM, "not a regular file of yours", path)

@@ -41,7 +41,7 @@ class Shared:
 
 @dataclass
 class RecoveryAttempt:
-    kind: str
+    kind: responses.Response
     stall: Reading
     at: float
     deadline: float = 0.0
@@ -116,7 +116,8 @@ class Engine:
         is_working = reading.state == states.WORKING
         has_moved = is_working or reading.key not in ("", attempt.stall.key)
         has_compacted = reading.cause == states.COMPACTED
-        if has_compacted if attempt.kind == responses.COMPACT else has_moved:
+        took_effect = has_compacted if attempt.kind == responses.COMPACT else has_moved
+        if took_effect:
             self._conclude(attempt, succeeded=True)
             self._log("The %s of %s took effect.", attempt.kind, self._name)
         elif is_working:  # Compacting a large context takes minutes.
@@ -134,7 +135,8 @@ class Engine:
         self.pending = None
         self._as_paste |= succeeded
         stall = attempt.stall
-        cause, stalled = stall.cause or stall.state, attempt.at - stall.since
+        cause = stall.cause or stall.state
+        stalled = attempt.at - stall.since
         self._ledger.record(self._project, attempt.kind, cause, MONITOR, stalled, succeeded)
 
     def _log(self, message: str, *values: object) -> None:
@@ -184,7 +186,7 @@ def _appears(observer: Observer, planned: Reading, text: str) -> bool:
 
 
 def _unfit(observer: Observer, planned: Reading) -> str:
-    """Takes a new look at the files, the screen and the process."""
+    """Look again at the files, screen and process, and return what forbids typing."""
     now = observer.observe(closely=True)
     if now.state not in states.AT_REST or now.key != planned.key:
         return f"it has changed, and is now {now}."

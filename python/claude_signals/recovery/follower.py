@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import time
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
+
+from msgspec import Struct
 
 from claude_signals.base import clock, projects
 from claude_signals.recovery import policy, responses, states, tasks
@@ -16,6 +17,37 @@ from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.states import Reading
 
 _LOG_SESSION = "terminal-log"
+
+
+class PlannedAction(Struct):
+    action_type: str
+    due: str
+
+
+class TaskCounts(Struct):
+    total_tasks: int
+    pending_tasks: int
+    in_progress_tasks: int
+    completed_tasks: int
+    work_complete: bool
+    last_checked: str
+
+
+class SessionReport(Struct):
+    """What `signals watch status` says of one session."""
+
+    session_id: str
+    pid: int | None
+    project: str
+    transport: str | None
+    current_state: states.State
+    cause: str
+    confidence: float
+    last_activity: str
+    context_lines: list[str]
+    next_action: PlannedAction | None
+    recovery_attempts: int
+    task_status: TaskCounts
 
 
 class Follower:
@@ -51,7 +83,7 @@ class Follower:
         self.reading = reading
 
     def _note_finished_turn(self, reading: Reading) -> None:
-        """Without a transcript, this is the only sign that an earlier stall is over."""
+        """Clear the ledger if there is no transcript to show that an earlier stall is over."""
         is_blind = not self._ledger.transcript and not self._shared.dry_run
         if is_blind and self._ledger.tally().stall != reading.key:
             self._ledger.clear()
@@ -75,18 +107,18 @@ class Follower:
         if self.reading.state in (states.WORKING, states.UNKNOWN):
             return None
         situation = policy.Situation(
-            self.reading,
-            self.tasks,
-            self._ledger.tally(),
-            self._shared.settings,
-            self._was_nudged_in_vain(),
-            tasks_are_anothers,
+            reading=self.reading,
+            tasks=self.tasks,
+            tally=self._ledger.tally(),
+            settings=self._shared.settings,
+            nudged_in_vain=self._was_nudged_in_vain(),
+            tasks_are_anothers=tasks_are_anothers,
         )
         action = self._planned = policy.decide(situation)
         return action if action and time.time() >= action.due else None
 
     def _was_nudged_in_vain(self) -> bool:
-        """The last nudge was answered, but no task has moved and the person has not spoken."""
+        """Whether the last nudge was answered, but no task moved and the person said nothing."""
         if not self._nudge or self._nudge.stall.key == self.reading.key:
             return False
         has_spoken = self.observer.tail.read().person_at > self._nudge.at
@@ -98,25 +130,27 @@ class Follower:
             return True
         return self.reading.state == states.ERROR and self._ledger.hook_is_waiting()
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> SessionReport:
         session, transport = self.observer.session, self.observer.transport
-        counts = {key: value for key, value in asdict(self.tasks).items() if key.endswith("_tasks")}
         plan = self._planned if self._planned and self._planned.due > time.time() else None
-        return {
-            "session_id": self.id,
-            "pid": session.pid if session else None,
-            "project": self.project,
-            "transport": transport.name if transport else None,
-            "current_state": self.reading.state,
-            "cause": self.reading.cause,
-            "confidence": self.reading.confidence,
-            "last_activity": clock.iso(self.reading.since),
-            "context_lines": [quote(self.reading.message)] if self.reading.message else [],
-            "next_action": plan and {"action_type": plan.kind, "due": clock.iso(plan.due)},
-            "recovery_attempts": self._engine.attempts,
-            "task_status": {
-                **counts,
-                "work_complete": self.tasks.work_complete,
-                "last_checked": clock.iso(self.tasks.last_checked),
-            },
-        }
+        return SessionReport(
+            session_id=self.id,
+            pid=session.pid if session else None,
+            project=self.project,
+            transport=transport.name if transport else None,
+            current_state=self.reading.state,
+            cause=self.reading.cause,
+            confidence=self.reading.confidence,
+            last_activity=clock.iso(self.reading.since),
+            context_lines=[quote(self.reading.message)] if self.reading.message else [],
+            next_action=PlannedAction(plan.kind, clock.iso(plan.due)) if plan else None,
+            recovery_attempts=self._engine.attempts,
+            task_status=TaskCounts(
+                total_tasks=self.tasks.total_tasks,
+                pending_tasks=self.tasks.pending_tasks,
+                in_progress_tasks=self.tasks.in_progress_tasks,
+                completed_tasks=self.tasks.completed_tasks,
+                work_complete=self.tasks.work_complete,
+                last_checked=clock.iso(self.tasks.last_checked),
+            ),
+        )

@@ -18,7 +18,7 @@ HOOK = "hook"
 MONITOR = "monitor"
 
 
-class Tally:
+class AttemptCounts:
     def __init__(self, stored: dict[str, Any]) -> None:
         # By action, since the model last did any work.
         self.attempts: dict[str, int] = stored.get("attempts", {})
@@ -46,16 +46,16 @@ class Ledger:
         self._path = paths.session_dir(session_id, "recovery.json")
         self._hook_lock = paths.session_dir(session_id, "recovery-hook.lock")
         self._stamps = ("", "")
-        self._tally = Tally({})
+        self._tally = AttemptCounts({})
 
-    def tally(self) -> Tally:
+    def tally(self) -> AttemptCounts:
         stamps = (files.stamp(self._path), files.stamp(self.transcript))
         if stamps != self._stamps:
             self._stamps, self._tally = stamps, self._read()
         return self._tally
 
-    def _read(self) -> Tally:
-        tally = Tally(files.read_json(self._path))
+    def _read(self) -> AttemptCounts:
+        tally = AttemptCounts(files.read_json(self._path))
         if tally.acted_at:
             happened = activity.since(self.transcript, tally.offset)
             if happened.person_at:
@@ -81,7 +81,10 @@ class Ledger:
         files.remove(self._path)
 
     def take_turn(self, stagger: float) -> bool:
-        """False while another session's resume is too recent. One outage stops them all at once."""
+        """Claim the next resume, unless another session's is too recent.
+
+        One outage stops them all at once.
+        """
         path = paths.data_dir("recovery", "last-resume.json")
         with locks.locked(_turns_lock()):
             last = files.read_json(path)
@@ -100,7 +103,7 @@ class Ledger:
     def record(
         self, project: str, action: str, cause: str, by: str, stalled: float, succeeded: bool
     ) -> None:
-        """For the digest. An action succeeded if the session took it up."""
+        """Journal an action for the digest. It succeeded if the session took it up."""
         journal.append(
             self.session_id,
             "recovery",

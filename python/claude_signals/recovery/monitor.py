@@ -9,6 +9,8 @@ import sys
 import time
 from dataclasses import dataclass
 
+import msgspec
+
 from claude_signals.base import clock, errors, files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
@@ -186,7 +188,7 @@ class Monitor:
             "dry_run": self._options.dry_run,
             "log": self._alerts.log_file,
             "reloads": self._loads - 1,
-            "sessions": [follower.describe() for follower in followers],
+            "sessions": [msgspec.to_builtins(follower.describe()) for follower in followers],
         }
         if status != self._status:
             self._status = status
@@ -194,7 +196,7 @@ class Monitor:
 
 
 def _leads(follower: Follower, followers: list[Follower]) -> bool:
-    """Two sessions must not be sent to the same tasks. The one that was used last gets them."""
+    """Whether this session gets its tasks. Of two that share them, the one used last does."""
     if not follower.tasks.total_tasks:
         return True
     rivals = [other for other in followers if other.tasks.folder == follower.tasks.folder]
@@ -255,7 +257,7 @@ class Roster:
         return follower
 
     def use_bridge(self, bridge: ExpectBridge | None) -> None:
-        """An expect bridge does not say whose it is. Where that is in doubt, nobody gets it."""
+        """Give the bridge to its session. It does not say whose it is, so in doubt to none."""
         observers = {pid: follower.observer for (pid, _), follower in self._by_session.items()}
         for observer in observers.values():
             if observer.transport is self.bridge:

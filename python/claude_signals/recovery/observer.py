@@ -24,7 +24,7 @@ _NO_SCREEN = Screen("")
 
 
 class Observer:
-    """`session` is None for a terminal log that no session file goes with."""
+    """One session's files and screen. `session` is None for a terminal log alone."""
 
     def __init__(self, session: SessionFile | None, transport: Transport | None) -> None:
         self.session = session
@@ -53,7 +53,7 @@ class Observer:
         return self.reading
 
     def has_the_keyboard(self) -> bool:
-        """This very session is still what the terminal's keys go to."""
+        """Whether this very session is still what the terminal's keys go to."""
         if not self.session:
             return True  # The expect bridge ends when its Claude Code does.
         now = SessionFile(self.session.path)
@@ -104,7 +104,7 @@ class Observer:
         return _at_rest(self.tail.read(), stated)
 
     def _combined(self, recorded: Reading) -> Reading:
-        """The screen can forbid typing, or add what no file says. It cannot add an old error."""
+        """Add the screen's reading, which can forbid typing but cannot bring an old error."""
         seen = self._on_screen
         if not recorded.key:
             return seen if seen.state != states.UNKNOWN else recorded
@@ -122,9 +122,20 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
     hold = hold_on_resuming(activity.unanswered)
     if activity.error:
         cause = api_errors.of_error(last.target, last.text)
-        state = states.CONTEXT_PRESSURE if cause == api_errors.CONTEXT_LIMIT else states.ERROR
-        state = states.WORKING if api_errors.continues_by_itself(last.text) else state
-        return Reading(state, states.FROM_TRANSCRIPT, cause, last.text, last.uuid, last.time, hold)
+        state: states.State = states.ERROR
+        if api_errors.continues_by_itself(last.text):
+            state = states.WORKING
+        elif cause == api_errors.CONTEXT_LIMIT:
+            state = states.CONTEXT_PRESSURE
+        return Reading(
+            state=state,
+            confidence=states.FROM_TRANSCRIPT,
+            cause=cause,
+            message=last.text,
+            key=last.uuid,
+            since=last.time,
+            hold=hold,
+        )
     if activity.ends_with_our_compaction:
         return replace(idle, cause=states.COMPACTED, key=last.uuid, hold=hold)
     cause = states.ASKED if hold else ""

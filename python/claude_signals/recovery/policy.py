@@ -7,7 +7,7 @@ from typing import Any
 
 from claude_signals.recovery import api_errors, responses, states
 from claude_signals.recovery.alerts import quote
-from claude_signals.recovery.ledger import HOOK, Tally
+from claude_signals.recovery.ledger import HOOK, AttemptCounts
 from claude_signals.recovery.states import Reading
 from claude_signals.recovery.tasks import TaskStatus, awaiting_approval
 
@@ -22,7 +22,7 @@ _WAITS_FOR = {
 
 @dataclass(frozen=True)
 class Action:
-    kind: str
+    kind: responses.Response
     due: float
     why: str  # For the person, as whole sentences.
 
@@ -31,7 +31,7 @@ class Action:
 class Situation:
     reading: Reading
     tasks: TaskStatus
-    tally: Tally
+    tally: AttemptCounts
     settings: dict[str, Any]
     nudged_in_vain: bool = False
     tasks_are_anothers: bool = False  # Another session is the one at work on them.
@@ -68,7 +68,7 @@ def _after_an_error(situation: Situation) -> Action:
 
 
 def _toward_the_tasks(situation: Situation) -> Action | None:
-    """With no tasks left, an idle session is just a finished turn."""
+    """Return the action for an idle session. With no tasks left, its turn is just finished."""
     reading, tasks = situation.reading, situation.tasks
     left = tasks.total_tasks - tasks.completed_tasks
     if not left or situation.tasks_are_anothers or reading.cause == states.INTERRUPTED:
@@ -95,7 +95,7 @@ def _hold(situation: Situation) -> str:
     return awaiting_approval(pending) if pending else situation.reading.hold
 
 
-def _attempt(situation: Situation, kind: str, due: float, why: str) -> Action:
+def _attempt(situation: Situation, kind: responses.Response, due: float, why: str) -> Action:
     tally, settings = situation.tally, situation.settings
     if hold := _hold(situation):
         return Action(responses.NOTIFY, situation.reading.since, f"{why} {hold}")

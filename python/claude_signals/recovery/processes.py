@@ -15,7 +15,7 @@ def describe(pid: int) -> Process | None:
 
 
 def is_alive(pid: int, started: str = "") -> bool:
-    """With `started`, in clock ticks since boot, a new process with the same id does not count."""
+    """Whether the process runs. With `started`, a new one with the same id does not count."""
     if _HAS_PROC:
         process = _from_proc(pid)
         if not process or process.state == "Z":
@@ -29,7 +29,7 @@ def is_alive(pid: int, started: str = "") -> bool:
 
 
 def start_of(pid: int) -> str:
-    """For `is_alive`. Empty where there is no /proc."""
+    """Return the process's start in clock ticks since boot; empty where there is no /proc."""
     process = _from_proc(pid)
     return process.started if process else ""
 
@@ -69,13 +69,14 @@ def _from_proc(pid: int) -> Process | None:
 
 
 def _from_ps(pid: int) -> Process | None:
-    import subprocess
+    from claude_signals.base.errors import SignalsError
+    from claude_signals.services import programs
 
     columns = [word for name in ("stat", "ppid", "pgid", "tpgid", "comm") for word in ("-o", name)]
     try:
-        done = subprocess.run(["ps", *columns, "-p", str(pid)], capture_output=True, timeout=5)
-        state, *numbers, name = os.fsdecode(done.stdout).splitlines()[1].split(None, 4)
+        done = programs.attempt(["ps", *columns, "-p", str(pid)], "/", {}, timeout=5)
+        state, *numbers, name = done.stdout.splitlines()[1].split(None, 4)
         parent, group, foreground_group = map(int, numbers)
-    except (OSError, subprocess.TimeoutExpired, IndexError, ValueError):
+    except (SignalsError, IndexError, ValueError):
         return None
     return Process(os.path.basename(name), state[0], parent, group, foreground_group, "")

@@ -1,4 +1,4 @@
-"""The four kinds of action, what each types, and how long to wait before an attempt."""
+"""The four responses to a stall, what each types, and how long to wait before an attempt."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Final, Literal
 
-COMPACT = "compact"
-RESUME = "resume"
-INPUT = "input"
-NOTIFY = "notify"
+    Response = Literal["compact", "resume", "input", "notify"]
+
+COMPACT: Final = "compact"
+RESUME: Final = "resume"
+INPUT: Final = "input"
+NOTIFY: Final = "notify"
 
 # A request can be missed, so no prompt may pass for an answer.
 _NO_ANSWER = "This is automatic and approves nothing: if you asked for a decision, keep waiting."
@@ -28,7 +30,7 @@ _LONGEST_BACKOFF = 6 * 3600
 
 
 def backoff(first: float, attempts: int, settings: dict[str, Any]) -> float:
-    """The wait after this many attempts."""
+    """Return the wait after this many attempts."""
     wait = first
     for _ in range(min(attempts, 100)):
         wait = min(wait * settings["recovery.retry_backoff"], max(first, _LONGEST_BACKOFF))
@@ -38,6 +40,9 @@ def backoff(first: float, attempts: int, settings: dict[str, Any]) -> float:
 def resume_time(
     cause: str, message: str, failed_at: float, attempts: int, settings: dict[str, Any]
 ) -> float:
-    """The wait runs from a stated reset, so that Claude Code's own continuing comes first."""
+    """Return when to resume.
+
+    The wait runs from a stated reset, so that Claude Code's own continuing comes first.
+    """
     reset = api_errors.reset_time(message, failed_at) if cause == api_errors.RATE_LIMIT else 0.0
     return max(failed_at, reset) + backoff(settings["recovery.retry_delay"], attempts, settings)

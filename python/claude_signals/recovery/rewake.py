@@ -53,11 +53,13 @@ class Stall:
             if not self._ledger.claim(responses.RESUME, self._key(), HOOK, self.began):
                 return False
         stalled = time.time() - self.began
-        self._ledger.record(self.project, responses.RESUME, self.cause, HOOK, stalled, True)
+        self._ledger.record(
+            self.project, responses.RESUME, self.cause, HOOK, stalled, succeeded=True
+        )
         return True
 
     def _find_in_transcript(self) -> bool:
-        """False if the session has gone on already."""
+        """Wait for the error to be written. False if the session has gone on already."""
         deadline = time.monotonic() + _LAG
         while not self._tail.read().error and time.monotonic() < deadline:
             time.sleep(0.1)
@@ -118,7 +120,7 @@ class Stall:
         return now.status == sessions.BUSY and now.changed_at > self.began
 
     def _is_occupied(self) -> bool:
-        """At work, or showing a menu such as Claude Code's own offer to wait for the reset."""
+        """Whether it is at work, or shows a menu such as the offer to wait for the reset."""
         while self._session:
             if sessions.SessionFile(self._session.path).status not in (
                 sessions.BUSY,

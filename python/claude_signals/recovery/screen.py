@@ -32,7 +32,7 @@ _LINES_IN_KEY = 12
 
 
 class Screen:
-    """`text` may hold colour escapes, by which a placeholder is told from typed text."""
+    """One screen's text. Its colour escapes, if any, tell a placeholder from typed text."""
 
     def __init__(self, text: str) -> None:
         self._lines = [_plain(line) for line in text.split("\n")]
@@ -48,7 +48,7 @@ class Screen:
             self.typed = "" if is_known_hint else typed
 
     def holds(self, text: str) -> bool:
-        """The input line has this text and nothing else, however it was wrapped."""
+        """Whether the input line has this text and nothing else, however it was wrapped."""
         return self.typed is not None and "".join(self.typed.split()) == "".join(text.split())
 
     def reading(self) -> Reading:
@@ -85,7 +85,7 @@ class Screen:
         cause = states.QUESTION if text.lstrip().startswith("Ask ·") else cause
         return Reading(states.INPUT_WAITING, states.FROM_SCREEN, cause, key=short_hash(text))
 
-    def _state(self, above: list[str], notice: str, footer: str) -> tuple[str, str, str]:
+    def _state(self, above: list[str], notice: str, footer: str) -> tuple[states.State, str, str]:
         if _CHOICES.search(footer):
             return states.INPUT_WAITING, states.MENU, ""
         block = _last_block(above)
@@ -154,7 +154,7 @@ def _last_block(lines: list[str]) -> list[str]:
 
 
 def _all_indented(lines: list[str]) -> bool:
-    """Anything else is a shell's prompt, under what Claude Code left behind."""
+    """Whether no line starts in the first column, as a shell's prompt would."""
     return all(not line or line.startswith(" ") for line in lines)
 
 

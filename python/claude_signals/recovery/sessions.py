@@ -30,15 +30,15 @@ class SessionFile:
         self.interactive = fields.get("kind", "interactive") == "interactive" and not headless
 
     def is_alive(self) -> bool:
-        """A session that was killed leaves its file behind."""
+        """Whether its process runs. A session that was killed leaves its file behind."""
         return bool(self.pid and self.id) and processes.is_alive(self.pid, self._started)
 
     def matches(self, choice: str) -> bool:
-        """A person names a session by its process id, or by the start of its own."""
+        """Whether `choice` is its process id, or the start of its own id."""
         return choice == str(self.pid) or self.id.startswith(choice)
 
     def find_transcript(self) -> str:
-        """Empty until the first prompt. Folder names are not predictable for long paths."""
+        """Search for its transcript, whose folder is not predictable. Empty before a prompt."""
         projects = paths.claude_dir("projects")
         name = f"{paths.safe_name(self.id)}.jsonl"
         candidates = (os.path.join(projects, folder, name) for folder in files.names_in(projects))

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Final, Literal
 
-INPUT_WAITING = "input-waiting"
-WORKING = "working"
-CONTEXT_PRESSURE = "context-pressure"
-ERROR = "error"
-COMPLETED = "completed"
-IDLE = "idle"
-UNKNOWN = "unknown"
+State = Literal[
+    "input-waiting", "working", "context-pressure", "error", "completed", "idle", "unknown"
+]
+INPUT_WAITING: Final = "input-waiting"
+WORKING: Final = "working"
+CONTEXT_PRESSURE: Final = "context-pressure"
+ERROR: Final = "error"
+COMPLETED: Final = "completed"
+IDLE: Final = "idle"
+UNKNOWN: Final = "unknown"
 
 # The states in which typing does harm come first.
 PRIORITY = (INPUT_WAITING, WORKING, CONTEXT_PRESSURE, ERROR, COMPLETED, IDLE, UNKNOWN)
@@ -33,7 +37,7 @@ FROM_SCREEN = 0.7
 
 @dataclass(frozen=True)
 class Reading:
-    state: str = UNKNOWN
+    state: State = UNKNOWN
     confidence: float = 0.0
     cause: str = ""
     message: str = ""  # The session's own words. Shown as a quotation, and never typed.

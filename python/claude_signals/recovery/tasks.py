@@ -44,7 +44,7 @@ class TaskStatus:
 
     @property
     def has_open_tasks(self) -> bool:
-        """A blocked task is not done, but neither can Claude do it."""
+        """Whether Claude can take up a task. A blocked one is neither done nor open."""
         return self.pending_tasks + self.in_progress_tasks > 0
 
     def is_ahead_of(self, earlier: TaskStatus) -> bool:
@@ -53,7 +53,7 @@ class TaskStatus:
 
 
 def read(cwd: str, spec: str = "") -> TaskStatus:
-    """All the specs of the project that `cwd` is in, or only the named one."""
+    """Count the tasks of all specs in the project that `cwd` is in, or of the named one."""
     return read_folder(_specs_folder(cwd), spec)
 
 
@@ -68,12 +68,19 @@ def read_folder(folder: str, spec: str) -> TaskStatus:
     except OSError as error:
         problem = f"{error.filename} cannot be read: {error.strerror}."
         return TaskStatus(folder, problem=problem, last_checked=time.time(), approvals=approvals)
-    counts = (sum(boxes.values()), boxes[" "], boxes["-"], boxes["x"])
-    return TaskStatus(folder, *counts, last_checked=time.time(), approvals=approvals)
+    return TaskStatus(
+        folder,
+        total_tasks=sum(boxes.values()),
+        pending_tasks=boxes[" "],
+        in_progress_tasks=boxes["-"],
+        completed_tasks=boxes["x"],
+        last_checked=time.time(),
+        approvals=approvals,
+    )
 
 
 def _specs_folder(cwd: str) -> str:
-    """spec-workflow keeps a worktree's or a subfolder's specs in the main checkout."""
+    """Find the specs. Those of a worktree or a subfolder are kept in the main checkout."""
     roots = [os.environ.get("SPEC_WORKFLOW_SHARED_ROOT", ""), projects.project_of(cwd)]
     roots += [projects.checkout_of(cwd), cwd]
     folders = [os.path.join(root, ".spec-workflow", "specs") for root in roots if root]
@@ -90,7 +97,7 @@ class _Request(NamedTuple):
 
 
 def _approvals_beside(specs_folder: str, spec: str = "") -> Approvals:
-    """Those of all specs, or of the named one. A request that cannot be read counts as pending."""
+    """Return the approvals of all specs, or the named one. An unreadable request is pending."""
     top = glob.escape(os.path.join(os.path.dirname(specs_folder), "approvals"))
     names = (glob.escape(spec), _OF_EVERY_SPEC) if spec else ("*",)
     found = (path for name in names for path in glob.glob(os.path.join(top, name, "*.json")))
@@ -102,7 +109,7 @@ def _approvals_beside(specs_folder: str, spec: str = "") -> Approvals:
 
 
 def awaiting_approval(path: str) -> str:
-    """For the person, as a sentence."""
+    """Return the sentence that tells the person of this request."""
     return f"spec-workflow awaits your approval: {paths.abbreviate(path)}."
 
 

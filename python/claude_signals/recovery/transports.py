@@ -102,7 +102,7 @@ def bridge_record(first_process: int) -> str:
 
 
 def find(pid: int) -> Transport | None:
-    """Only the program that provides this very process's terminal is ever asked."""
+    """Return the way to reach the process. Only the provider of its own terminal is asked."""
     first_process, provider = processes.terminal_of(pid)
     if not provider:
         return None
@@ -116,7 +116,7 @@ def find(pid: int) -> Transport | None:
 
 
 class TcpClient:
-    """Keeps one connection: the bridge never closes those that clients leave, and spins on them."""
+    """One lasting connection: the bridge spins on those that clients leave."""
 
     def __init__(self, config: Config, alerts: Alerts) -> None:
         self._config = config
@@ -178,7 +178,7 @@ class TcpClient:
 
 
 class ExpectBridge(Transport):
-    """Without a TCP client it only reads."""
+    """An existing expect bridge: a terminal log and, unless it is only read, a TCP port."""
 
     sends_enter = True
     is_cheap_to_read = True
@@ -233,7 +233,7 @@ class ExpectBridge(Transport):
 
 
 def configured_expect_bridge(config: Config, alerts: Alerts) -> ExpectBridge | None:
-    """Nothing connects to a port, or reads a log, that the person did not set."""
+    """Return the bridge that the person set, if any. No default port or log is tried."""
     has_port = "tcp.host" in config.origins or "tcp.port" in config.origins
     if not has_port and not config["monitoring.terminal_log"]:
         return None
@@ -242,6 +242,6 @@ def configured_expect_bridge(config: Config, alerts: Alerts) -> ExpectBridge | N
 
 
 def expect_settings(config: Config) -> dict[str, object]:
-    """While these stay the same, a reload keeps the connection."""
+    """Return the bridge's settings. While they stay the same, a reload keeps the connection."""
     keys = (key for key in config.origins if key.startswith(("tcp.", "monitoring.terminal_log")))
     return {key: config[key] for key in keys}

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Literal
 
 from claude_signals.base import paths, projects
 from claude_signals.base.errors import SignalsError
@@ -21,6 +21,7 @@ from claude_signals.base.text import duration, one_line
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import ollama
 from claude_signals.services.ollama import MOST_PROMPT_BYTES, Unusable
+from claude_signals.services.programs import Foreign
 from claude_signals.store.store import Store
 
 _CACHE = "analysis"
@@ -76,7 +77,7 @@ class Opinion:
 class Analysis:
     """`by_pattern`, `summary` and `insights` are the model's words, to be shown as such."""
 
-    status: str  # "done", "partial", "skipped" or "off".
+    status: Literal["done", "partial", "skipped", "off"]
     reason: str  # Why it is not done, as a clause with no full stop.
     model: str
     by_pattern: dict[str, Opinion] = field(default_factory=dict)
@@ -90,7 +91,7 @@ class Question:
     key: str  # Where its answer is kept.
     project: str  # Whose erasure takes the answer along; empty when it is about several.
     prompt: str
-    schema: dict[str, Any]
+    schema: Foreign
     basis: str  # An answer holds for as long as this stays the same.
     needs: tuple[str, ...]  # An answer without these texts is no answer.
 
@@ -100,11 +101,11 @@ def analyse(
 ) -> Analysis:
     """Ask what has no answer yet. `patterns` come most worth fixing first."""
     if config["analyzer.enabled"] and config[_BUDGETS[batch]]:
-        agenda = _Agenda(store, config, patterns, delights)
-        if unanswered := agenda.unanswered():
+        questions = _Questions(store, config, patterns, delights)
+        if unanswered := questions.unanswered():
             problem = _ask_all(store, config, unanswered, batch)
             store.cache(_CACHE, _LAST_PROBLEM, "", [time.time(), problem])
-            return agenda.outcome(problem)
+            return questions.outcome(problem)
     return cached(store, config, patterns, delights)
 
 
@@ -115,7 +116,7 @@ def cached(store: Store, config: Config, patterns: list[Pattern], delights: list
     when, problem = store.cached(_CACHE, _LAST_PROBLEM) or (0, "")
     if not problem or time.time() - when > _PROBLEM_HOLDS_FOR:
         problem = f"the model has not been asked yet; `{invocation.command('daily')}` does that"
-    return _Agenda(store, config, patterns, delights).outcome(problem)
+    return _Questions(store, config, patterns, delights).outcome(problem)
 
 
 def without_asking(config: Config) -> Config:
@@ -165,7 +166,7 @@ def server_of(config: Config) -> ollama.Server:
     return server
 
 
-class _Agenda:
+class _Questions:
     """The questions that one set of patterns and delights gives rise to."""
 
     def __init__(
@@ -178,20 +179,21 @@ class _Agenda:
         chosen = _top_of_each_scope(live, config["analyzer.patterns_per_scope"])
         self.topics = [(pattern, about_pattern(pattern)) for pattern in chosen]
         self.overview = about_everything(live, delights)
-        self.questions = [question for _, question in self.topics]
+        self.all = [question for _, question in self.topics]
         if live or delights:
-            self.questions.insert(len({one.scope for one in chosen}), self.overview)
+            self.all.insert(len({one.scope for one in chosen}), self.overview)
 
     def unanswered(self) -> list[Question]:
-        return [question for question in self.questions if not self._answer_to(question)]
+        return [question for question in self.all if not self._answer_to(question)]
 
     def outcome(self, problem: str) -> Analysis:
-        if not self.questions:
+        if not self.all:
             return Analysis("skipped", "there is nothing to analyse", self.model)
         analysis = Analysis("done", "", self.model, unanswered=len(self.unanswered()))
         if analysis.unanswered:
-            is_all = analysis.unanswered == len(self.questions)
-            analysis.status, analysis.reason = "skipped" if is_all else "partial", problem
+            is_all = analysis.unanswered == len(self.all)
+            analysis.status = "skipped" if is_all else "partial"
+            analysis.reason = problem
         self._add_opinions(analysis)
         self._add_overview(analysis)
         return analysis
@@ -200,7 +202,7 @@ class _Agenda:
         for pattern, question in self.topics:
             if answer := self._answer_to(question):
                 cause, fix = (
-                    vetted(answer[name], question.prompt, [pattern.project])
+                    without_unknown_files(answer[name], question.prompt, [pattern.project])
                     for name in question.needs
                 )
                 files = real_files(answer["files"], pattern)
@@ -209,18 +211,18 @@ class _Agenda:
     def _add_overview(self, analysis: Analysis) -> None:
         answer, prompt = self._answer_to(self.overview), self.overview.prompt
         folders = list({pattern.project for pattern, _ in self.topics})
-        analysis.summary = vetted(answer.get("summary", ""), prompt, folders)
+        analysis.summary = without_unknown_files(answer.get("summary", ""), prompt, folders)
         for index, delight in enumerate(self.delights):
             if words := answer.get(insight_field(index)):
-                analysis.insights[delight] = vetted(words, prompt, folders)
+                analysis.insights[delight] = without_unknown_files(words, prompt, folders)
 
-    def _answer_to(self, question: Question) -> dict[str, Any]:
+    def _answer_to(self, question: Question) -> Foreign:
         kept = self.store.cached(_CACHE, question.key) or {}
         return dict(kept.get(_fingerprint(self.model, question), {}))
 
 
 def _top_of_each_scope(patterns: Sequence[Pattern], most: int) -> list[Pattern]:
-    """Every scope's first comes before any scope's second, in case the time runs out."""
+    """Return every scope's first pattern before any scope's second, in case time runs out."""
     seen: Counter[str] = Counter()
     rounds: dict[int, list[Pattern]] = {}
     for pattern in patterns:
@@ -259,7 +261,7 @@ def _ask_all(store: Store, config: Config, unanswered: list[Question], batch: bo
 
 def _ask(
     server: ollama.Server, config: Config, question: Question, tries: int, deadline: float
-) -> dict[str, Any]:
+) -> Foreign:
     model, pause = config["analyzer.model"], config["analyzer.retry_seconds"]
     allows_cloud = config["analyzer.allow_cloud"]
     tried = 0
@@ -325,7 +327,7 @@ def insight_field(index: int) -> str:
 
 
 def _evidence_of(pattern: Pattern) -> list[str]:
-    """The most telling first."""
+    """Return the pattern's evidence as quoted lines, the most telling first."""
     newest_first = (occurrence.sample for occurrence in reversed(pattern.occurrences))
     examples = [one for one in dict.fromkeys(newest_first) if one and one != pattern.error]
     lines = [
@@ -355,7 +357,7 @@ def _quoted(label: str, text: str, limit: int = 200) -> str:
 
 
 def _fitted(template: str, lines: list[str]) -> str:
-    """With every whole line that there is room for, so that the server never has to cut."""
+    """Fill the template with every whole line that fits, so that the server never has to cut."""
     room = MOST_PROMPT_BYTES - len(template.encode())
     kept = []
     for line in filter(None, lines):
@@ -365,13 +367,13 @@ def _fitted(template: str, lines: list[str]) -> str:
     return template.format(evidence="\n".join(kept))
 
 
-def _schema(properties: dict[str, Any]) -> dict[str, Any]:
+def _schema(properties: Foreign) -> Foreign:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-def accepted(reply: dict[str, Any], question: Question) -> dict[str, Any]:
+def accepted(reply: Foreign, question: Question) -> Foreign:
     """Only the fields that were asked for, as short lines without secrets."""
-    answer: dict[str, Any] = {}
+    answer: Foreign = {}
     for name, shape in question.schema["properties"].items():
         value = reply.get(name)
         if shape["type"] == "string":
@@ -387,7 +389,7 @@ def _line(value: object) -> str:
     return one_line(redact(value[: _LONGEST * 8]), _LONGEST) if isinstance(value, str) else ""
 
 
-def vetted(words: str, prompt: str, folders: Sequence[str]) -> str:
+def without_unknown_files(words: str, prompt: str, folders: Sequence[str]) -> str:
     """The words, naming no file but those that exist and those that the evidence names."""
 
     def checked(match: re.Match[str]) -> str:
@@ -401,7 +403,7 @@ def vetted(words: str, prompt: str, folders: Sequence[str]) -> str:
 
 
 def real_files(names: list[str], pattern: Pattern) -> list[str]:
-    """Those that are in the pattern's project, or that it cites as a cause."""
+    """Return the names that are in the pattern's project, or that it cites as a cause."""
     cited = {cause.path for cause in pattern.causes}
     found = []
     for name in names:

@@ -169,7 +169,7 @@ def test_an_old_error_on_the_screen_or_in_a_reply_is_not_state(scene):
 def test_a_limit_is_waited_out_and_the_status_says_until_when(scene):
     scene.next.api_error("You've hit your limit · resets in 10 minutes", "rate_limit")
     assert scene.run(600) == []
-    assert scene.follower.describe()["next_action"]["action_type"] == "resume"
+    assert scene.follower.describe().next_action.action_type == "resume"
     assert scene.run(31) == [responses.TEXTS["resume"]]
 
 

@@ -74,7 +74,7 @@ def _was_cut_from_the_fix(attempt: FixAttempt, branch: str) -> bool:
 
 
 def _is_on_a_branch(attempt: FixAttempt, tips: dict[str, str]) -> bool:
-    """Under its own name or another, as when it was renamed for a pull request."""
+    """Whether a branch holds the fix, if only under a new name for a pull request."""
     holding = ("for-each-ref", "--count=1", "--contains", attempt.commit, "refs/heads")
     return attempt.branch in tips or bool(git.answer(attempt.root, *holding))
 
@@ -109,14 +109,13 @@ def _commit_with_the_changes_of(root: str, version: str, target: str, commits: s
 
 
 def _changed_lines(diff: str) -> set[tuple[str, str]]:
-    """With their file but without their place in it, which other commits move."""
+    """Return each changed line with its file, but not its place, which other commits move."""
     changed, file = set(), ""
     for line in diff.split("\n"):
+        is_header = line.startswith(("+++ ", "--- "))
         if line.startswith("diff --git "):
             file = line
-        elif line.startswith("new mode ") or (
-            line.startswith(("+", "-")) and not line.startswith(("+++ ", "--- "))
-        ):
+        elif line.startswith(("new mode ", "+", "-")) and not is_header:
             changed.add((file, line.rstrip()))
     return changed
 
@@ -215,7 +214,7 @@ def _brought_up_to_date(store: Store) -> list[FixAttempt]:
 
 
 def is_abandoned(attempt: FixAttempt) -> bool:
-    """It was killed before it could clear up."""
+    """Whether it was killed before it could clear up."""
     return attempt.outcome == outcomes.INTERRUPTED and bool(attempt.workspace)
 
 
@@ -227,7 +226,7 @@ def clear_away(store: Store, attempt: FixAttempt) -> None:
 
 
 def is_ours(attempt: FixAttempt) -> bool:
-    """Its branch is as Signals left it, and is checked out nowhere."""
+    """Whether its branch is as Signals left it, and is checked out nowhere."""
     if not attempt.branch or not os.path.exists(os.path.join(attempt.root, ".git")):
         return False
     tip = git.answer(attempt.root, "rev-parse", "-q", "--verify", f"refs/heads/{attempt.branch}")
@@ -236,7 +235,7 @@ def is_ours(attempt: FixAttempt) -> bool:
 
 
 def delete_branch(attempt: FixAttempt) -> bool:
-    """git itself refuses one that is checked out, or being rebased or bisected."""
+    """Delete it, and say if that worked. git refuses one that is checked out or being rebased."""
     try:
         git.run_without_hooks(attempt.root, "branch", "-D", attempt.branch)
     except SignalsError:

@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypedDict
 
 from claude_signals.actions.fixes import branches, outcomes, workspace
 from claude_signals.actions.fixes.outcomes import FixAttempt
@@ -26,6 +26,17 @@ from claude_signals.services import claude, git
 from claude_signals.store.store import Store
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class _Result(TypedDict, total=False):
+    """The fields of an attempt that its run changes."""
+
+    outcome: str
+    detail: str
+    dollars: float | None
+    branch: str
+    commit: str
+    patch: str
 
 
 def limits_of(config: Config) -> claude.Limits:
@@ -50,7 +61,7 @@ def check_ready(store: Store, config: Config, pattern: Pattern) -> None:
     if any(attempt.outcome == outcomes.RUNNING for attempt in earlier):
         raise _already_running(pattern)
     branch = branch_for(pattern, place, config)
-    if branch and branch in git.branch_tips(place.root) and not any(map(_is_spent, earlier)):
+    if branch and branch in git.branch_tips(place.root) and not any(map(_is_replaceable, earlier)):
         raise SignalsError(
             f"The branch {branch} already exists in {paths.abbreviate(place.root)}."
             " Merge or delete it first."
@@ -58,7 +69,7 @@ def check_ready(store: Store, config: Config, pattern: Pattern) -> None:
 
 
 def fix(store: Store, config: Config, pattern: Pattern, unattended: bool = False) -> FixAttempt:
-    """A run that goes wrong is an outcome. Only what keeps it from starting is an error."""
+    """Make one attempt. A run that goes wrong is an outcome; only one that cannot start raises."""
     check_ready(store, config, pattern)
     with ExitStack() as stack:
         try:
@@ -86,8 +97,8 @@ def _already_running(pattern: Pattern) -> SignalsError:
     return SignalsError(f"A fix for {pattern.id} is already running. `{status}` reports on it.")
 
 
-def _is_spent(attempt: FixAttempt) -> bool:
-    """Its branch may give way to a new one."""
+def _is_replaceable(attempt: FixAttempt) -> bool:
+    """Whether its branch may give way to a new one."""
     return branches.is_abandoned(attempt) or bool(attempt.merged_at and branches.is_ours(attempt))
 
 
@@ -97,7 +108,7 @@ def _make_room(store: Store, pattern: Pattern) -> None:
             attempt.outcome = outcomes.INTERRUPTED  # The lock that makes it look alive is ours.
         if branches.is_abandoned(attempt):
             branches.clear_away(store, attempt)
-        elif _is_spent(attempt):
+        elif _is_replaceable(attempt):
             branches.delete_branch(attempt)
 
 
@@ -114,18 +125,18 @@ def _plan(pattern: Pattern, config: Config, unattended: bool) -> FixAttempt:
 
 
 def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: FixAttempt) -> None:
-    result: dict[str, Any] = {"outcome": outcomes.INTERRUPTED}
+    result: _Result = {"outcome": outcomes.INTERRUPTED}
     try:
         start = workspace.create(attempt, config["scope_rules.ignore_paths"])
         prompt = prompt_for(pattern, Place(attempt.root, attempt.base))
         run = claude.run(prompt, attempt.workspace, limits_of(config), attempt.root)
         result["dollars"] = run.dollars
         if run.ending == claude.COMPLETED:
-            result.update(_harvest(attempt, pattern, start, run))
+            result.update(_keep_changes(attempt, pattern, start, run))
         else:
-            result.update(outcome=run.ending, detail=run.said)
+            result.update({"outcome": run.ending, "detail": run.said})
     except (SignalsError, OSError) as error:
-        result.update(outcome=claude.FAILED, detail=one_line(redact(str(error))))
+        result.update({"outcome": claude.FAILED, "detail": one_line(redact(str(error)))})
     finally:
         with _signals_handled_by(signal.SIG_IGN):  # A second Ctrl-C must not leave litter.
             workspace.remove(attempt)
@@ -135,11 +146,11 @@ def _carry_out(store: Store, config: Config, pattern: Pattern, attempt: FixAttem
             outcomes.update(store, attempt, **result, workspace="")
 
 
-def _harvest(
+def _keep_changes(
     attempt: FixAttempt, pattern: Pattern, start: str, run: claude.ClaudeResult
-) -> dict[str, Any]:
+) -> _Result:
     """Commit what can be committed, and make a patch of the rest."""
-    result: dict[str, Any] = {}
+    result: _Result = {}
     if attempt.branch and (edited := _result_tree(attempt, start)) != start:
         result["commit"] = workspace.commit(attempt, edited, _message(attempt, pattern))
         start = edited
@@ -148,8 +159,10 @@ def _harvest(
         name = f"{pattern.id}-{clock.day(attempt.time)}-{attempt.id[:4]}.patch"
         result["patch"] = paths.data_dir("patches", projects.key_of(attempt.project), name)
         workspace.write_patch(attempt.workspace, start, final, result["patch"])
-    nothing = outcomes.DENIED if denied else outcomes.NO_CHANGE
-    outcome = outcomes.COMMITTED if "commit" in result else outcomes.PATCH if result else nothing
+    if result:
+        outcome = outcomes.COMMITTED if "commit" in result else outcomes.PATCH
+    else:
+        outcome = outcomes.DENIED if denied else outcomes.NO_CHANGE
     tools = ", ".join(dict.fromkeys(denial.tool for denial in denied))
     detail = f"Denied: {tools}. {run.said}".rstrip() if denied else run.said
     return {**result, "outcome": outcome, "detail": detail}
@@ -172,7 +185,7 @@ def _message(attempt: FixAttempt, pattern: Pattern) -> str:
 
 @contextmanager
 def _signals_handled_by(handler: Any) -> Iterator[None]:
-    """One that is ignored, as under nohup, stays ignored."""
+    """Handle the ending signals meanwhile. One that is ignored, as under nohup, stays so."""
     heeded = [number for number in _ENDING_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     previous = {number: signal.signal(number, handler) for number in heeded}
     try:

@@ -56,7 +56,7 @@ def _offer(pattern: Pattern, with_project: bool) -> str:
 
 
 def start_in_background(store: Store, config: Config, given_id: str) -> str:
-    """Returns the line to show. What keeps the fix from starting is raised here."""
+    """Start a fix and return the line to show. What keeps it from starting is raised here."""
     pattern = catalog.find(store, given_id)
     fixer.check_ready(store, config, pattern)
     known = len(outcomes.attempts(store, pattern.project))
@@ -93,7 +93,10 @@ def review(attempt: FixAttempt) -> str:
 
 
 def _patch_arguments(attempt: FixAttempt) -> str:
-    """Below the top of a repository, such as one for dotfiles, git would silently skip it all."""
+    """Return the arguments for `git apply`, with the folder if it is not the top.
+
+    Below the top of a repository, such as one for dotfiles, git would silently skip it all.
+    """
     root = os.path.realpath(attempt.root)
     below = os.path.relpath(root, projects.git_top_of(root) or root)
     return shlex.join([attempt.patch] if below == "." else [f"--directory={below}", attempt.patch])

@@ -130,7 +130,7 @@ class Acceptance(NamedTuple):
 
 
 def lock_of(pattern_id: str) -> str:
-    """Held for as long as a fix for the pattern runs."""
+    """Return the lock that is held for as long as a fix for the pattern runs."""
     return paths.data_dir("locks", f"fix-{pattern_id}")
 
 
@@ -144,7 +144,7 @@ def update(store: Store, attempt: FixAttempt, **changes: object) -> None:
 
 
 def attempts(store: Store, project: str | None = None) -> list[FixAttempt]:
-    """Oldest first."""
+    """Return the attempts, oldest first."""
     found = _recorded(store, project)
     if abandoned := {one.id for one in found if one.outcome == RUNNING and not _is_alive(one)}:
         found = _recorded(store, project)  # It may have ended properly just now.

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from claude_signals.actions.fixes.outcomes import FixAttempt
 from claude_signals.base import files, instructions, paths
@@ -18,6 +18,7 @@ from claude_signals.patterns import causes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
 from claude_signals.services.claude import Denial
+from claude_signals.services.programs import Foreign
 
 _MOST_FILES = 2000
 _LARGEST_FILE = 256 * 1024
@@ -65,7 +66,7 @@ def place_of(pattern: Pattern) -> Place:
 
 
 def create(attempt: FixAttempt, ignored: Sequence[str]) -> str:
-    """Returns the tree that it starts with."""
+    """Make the workspace, and return the tree that it starts with."""
     folder = attempt.workspace
     files.make_dir(folder)
     if attempt.branch:
@@ -107,7 +108,7 @@ def snapshot(folder: str, even_if_ignored: Sequence[str] = ()) -> str:
 
 
 def commit(attempt: FixAttempt, tree: str, message: str) -> str:
-    """One commit on the base, even if Claude made some of its own."""
+    """Make one commit on the base, even if Claude made some of its own."""
     has_author = git.answer(attempt.root, "var", "GIT_COMMITTER_IDENT")
     author = () if has_author else _STAND_IN_AUTHOR
     made = git.run(attempt.root, *author, "commit-tree", tree, "-p", attempt.base, stdin=message)
@@ -121,7 +122,10 @@ def write_patch(folder: str, old_tree: str, new_tree: str, path: str) -> None:
 
 
 def remove(attempt: FixAttempt) -> None:
-    """Not `worktree prune`, which would also forget the person's worktrees on an absent disk."""
+    """Remove the workspace.
+
+    Not `worktree prune`, which would also forget the person's worktrees on an absent disk.
+    """
     shutil.rmtree(attempt.workspace, ignore_errors=True)
     if attempt.branch:
         git.attempt(attempt.root, "worktree", "remove", "--force", "--force", attempt.workspace)
@@ -130,7 +134,7 @@ def remove(attempt: FixAttempt) -> None:
 
 
 def keep_agents_file_in_force(attempt: FixAttempt, start: str, edited: str) -> None:
-    """Mends, in the workspace, each such file that got its first text between the two trees."""
+    """Mend each CLAUDE.md that got its first text, which would switch AGENTS.md off."""
     if os.path.realpath(attempt.root) == os.path.realpath(paths.claude_dir()):
         return  # The person's own CLAUDE.md switches nothing off.
     changed = git.run(attempt.workspace, "diff-tree", "-r", "-z", "--name-only", start, edited)
@@ -174,7 +178,10 @@ def _move_text(rival: Path, agents: Path, import_line: bytes) -> None:
 def replay_refused_edits(
     denials: Sequence[Denial], workspace: str
 ) -> tuple[list[str], list[Denial]]:
-    """Returns the files that were written, and the denials that are no part of the patch."""
+    """Make the edits under .claude/ that Claude Code refused, in the workspace only.
+
+    They become a patch, never a commit. Returns the files written, and the other denials.
+    """
     written, rest = [], []
     for index, denial in enumerate(denials):
         if denial in denials[:index]:
@@ -211,7 +218,7 @@ def _apply(denial: Denial, path: str) -> bool:
     return True
 
 
-def _edited(path: str, edit: dict[str, Any]) -> bytes:
+def _edited(path: str, edit: Foreign) -> bytes:
     old: bytes = edit["old_string"].encode()
     new: bytes = edit["new_string"].encode()
     if not old and not os.path.exists(path):

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from claude_signals.actions.tickets import wording
 from claude_signals.actions.tickets.trackers import MARK, Beads, GitHub, Issue, Tracker
@@ -26,7 +26,7 @@ TRACKERS: tuple[type[Tracker], ...] = (Beads, GitHub)
 
 _MOST_NAMES = 3
 
-CREATED, UPDATED, EXISTING = "created", "updated", "existing"
+TicketAction = Literal["created", "updated", "existing"]
 _KIND = "ticket"
 
 _ALIKE = 0.8
@@ -35,14 +35,14 @@ _ALIKE = 0.8
 class Ticket(NamedTuple):
     tracker: str  # Its name, as people write it.
     id: str
-    action: str
+    action: TicketAction
     time: float
     figures: str = ""  # What the ticket last said about the pattern.
     regression: float = 0.0  # The time of the fix whose regression it was told of.
 
 
 def file_all(store: Store, config: Config, dry_run: bool) -> list[str]:
-    """Returns a line for each thing that was done, would be done or could not be."""
+    """File and update tickets. Each line says what was done, would be or could not be."""
     with locks.locked(paths.data_dir("locks", "tickets")):
         patterns = catalog.load(store)
         if not dry_run:
@@ -65,17 +65,17 @@ def absence(config: Config, patterns: Iterable[Pattern]) -> str:
 
 
 def _note_recoveries(store: Store, patterns: list[Pattern]) -> None:
-    """A pattern can recover with no new fix, and its next relapse is then a new regression."""
+    """Note the regressions that ended with no new fix, so that the next one is news."""
     tickets = known(store)
     for pattern in patterns:
         for ticket in tickets.get(pattern.id, []):
             if ticket.regression and not regression_of(pattern):
-                over = ticket._replace(action=EXISTING, time=time.time(), regression=0.0)
+                over = ticket._replace(action="existing", time=time.time(), regression=0.0)
                 remember(store, pattern.id, pattern.project, over)
 
 
 def _is_stale(store: Store, config: Config, pattern: Pattern) -> bool:
-    """The window ends with the project's latest session: a holiday is no cure."""
+    """Whether it predates the window, which ends at the latest session: a holiday is no cure."""
     latest = store.latest_activity(pattern.project)
     return pattern.last_seen < clock.start_of_window(config["analyzer.lookback_days"], latest)
 
@@ -113,8 +113,8 @@ def _file(
         where = f"{kind.name} in {projects.name_of(tracker.project)}"
         try:
             if tracker.is_set_up() and tracker.accepts_tickets():
-                for deed in _Filing(store, tracker, dry_run).file(its_patterns):
-                    yield f"{where}: {deed}"
+                for outcome in _Filing(store, tracker, dry_run).file(its_patterns):
+                    yield f"{where}: {outcome}"
             else:
                 unready.append(tracker.project)
         except SignalsError as error:
@@ -159,12 +159,14 @@ class _Filing:
         issues = _match(patterns, listed, tickets, self.prefix)
         for pattern in patterns:
             try:
-                deed = self._keep_current(pattern, issues.get(pattern.id), tickets.get(pattern.id))
+                outcome = self._keep_current(
+                    pattern, issues.get(pattern.id), tickets.get(pattern.id)
+                )
             except SignalsError as error:
                 log_error("tickets", error)
-                deed = f"nothing filed ({error})"
-            if deed:
-                yield f"{deed}: {pattern.description}"
+                outcome = f"nothing filed ({error})"
+            if outcome:
+                yield f"{outcome}: {pattern.description}"
 
     def _keep_current(self, pattern: Pattern, issue: Issue | None, last: Ticket | None) -> str:
         is_back = regression_of(pattern) not in (0.0, last.regression if last else 0.0)
@@ -172,19 +174,18 @@ class _Filing:
             return self._create(pattern) if is_back or not last else ""
         if is_back:
             return self._update(pattern, issue, wording.regression(pattern))
-        if not issue.is_closed and wording.figures(pattern) not in (
-            last.figures if last else issue.body
-        ):
+        last_said = last.figures if last else issue.body
+        if not issue.is_closed and wording.figures(pattern) not in last_said:
             return self._update(pattern, issue, wording.update(pattern))
         if not self.dry_run and (not last or last.id != issue.id):
-            self._remember(pattern, issue.id, EXISTING)
+            self._remember(pattern, issue.id, "existing")
         return ""
 
     def _create(self, pattern: Pattern) -> str:
         if self.dry_run:
             return "would create a ticket"
         issue_id = self.tracker.create(wording.draft(pattern, self.prefix))
-        self._remember(pattern, issue_id, CREATED)
+        self._remember(pattern, issue_id, "created")
         return f"created {issue_id}"
 
     def _update(self, pattern: Pattern, issue: Issue, comment: str) -> str:
@@ -193,22 +194,22 @@ class _Filing:
         if issue.is_closed:
             self.tracker.reopen(issue.id)
         self.tracker.comment(issue.id, comment)
-        self._remember(pattern, issue.id, UPDATED)
+        self._remember(pattern, issue.id, "updated")
         return f"{'reopened' if issue.is_closed else 'updated'} {issue.id}"
 
-    def _remember(self, pattern: Pattern, issue_id: str, action: str) -> None:
+    def _remember(self, pattern: Pattern, issue_id: str, action: TicketAction) -> None:
         said = wording.figures(pattern), regression_of(pattern)
         ticket = Ticket(self.tracker.name, issue_id, action, time.time(), *said)
         remember(self.store, pattern.id, pattern.project, ticket)
 
 
 def known(store: Store) -> dict[str, list[Ticket]]:
-    """By pattern id, one for each tracker. What was done on an earlier day is `existing`."""
+    """Return each pattern's ticket in each tracker. One from an earlier day is `existing`."""
     latest: dict[str, dict[str, Ticket]] = {}
     for decision in store.decisions(_KIND):
         ticket = Ticket(time=decision.time, **decision.data)
         if clock.day(ticket.time) != clock.day(time.time()):
-            ticket = ticket._replace(action=EXISTING)
+            ticket = ticket._replace(action="existing")
         latest.setdefault(decision.subject, {})[ticket.tracker] = ticket
     for earlier, now in verdicts.current_ids(store).items():
         if inherited := latest.pop(earlier, None):
@@ -239,7 +240,7 @@ def _match(
 
 
 def _by_title(patterns: list[Pattern], issues: list[Issue], prefix: str) -> dict[str, Issue]:
-    """The closest pairs first, and each issue once."""
+    """Pair patterns with issues by title: the closest first, and each issue once."""
     pairs = []
     for pattern in patterns:
         ours = wording.title(pattern, "")
@@ -256,9 +257,10 @@ def _by_title(patterns: list[Pattern], issues: list[Issue], prefix: str) -> dict
 
 
 def _likeness(ours: str, theirs: str) -> float:
-    """The titles for `npm test` and `npm lint` are nearly the same, so the command must match."""
+    """Return how alike the titles are; 0 if their commands differ, as `npm test` and `npm lint`."""
     command, other = _command(ours), _command(theirs)
-    if command and (command != other if other else f" {command} " not in f" {_words(theirs)} "):
+    names_the_command = command == other if other else f" {command} " in f" {_words(theirs)} "
+    if command and not names_the_command:
         return 0.0
     return similarity(_words(ours), _words(theirs))
 

@@ -7,11 +7,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from claude_signals.base import paths
 from claude_signals.base.settings.config import Config
 from claude_signals.services import beads, github
+from claude_signals.services.programs import Foreign
 
 LABEL = "signals"
 MARK = "signals:"  # With a pattern's id after it, this says whose ticket an issue is.
@@ -49,7 +50,7 @@ class Tracker(ABC):
 
     @abstractmethod
     def is_set_up(self) -> bool:
-        """The digest asks this too, so it runs no program."""
+        """Whether the project uses this tracker. The digest asks too, so it runs no program."""
 
     def accepts_tickets(self) -> bool:
         """The rest of `is_set_up`, where that takes a program."""
@@ -61,7 +62,7 @@ class Tracker(ABC):
 
     @abstractmethod
     def create(self, draft: Draft) -> str:
-        """Returns the id."""
+        """Create an issue, and return its id."""
 
     @abstractmethod
     def comment(self, issue_id: str, text: str) -> None: ...
@@ -81,11 +82,11 @@ class Beads(Tracker):
     def issues(self, remembered: Collection[str]) -> list[Issue]:
         return [
             Issue(
-                one["id"],
-                one["title"],
-                one.get("description") or "",
-                one.get("status") == "closed",
-                [label for label in one.get("labels") or [] if label.startswith(MARK)],
+                id=one["id"],
+                title=one["title"],
+                body=one.get("description") or "",
+                is_closed=one.get("status") == "closed",
+                marks=[label for label in one.get("labels") or [] if label.startswith(MARK)],
             )
             for one in beads.issues(self.project)
         ]
@@ -113,7 +114,7 @@ class GitHub(Tracker):
         return is_chosen and os.path.exists(os.path.join(self.project, ".git"))
 
     def accepts_tickets(self) -> bool:
-        """A clone of somebody else's repository gets none."""
+        """Whether the person may push and file there. Somebody else's repository gets none."""
         try:
             repository = github.get(self.project, "")
         except github.NoRepository:
@@ -148,7 +149,8 @@ def _path(issue_id: str) -> str:
     return f"issues/{issue_id.removeprefix('#')}"
 
 
-def _issue(fields: dict[str, Any]) -> Issue:
+def _issue(fields: Foreign) -> Issue:
     body = fields.get("body") or ""
     marks = re.findall(rf"(?m)^<!-- ({MARK}\S+) -->", body)
-    return Issue(f"#{fields['number']}", fields["title"], body, fields["state"] == "closed", marks)
+    is_closed = fields["state"] == "closed"
+    return Issue(f"#{fields['number']}", fields["title"], body, is_closed, marks)

@@ -6,9 +6,9 @@ import re
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+
+import msgspec
 
 from claude_signals.base import clock
 from claude_signals.base.errors import SignalsError
@@ -16,8 +16,9 @@ from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line, printable, short_hash
 from claude_signals.lessons.failed_checks import CI_RUN, CI_RUN_PREFIX
 from claude_signals.lessons.imports import streams
-from claude_signals.lessons.imports.target import Report, Target
+from claude_signals.lessons.imports.target import ImportReport, Target
 from claude_signals.services import github
+from claude_signals.services.programs import Foreign
 from claude_signals.shell.checks import output as check_output
 from claude_signals.shell.checks.output import MOST_NAMES, Evidence
 
@@ -35,9 +36,24 @@ _LINES_OF_DETAILS = 25
 _MOST_STEPS = 5  # A matrix fails the same way many times over.
 
 
-def import_runs(target: Target, limit: int) -> Report:
+class FailedRun(msgspec.Struct):
+    """What is stored of a run, as a decision's data."""
+
+    summary: str
+    command: str = ""
+    details: str = ""
+    relevance_tags: list[str] = msgspec.field(default_factory=lambda: ["ci"])
+    affected_files: list[str] = msgspec.field(default_factory=list)
+    failures: list[str] = msgspec.field(default_factory=list)
+    source: str = ""
+    url: str = ""
+    series: str = ""
+    closed: bool = False
+
+
+def import_runs(target: Target, limit: int) -> ImportReport:
     failed = github.runs(target.project, "failure", limit, *_FIELDS)
-    report = Report("ci_failure", "failed run", len(failed))
+    report = ImportReport("ci_failure", "failed run", len(failed))
     known = {one.subject for one in target.store.decisions(CI_RUN, project=target.project)}
     for run in reversed(failed):
         run_id = CI_RUN_PREFIX + short_hash(target.project, str(run["databaseId"]))
@@ -51,33 +67,29 @@ def import_runs(target: Target, limit: int) -> Report:
             report.problems.append(f"Run {run['databaseId']} is left for next time. {error}")
             continue
         at = clock.parse(run["createdAt"])
-        target.store.decide(CI_RUN, run_id, target.project, at=at, **evidence)
+        target.store.decide(CI_RUN, run_id, target.project, at=at, **msgspec.to_builtins(evidence))
         report.note_added(run_id)
     report.closed = _close_what_passed(target)
     return report
 
 
-def _evidence(project: str, run: dict[str, Any]) -> dict[str, Any]:
+def _evidence(project: str, run: Foreign) -> FailedRun:
     with tempfile.TemporaryFile() as log:
         try:
             github.save_failed_log(project, run["databaseId"], log)
         except github.Gone:
-            failure = Failure("The run failed, and its log has expired")
+            failure = FailedRun("The run failed, and its log has expired")
         else:
             log.seek(0)
             failure = failure_in(streams.lines_of(streams.as_text(log)))
-    workflow, branch = (one_line(redact(str(run[key])), 60) for key in _FIELDS[2:4])
-    return {
-        **vars(failure),
-        "source": f"GitHub Actions, {workflow} on {branch}",
-        "url": run["url"],
-        "series": _series(run),
-        "closed": False,
-    }
+    workflow = one_line(redact(str(run["workflowName"])), 60)
+    branch = one_line(redact(str(run["headBranch"])), 60)
+    source = f"GitHub Actions, {workflow} on {branch}"
+    return msgspec.structs.replace(failure, source=source, url=run["url"], series=_series(run))
 
 
-def _series(run: dict[str, Any]) -> str:
-    """The same for the runs of one workflow on one branch."""
+def _series(run: Foreign) -> str:
+    """Return a key that the runs of one workflow on one branch share."""
     return short_hash(str(run["workflowDatabaseId"]), str(run["headBranch"]))
 
 
@@ -92,16 +104,6 @@ def _close_what_passed(target: Target) -> int:
         at = passed[one.data["series"]]
         target.store.decide(CI_RUN, one.subject, one.project, at, **{**one.data, "closed": True})
     return len(closed)
-
-
-@dataclass
-class Failure:
-    summary: str
-    command: str = ""
-    details: str = ""
-    relevance_tags: list[str] = field(default_factory=lambda: ["ci"])
-    affected_files: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
 
 
 class _Step:
@@ -127,10 +129,10 @@ class _Step:
         return redact(_CHECKOUT.sub("", printable("\n".join(kept).replace("^[", "\x1b"))))
 
 
-def failure_in(lines: Iterable[str]) -> Failure:
+def failure_in(lines: Iterable[str]) -> FailedRun:
     failures = [_failure(step) for step in islice(_failed_steps(lines), _MOST_STEPS)]
     if not failures:
-        return Failure("The run failed, and its log does not say why")
+        return FailedRun("The run failed, and its log does not say why")
     first = failures[0]
     for names in ("relevance_tags", "affected_files", "failures"):
         merged = dict.fromkeys(name for one in failures for name in getattr(one, names) if name)
@@ -139,7 +141,7 @@ def failure_in(lines: Iterable[str]) -> Failure:
 
 
 def _failed_steps(lines: Iterable[str]) -> Iterator[_Step]:
-    """Where gh cannot tell steps apart it prints the whole job, so the log's own marks decide."""
+    """Yield the steps that the log marks as failed, else the last. gh may print a whole job."""
     step, has_marks = None, False
     for step in _steps(lines):
         if step.has_error:
@@ -174,16 +176,17 @@ def _without_time(text: str) -> str:
     return text[time.end() if time else 0 :].rstrip("\n")
 
 
-def _failure(step: _Step) -> Failure:
+def _failure(step: _Step) -> FailedRun:
     output = check_output.readable(step.output())
     last = [check_output.clipped(line) for line in output.split("\n") if line.strip()]
     last = last[-_LINES_OF_DETAILS:]
     evidence = Evidence(output, ("*",), alone=False)
     telling = [line.text for line in evidence.lines() if line.text not in last]
-    failure = Failure(
-        one_line(next(filter(_COMPLAINT.search, last), last[-1]) if last else "A step failed"),
-        one_line(redact(step.command)),
-        "\n".join(telling + last),
+    complaint = next(filter(_COMPLAINT.search, last), last[-1]) if last else "A step failed"
+    failure = FailedRun(
+        summary=one_line(complaint),
+        command=one_line(redact(step.command)),
+        details="\n".join(telling + last),
         affected_files=[line.file for line in evidence.findings],
         failures=[line.name for line in evidence.findings],
     )

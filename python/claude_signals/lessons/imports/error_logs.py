@@ -1,6 +1,7 @@
-"""Group the errors in a log by fingerprint.
+"""Production errors, grouped by fingerprint, as lessons.
 
-It holds tracebacks, or JSON events: Sentry's, OpenTelemetry's, ECS or the common loggers'.
+A log holds tracebacks, or JSON events: Sentry's, OpenTelemetry's, ECS or the common loggers'.
+What Claude is told is our own sentence, never the log's.
 """
 
 from __future__ import annotations
@@ -9,16 +10,24 @@ import io
 import json
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
-from typing import Any
 
-from claude_signals.base import clock
+from claude_signals.base import clock, files
+from claude_signals.base.errors import SignalsError
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import clip, one_line, plural, printable, short_hash
+from claude_signals.lessons import ids
 from claude_signals.lessons.imports import streams, tracebacks
+from claude_signals.lessons.imports.target import ImportReport, Target
 from claude_signals.lessons.imports.tracebacks import Crash, Frame
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
+from claude_signals.services.programs import Foreign
 from claude_signals.shell.messages import generalise
+from claude_signals.shell.names import is_plain_name
 from claude_signals.store import codec
 
 MOST_GROUPS = 5000
@@ -47,9 +56,16 @@ _STACKS = (
 )  # fmt: skip
 _TIMES = ("timestamp", "@timestamp", "time", "ts", "datetime")
 
+_TYPE = "production_error"
+_TIMES_TO_RECUR = 2
+_MOST_FILES = 5
+_LONGEST_DETAILS = 3000
+_SOURCE_FOLDERS = ("", "src", "src/main/java", "src/main/kotlin")
+_CLASS_NAME = r"[A-Z][A-Za-z0-9]{2,39}|panic"
+
 
 @dataclass
-class Group:
+class ErrorGroup:
     sample: Crash  # The first of its kind, with only the application's own frames.
     count: int = 0
     last_time: float = 0.0
@@ -57,7 +73,7 @@ class Group:
 
 @dataclass
 class ErrorLog:
-    groups: dict[str, Group] = field(default_factory=dict)
+    groups: dict[str, ErrorGroup] = field(default_factory=dict)
     damaged_lines: int = 0
     looks_binary: bool = False  # So does a log that was truncated while it was written.
     overflow: int = 0  # Errors of further kinds, once there were MOST_GROUPS.
@@ -97,7 +113,9 @@ class ErrorLog:
                 continue
             if key not in self.groups:
                 message, text = crash.message[:_LONGEST_SAMPLE], crash.text[:_LONGEST_SAMPLE]
-                self.groups[key] = Group(crash._replace(frames=own, message=message, text=text))
+                self.groups[key] = ErrorGroup(
+                    crash._replace(frames=own, message=message, text=text)
+                )
             group = self.groups[key]
             group.count += 1
             group.last_time = max(group.last_time, crash.time)
@@ -118,7 +136,7 @@ def _is_library(file: str) -> bool:
 
 
 def _fingerprint(crash: Crash, own: list[Frame]) -> str:
-    """Line numbers and a release's folder change with every deploy, so neither is in it."""
+    """Return what identifies the error, without the lines and folders that a deploy changes."""
     message = crash.message[:300]
     if not own:
         return f"{crash.type}\n{_generalised(message)}"
@@ -128,7 +146,7 @@ def _fingerprint(crash: Crash, own: list[Frame]) -> str:
 
 
 def crashes_in_json(value: object) -> Iterator[Crash]:
-    """`value` is an event, or an object that holds a list of them."""
+    """Yield the errors in an event, or in an object that holds a list of events."""
     if not isinstance(value, dict) or _is_mild(value):
         return
     held = [one for key in _LISTS if isinstance(value.get(key), list) for one in value[key]]
@@ -139,7 +157,7 @@ def crashes_in_json(value: object) -> Iterator[Crash]:
             yield crash
 
 
-def _is_mild(event: dict[str, Any]) -> bool:
+def _is_mild(event: Foreign) -> bool:
     for key in _LEVELS:
         level = event.get(key)
         if isinstance(level, str):
@@ -149,7 +167,7 @@ def _is_mild(event: dict[str, Any]) -> bool:
     return False
 
 
-def _crash(event: dict[str, Any]) -> Crash | None:
+def _crash(event: Foreign) -> Crash | None:
     error = _error_in(event)
     kind = _text(error, "type", "name", "class", "kind") or _text(event, *_TYPES, "type")
     message = _text(error, *_MESSAGES) or _text(event, *_HOLDERS, *_MESSAGES)
@@ -169,8 +187,8 @@ def _crash(event: dict[str, Any]) -> Crash | None:
     return crash._replace(time=time, fingerprint=_own_fingerprint(event))
 
 
-def _error_in(event: dict[str, Any]) -> dict[str, Any]:
-    """Sentry lists a chain under `values`, with the exception that got out last."""
+def _error_in(event: Foreign) -> Foreign:
+    """Return the event's error. Of Sentry's chain under `values`, the last one got out."""
     for key in _HOLDERS:
         error = event.get(key)
         if isinstance(error, dict):
@@ -182,7 +200,7 @@ def _error_in(event: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def _frames(error: dict[str, Any]) -> list[Frame]:
+def _frames(error: Foreign) -> list[Frame]:
     stack = error.get("stacktrace")
     listed = stack.get("frames") if isinstance(stack, dict) else None
     frames = [
@@ -193,16 +211,92 @@ def _frames(error: dict[str, Any]) -> list[Frame]:
     return [frame for frame in frames if frame.file]
 
 
-def _own_fingerprint(event: dict[str, Any]) -> str:
+def _own_fingerprint(event: Foreign) -> str:
     given = str(event.get("fingerprint") or "")
     return "" if "{{" in given else given  # Sentry's placeholder for its own grouping.
 
 
-def _text(fields: dict[str, Any], *keys: str) -> str:
+def _text(fields: Foreign, *keys: str) -> str:
     for key in keys:
         value = fields.get(key)
         if isinstance(value, list) and all(isinstance(line, str) for line in value):
             value = "\n".join(line.rstrip("\n") for line in value)
         if isinstance(value, str) and value.strip():
             return value
+    return ""
+
+
+def import_errors(target: Target, path: str, limit: int) -> ImportReport:
+    log = ErrorLog()
+    log.read(path)
+    if log.looks_binary and not log.groups:
+        raise SignalsError(f"{path}: not a text file. Name a log, or JSON or JSON Lines events.")
+    report = ImportReport(
+        _TYPE, "distinct error", len(log.groups), problems=_problems(path, log, limit)
+    )
+    if log.damaged_lines and not log.groups:
+        raise SignalsError(" ".join(report.problems))
+    frequent = sorted(log.groups.items(), key=lambda item: -item[1].count)[:limit]
+    report.skipped = report.found - len(frequent)
+    source = "standard input" if path == "-" else os.path.basename(path)
+    target.add([_lesson(target.project, source, *item) for item in frequent], report)
+    return report
+
+
+def _problems(path: str, log: ErrorLog, limit: int) -> list[str]:
+    problems = []
+    if log.damaged_lines:
+        problems.append(f"{path}: skipped {plural(log.damaged_lines, 'line')} of damaged JSON.")
+    if not log.groups:
+        problems.append(f"{path}: found no traceback, and no JSON event at the level of an error.")
+    if len(log.groups) > limit:
+        problems.append(f"Only the {limit:,} most frequent errors are kept. --limit keeps more.")
+    if log.overflow:
+        problems.append(f"After {MOST_GROUPS:,} kinds, {log.overflow:,} errors were not counted.")
+    return problems
+
+
+def _lesson(project: str, source: str, fingerprint: str, group: ErrorGroup) -> Lesson:
+    crash = group.sample
+    found = {frame: _in_project(project, frame.file) for frame in crash.frames}
+    ours = [(path, frame.function) for frame, path in found.items() if path]
+    paths = [path for path, _ in ours] or [one_line(redact(one.file)) for one in crash.frames]
+    kind = re.split(r"[.:$]", crash.type)[-1]
+    kind = kind if re.fullmatch(_CLASS_NAME, kind) and redact(kind) == kind else ""
+    headline = redact(": ".join(filter(None, (crash.type, crash.message))))
+    sample = clip(redact(printable(crash.text)), _LONGEST_DETAILS)
+    return Lesson(
+        ids.PREFIX + short_hash(project, _TYPE, fingerprint),
+        _TYPE,
+        summary=one_line(headline, 160),
+        learning=_learning(project, kind, *ours[0]) if ours else "",
+        status=ACTIVE if ours and group.count >= _TIMES_TO_RECUR else CANDIDATE,
+        source=source,
+        timestamp=clock.iso(group.last_time or time.time()),
+        details=f"Seen {plural(group.count, 'time')}. The first:\n{sample}",
+        relevance_tags=["production", *filter(None, [kind.lower()])],
+        affected_files=list(dict.fromkeys(paths))[:_MOST_FILES],
+    )
+
+
+def _learning(project: str, kind: str, path: str, function: str) -> str:
+    """Return what Claude is told of the error.
+
+    A log can be forged, so it lends only a class name and names that the project bears out.
+    """
+    name = re.split(r"[.#]", function)[-1]
+    is_real = name.isidentifier() and name in files.read_text(os.path.join(project, path))
+    where = f"`{name}` in {path}" if is_real else path
+    what = f"`{kind}`" if kind else "an error"
+    return f"{where} has failed in production with {what}. When you change it, handle that case."
+
+
+def _in_project(project: str, file: str) -> str:
+    """The project's file with the longest end in common: servers run it from another folder."""
+    parts = [part for part in re.split(r"[/\\]", file[-500:]) if part not in ("", ".", "..")]
+    for start in range(len(parts)):
+        for folder in _SOURCE_FOLDERS:
+            path = os.path.join(folder, *parts[start:])
+            if is_plain_name(path) and os.path.isfile(os.path.join(project, path)):
+                return path
     return ""

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from claude_signals.base import clock
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import clip, one_line, printable, short_hash
 from claude_signals.lessons import ids
-from claude_signals.lessons.imports.target import Report, Target
+from claude_signals.lessons.imports.target import ImportReport, Target
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
 from claude_signals.services import github
+from claude_signals.services.programs import Foreign
 from claude_signals.shell.names import is_plain_name
 
 _TYPE = "pr_review_comment"
@@ -52,7 +53,7 @@ class Comment(NamedTuple):
     time: float
 
 
-def import_reviews(target: Target, days: int | None) -> Report:
+def import_reviews(target: Target, days: int | None) -> ImportReport:
     query = {"sort": "created", "direction": "asc"}
     if days:
         start = time.gmtime(clock.start_of_window(days, time.time()))
@@ -63,27 +64,27 @@ def import_reviews(target: Target, days: int | None) -> Report:
         if _says_something(comment):
             text = comment.words.casefold().rstrip(".!")
             alike.setdefault((text, comment.is_insider), []).append(comment)
-    report = Report(_TYPE, "review comment", len(listed), skipped=len(listed) - len(alike))
+    report = ImportReport(_TYPE, "review comment", len(listed), skipped=len(listed) - len(alike))
     target.add([_lesson(target.project, comments) for comments in alike.values()], report)
     return report
 
 
-def _is_from_a_bot(fields: dict[str, Any]) -> bool:
+def _is_from_a_bot(fields: Foreign) -> bool:
     return (fields.get("user") or {}).get("type") == "Bot"
 
 
-def _comment(fields: dict[str, Any]) -> Comment:
+def _comment(fields: Foreign) -> Comment:
     body = redact(printable(str(fields.get("body") or "")[:_LONGEST_BODY]))
     return Comment(
-        str(fields["id"]),
-        one_line(_NOT_THEIR_WORDS.sub(" ", body), _LONGEST_RULE + 1),
-        clip(body.strip(), _LONGEST_DETAILS),
-        str(fields.get("path") or ""),
-        fields.get("author_association") in _INSIDERS,
-        bool(fields.get("in_reply_to_id")),
-        str((fields.get("user") or {}).get("login") or "a deleted account"),
-        str(fields.get("html_url") or ""),
-        clock.parse(fields.get("created_at")) or time.time(),
+        id=str(fields["id"]),
+        words=one_line(_NOT_THEIR_WORDS.sub(" ", body), _LONGEST_RULE + 1),
+        body=clip(body.strip(), _LONGEST_DETAILS),
+        path=str(fields.get("path") or ""),
+        is_insider=fields.get("author_association") in _INSIDERS,
+        is_reply=bool(fields.get("in_reply_to_id")),
+        author=str((fields.get("user") or {}).get("login") or "a deleted account"),
+        url=str(fields.get("html_url") or ""),
+        time=clock.parse(fields.get("created_at")) or time.time(),
     )
 
 
@@ -99,7 +100,7 @@ def _states_a_rule(words: str) -> bool:
 
 
 def _lesson(project: str, comments: list[Comment]) -> Lesson:
-    """Of comments that say the same, oldest first."""
+    """Make one lesson of comments that say the same, given oldest first."""
     first = comments[0]
     paths = list(dict.fromkeys(redact(one_line(one.path)) for one in comments if one.path))
     # A file's name is chosen by whoever opened the pull request.

@@ -31,13 +31,13 @@ def opened(path: str) -> Iterator[IO[str]]:
 
 
 def as_text(file: Any) -> IO[str]:
-    """`file` is a buffered binary one, in UTF-8, or in UTF-16 with its byte-order mark."""
+    """Decode a buffered binary file: UTF-8, or UTF-16 with its byte-order mark."""
     encoding = "utf-16" if file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     return io.TextIOWrapper(file, encoding, "replace")
 
 
 def lines_of(file: IO[str]) -> Iterator[str]:
-    """Of a line that is too long, only the start."""
+    """Yield the lines, and of one that is too long only the start."""
     while line := file.readline(LONGEST_LINE):
         yield line
         while line and line[-1] != "\n":

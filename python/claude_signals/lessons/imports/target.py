@@ -17,7 +17,7 @@ _BATCH = 50  # Lessons in one transaction, so that a scan beside it never waits 
 
 
 @dataclass
-class Report:
+class ImportReport:
     type: str
     noun: str  # What `found` counts. Each of those is then added, known or skipped.
     found: int = 0
@@ -45,7 +45,7 @@ class Target:
             undo = invocation.command(f"exclude --undo {shlex.quote(self.project)}")
             raise SignalsError(f"{self.project} is excluded. To import into it, first run: {undo}")
 
-    def add(self, lessons: list[Lesson], report: Report) -> None:
+    def add(self, lessons: list[Lesson], report: ImportReport) -> None:
         scope = projects.scope_of(self.project, self.config["scope_rules.pai_paths"])
         for start in range(0, len(lessons), _BATCH):
             with self.store.transaction():

@@ -71,7 +71,7 @@ def crashes_in(lines: Iterable[str]) -> Iterator[Crash]:
 
 
 def _may_open(line: str) -> bool:
-    """Every line of the log comes through here, so it uses no expression."""
+    """Whether a traceback may start here. Every line comes through, so it uses no expression."""
     return (
         "  at " in line
         or "\tat " in line
@@ -123,7 +123,7 @@ def _python_continues(last: str, line: str) -> bool:
 
 
 def _python_crash(block: list[str]) -> Crash | None:
-    """Of a chain, the last exception is the one that got out."""
+    """Return the last exception of the chain, which is the one that got out."""
     start = len(block) - block[::-1].index(_PYTHON_START)
     if not (error := _PYTHON_ERROR.match(block[-1])):
         return None

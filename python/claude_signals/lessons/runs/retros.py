@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
 
 from claude_signals.base import block_yaml, clock, files, paths, projects, yamlfiles
 from claude_signals.base.install import invocation
@@ -21,8 +22,6 @@ from claude_signals.shell.cues import GIT_HOOKS
 from claude_signals.shell.names import without_wordy
 from claude_signals.store.store import Store
 
-Retro = dict[str, Any]
-
 _WRITTEN_BY_SCAN = 10  # The latest runs. Older ones get their file when they are asked for.
 _RECURS_AT = 2  # Sessions.
 _MOST_CITED = 10
@@ -30,7 +29,7 @@ _HEADER = "# Signals keeps this file current until you edit it. Checksum: "
 
 _MOST_LISTED = 8
 
-_STUBBORN = 3  # Failing runs of one check. Fewer is ordinary work.
+_MANY_FAILURES = 3  # Failing runs of one check. Fewer is ordinary work.
 _ADVICE = {
     "tool_failure_cascade": "Write the commands that work here into CLAUDE.md.",
     "retry_loop": "Find the cause before running it again.",
@@ -39,6 +38,55 @@ _ADVICE = {
     "user_correction": "If the correction is a lasting rule, record it with /signals:learn.",
     "rephrase_storm": "Put what had to be repeated into CLAUDE.md.",
 }
+
+
+class CheckCounts(Struct):
+    passed: int
+    failed: int
+    flaky: int
+
+
+class RetroSignal(Struct):
+    type: str
+    severity: str
+    context: str
+
+
+class Recommendation(Struct):
+    text: str
+    evidence: str
+    uuids: list[str]
+
+
+class Retro(Struct, kw_only=True):
+    """The fields of a retro's file, in their order."""
+
+    id: str
+    protocol: str
+    project: str
+    session_id: str
+    started_at: str
+    completed_at: str
+    wall_clock_seconds: float
+    tool_calls: int
+    agent_count: int
+    tokens_used: int
+    tokens_reliable: bool
+    tokens_per_phase: dict[str, int] | UnsetType = UNSET
+    tokens_per_agent: dict[str, int] | UnsetType = UNSET
+    checks: CheckCounts
+    signals: list[RetroSignal]
+    recommendations: list[Recommendation]
+    path: str | UnsetType = UNSET
+
+
+@dataclass
+class _Advice:
+    text: str
+    evidence: str
+    uuids: list[str]
+    lesson: str = ""  # What to tell later sessions if it recurs.
+    signature: str = ""  # It recurs only where this is the same too.
 
 
 def refresh(store: Store, config: Config, project: str, sessions: list[Session]) -> None:
@@ -56,7 +104,7 @@ def refresh(store: Store, config: Config, project: str, sessions: list[Session])
 def find(
     store: Store, config: Config, project: str | None = None, since: float = 0.0, given: str = ""
 ) -> list[Retro]:
-    """Newest first, each with the `path` of its file. `given` begins a run's or session's id."""
+    """Save and return the retros, newest first. `given` begins a run's or session's id."""
     found = []
     for one in [project] if project else store.projects():
         own = config.for_project(one)
@@ -67,61 +115,58 @@ def find(
             names = (run.id, run.id.partition("-")[2], session.id)
             if run.ended >= since and any(name.startswith(given) for name in names):
                 retro = _retro(execution, own)
-                found.append((run.ended, {**retro, "path": _save(retro)}))
+                retro.path = _save(retro)
+                found.append((run.ended, retro))
     return [retro for _, retro in sorted(found, key=lambda pair: -pair[0])]
 
 
 def _retro(execution: Execution, config: Config) -> Retro:
     run, session = execution
     checks = _checks_of(execution)
-    split = {"tokens_per_phase": run.tokens_per_phase, "tokens_per_agent": run.tokens_per_agent}
-    return {
-        "id": run.id,
-        "protocol": run.protocol,
-        "project": session.project,
-        "session_id": session.id,
-        "started_at": clock.iso(run.spans[0][0]),
-        "completed_at": clock.iso(run.ended),
-        "wall_clock_seconds": run.seconds,
-        "tool_calls": run.tool_calls,
-        "agent_count": run.agent_count,
-        "tokens_used": run.tokens,
-        "tokens_reliable": execution.has_true_counts,
-        **(split if config["visibility.cost_tracking"] else {}),
-        "checks": {
-            "passed": sum(check.passed is True for check in checks),
-            "failed": sum(check.passed is False for check in checks),
-            "flaky": sum(check.flaky for check in checks),
-        },
-        "signals": [
-            {"type": signal.type, "severity": signal.severity, "context": signal.context}
-            for signal in _signals_of(execution)
+    tracks_cost = config["visibility.cost_tracking"]
+    return Retro(
+        id=run.id,
+        protocol=run.protocol,
+        project=session.project,
+        session_id=session.id,
+        started_at=clock.iso(run.spans[0][0]),
+        completed_at=clock.iso(run.ended),
+        wall_clock_seconds=run.seconds,
+        tool_calls=run.tool_calls,
+        agent_count=run.agent_count,
+        tokens_used=run.tokens,
+        tokens_reliable=execution.has_true_counts,
+        tokens_per_phase=run.tokens_per_phase if tracks_cost else UNSET,
+        tokens_per_agent=run.tokens_per_agent if tracks_cost else UNSET,
+        checks=CheckCounts(
+            passed=sum(check.passed is True for check in checks),
+            failed=sum(check.passed is False for check in checks),
+            flaky=sum(check.flaky for check in checks),
+        ),
+        signals=[
+            RetroSignal(one.type, one.severity, one.context) for one in _signals_of(execution)
         ],
-        "recommendations": [
-            {"text": one.text, "evidence": one.evidence, "uuids": one.uuids[:_MOST_CITED]}
-            for one in recommend(execution)
+        recommendations=[
+            Recommendation(one.text, one.evidence, one.uuids[:_MOST_CITED])
+            for one in _advice_for(execution)
         ],
-    }
-
-
-def _folder(project: str) -> str:
-    return paths.data_dir("retros", projects.key_of(project))
+    )
 
 
 def _save(retro: Retro) -> str:
-    path = os.path.join(_folder(retro["project"]), f"{retro['id']}.yaml")
+    path = paths.data_dir("retros", projects.key_of(retro.project), f"{retro.id}.yaml")
     if not _was_edited(path):
-        _write(path, retro)
+        _write(path, msgspec.to_builtins(retro))
     return path
 
 
-def _write(path: str, retro: Retro) -> None:
-    body = block_yaml.dumps(retro)
+def _write(path: str, content: dict[str, object]) -> None:
+    body = block_yaml.dumps(content)
     files.write_atomic(path, f"{_HEADER}{short_hash(body)}\n{body}")
 
 
 def mask_again(path: str, mask: Callable[[str], str]) -> None:
-    """A file that was edited stays so, and one that was not is still kept current."""
+    """Mask a retro's file. One that was edited stays so, and any other is still kept current."""
     unescaped = files.read_text(path).replace('\\"', '"').replace("\\n", "\n")
     if mask(unescaped) == unescaped:
         return  # Parsing years of retros would take minutes.
@@ -176,20 +221,21 @@ def render_all(found: list[Retro]) -> str:
 
 
 def render(retro: Retro) -> str:
-    kinds = Counter(signal["type"] for signal in retro["signals"])
-    work = plural(retro["tool_calls"], "tool call"), plural(retro["agent_count"], "subagent")
-    doubt = "" if retro["tokens_reliable"] else " (unreliable in this version of Claude Code)"
-    agents = sorted(retro.get("tokens_per_agent", {}).items(), key=lambda item: -item[1])
+    kinds = Counter(signal.type for signal in retro.signals)
+    work = plural(retro.tool_calls, "tool call"), plural(retro.agent_count, "subagent")
+    doubt = "" if retro.tokens_reliable else " (unreliable in this version of Claude Code)"
+    agents = sorted((retro.tokens_per_agent or {}).items(), key=lambda item: -item[1])
+    checks = retro.checks
     rows = {
-        "Duration": ", ".join([duration(retro["wall_clock_seconds"]), *work]),
-        "Tokens": f"{retro['tokens_used']:,}{doubt}",
-        "By phase": _counts(retro.get("tokens_per_phase", {})),
+        "Duration": ", ".join([duration(retro.wall_clock_seconds), *work]),
+        "Tokens": f"{retro.tokens_used:,}{doubt}",
+        "By phase": _counts(retro.tokens_per_phase or {}),
         "By subagent": _counts(dict(agents[:_MOST_LISTED])),
-        "Checks": ", ".join(f"{count} {verdict}" for verdict, count in retro["checks"].items()),
+        "Checks": f"{checks.passed} passed, {checks.failed} failed, {checks.flaky} flaky",
         "Signals": _counts(kinds) or "none",
-        "File": paths.abbreviate(retro["path"]),
+        "File": paths.abbreviate(retro.path or ""),
     }
-    advice = [f"- {one['text']} {one['evidence']}" for one in retro["recommendations"]]
+    advice = [f"- {one.text} {one.evidence}" for one in retro.recommendations]
     return "\n".join(
         [
             _title(retro),
@@ -201,14 +247,14 @@ def render(retro: Retro) -> str:
 
 
 def _title(retro: Retro) -> str:
-    where = projects.name_of(retro["project"])
-    when = clock.minute(clock.parse(retro["completed_at"]))
-    return f"{retro['id']}  {when}  {one_line(retro['protocol'])} in {where}"
+    where = projects.name_of(retro.project)
+    when = clock.minute(clock.parse(retro.completed_at))
+    return f"{retro.id}  {when}  {one_line(retro.protocol)} in {where}"
 
 
 def _outcome(retro: Retro) -> str:
-    advice = plural(len(retro["recommendations"]), "recommendation")
-    return f"{duration(retro['wall_clock_seconds'])}, {advice}"
+    advice = plural(len(retro.recommendations), "recommendation")
+    return f"{duration(retro.wall_clock_seconds)}, {advice}"
 
 
 def _counts(counts: dict[str, int]) -> str:
@@ -220,15 +266,6 @@ def _some(lines: list[str]) -> list[str]:
     return [f"  {line}" for line in (*lines[:_MOST_LISTED], *more)]
 
 
-@dataclass
-class Recommendation:
-    text: str
-    evidence: str
-    uuids: list[str]
-    lesson: str = ""  # What to tell later sessions if it recurs.
-    signature: str = ""  # It recurs only where this is the same too.
-
-
 def _checks_of(execution: Execution) -> list[CheckRun]:
     return [check for check in execution.session.checks if execution.run.covers(check.time)]
 
@@ -237,12 +274,13 @@ def _signals_of(execution: Execution) -> list[Occurrence]:
     return [one for one in execution.session.friction() if execution.run.covers(one.time)]
 
 
-def recommend(execution: Execution) -> list[Recommendation]:
+def _advice_for(execution: Execution) -> list[_Advice]:
+    """Return what the run's evidence recommends. It quotes commands, never a tool's output."""
     found = [*_for_checks(execution), *_for_errors(execution), *_for_signals(execution)]
     return list({one.text: one for one in found}.values())
 
 
-def _for_checks(execution: Execution) -> Iterator[Recommendation]:
+def _for_checks(execution: Execution) -> Iterator[_Advice]:
     failures: dict[str, list[CheckRun]] = {}
     checks = _checks_of(execution)
     for check in checks:
@@ -252,50 +290,53 @@ def _for_checks(execution: Execution) -> Iterator[Recommendation]:
         last = failed[-1]
         if flaky := [check for check in failed if check.flaky]:
             yield _flaky(flaky)
-        elif len(failed) >= _STUBBORN:
-            yield _stubborn(failed)
-        elif _is_last_word(last, checks):
+        elif len(failed) >= _MANY_FAILURES:
+            yield _kept_failing(failed)
+        elif _was_left_failing(last, checks):
             yield _left_failing(last)
 
 
-def _is_last_word(failed: CheckRun, checks: list[CheckRun]) -> bool:
-    """A git hook that passes may print nothing, so its failure is never known to be the last."""
+def _was_left_failing(failed: CheckRun, checks: list[CheckRun]) -> bool:
+    """Whether no check of its kind ran later.
+
+    A git hook that passes may print nothing, so its failure is never known to be the last.
+    """
     later = (check for check in checks if check.time > failed.time)
     return failed.key not in GIT_HOOKS and not any(check.kind == failed.kind for check in later)
 
 
-def _flaky(failed: list[CheckRun]) -> Recommendation:
+def _flaky(failed: list[CheckRun]) -> _Advice:
     command = _command(failed[0])
-    return Recommendation(
+    return _Advice(
         f"Make {command} deterministic: it is flaky.",
         f"It failed and then passed with no edit between, {plural(len(failed), 'time')}.",
         [check.uuid for check in failed],
-        f"{command} is flaky here: it has failed and then passed with no edit between. "
+        lesson=f"{command} is flaky here: it has failed and then passed with no edit between. "
         "Run it once more before changing code for it.",
     )
 
 
-def _stubborn(failed: list[CheckRun]) -> Recommendation:
+def _kept_failing(failed: list[CheckRun]) -> _Advice:
     command = _command(failed[0])
-    return Recommendation(
+    return _Advice(
         f"Read the whole failure of {command} and find its cause before the next edit.",
         f"It failed {len(failed)} times.",
         [check.uuid for check in failed],
-        f"The same failure of {command} has taken several attempts in more than one session. "
+        lesson=f"The same failure of {command} has taken several attempts in more than one session. "
         "Read all of its output and find the cause before editing.",
-        _signature(failed[-1]),
+        signature=_signature(failed[-1]),
     )
 
 
-def _left_failing(last: CheckRun) -> Recommendation:
+def _left_failing(last: CheckRun) -> _Advice:
     command = _command(last)
-    return Recommendation(
+    return _Advice(
         f"Get {command} to pass before ending the work.",
         "Its last run failed.",
         [last.uuid],
-        f"{command} has been left failing in the same way more than once. "
+        lesson=f"{command} has been left failing in the same way more than once. "
         "Run it before editing, to tell an old failure from your own.",
-        _signature(last),
+        signature=_signature(last),
     )
 
 
@@ -307,18 +348,18 @@ def _signature(check: CheckRun) -> str:
     return " ".join(sorted(check.failures or check.files)) or check.summary.partition(" in ")[0]
 
 
-def _for_errors(execution: Execution) -> Iterator[Recommendation]:
-    """Errors that the project repeats. They become lessons through their pattern, not here."""
+def _for_errors(execution: Execution) -> Iterator[_Advice]:
+    """Advise on errors that the project repeats. Their lessons come from their patterns."""
     for error in _signals_of(execution):
         remedy = error.remedy
         if remedy and not remedy.held_because and not remedy.was_objected_to:
             failed = code_span(without_wordy(remedy.failed), 100)
             evidence = f"{failed} failed first, as it has in other sessions."
             text = f"Go straight to {code_span(remedy.example)}." if remedy.example else ""
-            yield Recommendation(text or f"Next time, {remedy.change}.", evidence, error.uuids)
+            yield _Advice(text or f"Next time, {remedy.change}.", evidence, error.uuids)
 
 
-def _for_signals(execution: Execution) -> Iterator[Recommendation]:
+def _for_signals(execution: Execution) -> Iterator[_Advice]:
     for signal in _signals_of(execution):
         if advice := _ADVICE.get(signal.type):
-            yield Recommendation(advice, signal.context.rstrip(".") + ".", signal.uuids)
+            yield _Advice(advice, signal.context.rstrip(".") + ".", signal.uuids)

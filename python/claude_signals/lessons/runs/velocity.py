@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import statistics
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
 
 from claude_signals.base import block_yaml, clock, files, paths, projects
 from claude_signals.base.exchange import snapshot
@@ -31,8 +34,30 @@ class Execution(NamedTuple):
         return self.run.tokens > 0 and counts_are_reliable(self.session.version)
 
 
+class RunCost(Struct):
+    protocol: str
+    run: str
+    completed_at: str
+    wall_clock_seconds: float
+    tokens_used: int
+    tokens_per_phase: dict[str, int] | UnsetType
+
+
+class Velocity(Struct):
+    """The fields of velocity.yaml. Each map is by protocol."""
+
+    project: str
+    executions: list[RunCost]
+    calibrated_budgets: dict[str, int]
+    rolling_averages: dict[str, int]
+    budgets: dict[str, int]
+    runs: dict[str, int]
+    runs_left_out: int
+    token_definition: str = TOKEN_DEFINITION
+
+
 def executions(sessions: list[Session]) -> list[Execution]:
-    """Oldest first. `sessions` are all of one project's."""
+    """Return the runs in all of one project's sessions, oldest first."""
     by_id: dict[str, Execution] = {}
     for session in sessions:
         for run in session.runs:
@@ -46,8 +71,8 @@ def path_of(project: str) -> str:
     return paths.data_dir("velocity", projects.key_of(project), "velocity.yaml")
 
 
-def compute(history: list[Execution], config: Config, since: float = 0.0) -> dict[str, Any]:
-    """`since` chooses only which executions are listed."""
+def compute(project: str, history: list[Execution], config: Config, since: float = 0.0) -> Velocity:
+    """Return the project's figures. `since` chooses only which executions are listed."""
     counted = [execution for execution in history if execution.has_true_counts]
     by_protocol: dict[str, list[Execution]] = {}
     for execution in counted:
@@ -57,69 +82,67 @@ def compute(history: list[Execution], config: Config, since: float = 0.0) -> dic
     calibrated = {name: _p75(each) for name, each in tokens.items() if len(each) >= FEWEST_RUNS}
     default, configured = config["velocity.default_budget"], config["velocity.budgets"]
     budgets = {**dict.fromkeys(tokens, default), **configured, **calibrated}
-    listed = sorted(
-        (one for found in recent.values() for one in found), key=lambda it: it.run.ended
+    listed = [one for found in recent.values() for one in found if one.run.ended >= since]
+    listed.sort(key=lambda one: one.run.ended)
+    return Velocity(
+        project=project,
+        executions=[_cost_of(one, config) for one in listed],
+        calibrated_budgets=calibrated,
+        rolling_averages={name: round(sum(each) / len(each)) for name, each in tokens.items()},
+        budgets={name: round(budget) for name, budget in budgets.items() if budget},
+        runs={name: len(by_protocol[name]) for name in recent},
+        runs_left_out=len(history) - len(counted),
     )
-    return {
-        "executions": [_entry(one, config) for one in listed if one.run.ended >= since],
-        "calibrated_budgets": calibrated,
-        "rolling_averages": {name: round(sum(each) / len(each)) for name, each in tokens.items()},
-        "budgets": {name: round(budget) for name, budget in budgets.items() if budget},
-        "runs": {name: len(by_protocol[name]) for name in recent},
-        "runs_left_out": len(history) - len(counted),
-        "token_definition": TOKEN_DEFINITION,
-    }
 
 
 def _p75(tokens: list[int]) -> int:
     return round(statistics.quantiles(tokens, n=4, method="inclusive")[2])
 
 
-def _entry(execution: Execution, config: Config) -> dict[str, Any]:
+def _cost_of(execution: Execution, config: Config) -> RunCost:
     run = execution.run
-    phases = {"tokens_per_phase": run.tokens_per_phase}
-    return {
-        "protocol": run.protocol,
-        "run": run.id,
-        "completed_at": clock.iso(run.ended),
-        "wall_clock_seconds": run.seconds,
-        "tokens_used": run.tokens,
-        **(phases if config["visibility.cost_tracking"] else {}),
-    }
+    return RunCost(
+        protocol=run.protocol,
+        run=run.id,
+        completed_at=clock.iso(run.ended),
+        wall_clock_seconds=run.seconds,
+        tokens_used=run.tokens,
+        tokens_per_phase=run.tokens_per_phase if config["visibility.cost_tracking"] else UNSET,
+    )
 
 
 def publish(history: list[Execution], config: Config, project: str) -> None:
     """Write velocity.yaml, and give the Stop hook its budgets."""
-    figures = compute(history, config)
+    figures = compute(project, history, config)
     if history:
-        files.write_atomic(path_of(project), block_yaml.dumps({"project": project, **figures}))
+        files.write_atomic(path_of(project), block_yaml.dumps(msgspec.to_builtins(figures)))
     else:
         files.remove(path_of(project))
-    snapshot.publish("budgets", project, figures["calibrated_budgets"])
-    if figures["budgets"] or config["velocity.default_budget"]:
+    snapshot.publish("budgets", project, figures.calibrated_budgets)
+    if figures.budgets or config["velocity.default_budget"]:
         snapshot.set_flag("budgets", True)
 
 
-def of_project(store: Store, config: Config, project: str, since: float = 0.0) -> dict[str, Any]:
+def of_project(store: Store, config: Config, project: str, since: float = 0.0) -> Velocity:
     history = executions(store.sessions(project))
-    return {"project": project, **compute(history, config.for_project(project), since)}
+    return compute(project, history, config.for_project(project), since)
 
 
-def budget_in_words(figures: dict[str, Any], protocol: str) -> str:
-    if protocol in figures["calibrated_budgets"]:
-        return f"{figures['budgets'][protocol]:,} (p75)"
-    wait = f"calibrated after {plural(FEWEST_RUNS - figures['runs'][protocol], 'more run')}"
-    configured = figures["budgets"].get(protocol)
+def budget_in_words(figures: Velocity, protocol: str) -> str:
+    if protocol in figures.calibrated_budgets:
+        return f"{figures.budgets[protocol]:,} (p75)"
+    wait = f"calibrated after {plural(FEWEST_RUNS - figures.runs[protocol], 'more run')}"
+    configured = figures.budgets.get(protocol)
     return f"{configured:,} (configured; {wait})" if configured else wait
 
 
 def summary(store: Store, config: Config, project: str) -> list[str]:
     """A line for each of the most used protocols; none when no run was counted."""
     figures = of_project(store, config, project)
-    most_used = sorted(figures["runs"], key=lambda name: -figures["runs"][name])
+    most_used = sorted(figures.runs, key=lambda name: -figures.runs[name])
     return [
-        f"{one_line(name)}: {plural(figures['runs'][name], 'run')}, "
-        f"{figures['rolling_averages'][name]:,} tokens on average, "
+        f"{one_line(name)}: {plural(figures.runs[name], 'run')}, "
+        f"{figures.rolling_averages[name]:,} tokens on average, "
         f"budget {budget_in_words(figures, name)}"
         for name in most_used[:_MOST_SUMMARISED]
     ]
