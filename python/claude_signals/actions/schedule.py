@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
-from claude_signals.actions import schedule, shim
+from claude_signals.actions import shim
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
@@ -70,12 +70,18 @@ class TimerStatus:
 
 def status() -> TimerStatus:
     """Return the timer's state. With no timer installed, it starts no program."""
-    found = TimerStatus(scheduler="", catches_up=False, entries=[], log=schedule.log_path(), last_run=schedule.last_run())
+    found = TimerStatus(
+        scheduler="",
+        catches_up=False,
+        entries=[],
+        log=log_path(),
+        last_run=last_run(),
+    )
     for scheduler in SCHEDULERS.values():
         if entries := scheduler.entries():
             found.scheduler, found.catches_up = scheduler.name, scheduler.catches_up
             found.entries = entries
-            is_whole = os.path.exists(schedule.script_path())
+            is_whole = os.path.exists(script_path())
             found.problem = scheduler.problem() if is_whole else "its script is missing"
             break
     return found
@@ -85,14 +91,14 @@ def install(wanted: str | None = None) -> None:
     """Install one timer, in place of whatever there was before."""
     chosen = _choose(wanted)
     was_installed = bool(chosen.entries())
-    schedule._write_script()
+    _write_script()
     try:
         chosen.install()
     except SignalsError:
         if not was_installed:
             chosen.remove()
         if not any(scheduler.entries() for scheduler in SCHEDULERS.values()):
-            schedule._remove_script()
+            _remove_script()
         raise
     for scheduler in SCHEDULERS.values():
         if scheduler is not chosen:
@@ -102,7 +108,7 @@ def install(wanted: str | None = None) -> None:
 def remove() -> list[str]:
     """Undo `install`. Returns what was removed."""
     removed = [entry for scheduler in SCHEDULERS.values() for entry in scheduler.remove()]
-    return removed + schedule._remove_script()
+    return removed + _remove_script()
 
 
 def spending(config: Config) -> str:

@@ -322,8 +322,8 @@ def _kept_failing(failed: list[CheckRun]) -> _Advice:
         f"Read the whole failure of {command} and find its cause before the next edit.",
         f"It failed {len(failed)} times.",
         [check.uuid for check in failed],
-        lesson=f"The same failure of {command} has taken several attempts in more than one session. "
-        "Read all of its output and find the cause before editing.",
+        lesson=f"The same failure of {command} has taken several attempts in more than one "
+        "session. Read all of its output and find the cause before editing.",
         signature=_signature(failed[-1]),
     )
 
