@@ -24,10 +24,16 @@ CONFIG = "# Mine.\ntagger:\n  retry_loop_min: 4\nredaction:\n  patterns: ['ACME-
 def live_a_little(home):
     home.configure(CONFIG)
     for day in range(3):
-        session = Transcript(PROJECT, START + day * DAY, f"day-{day}").prompt("Get me the figures")
+        session = Transcript(PROJECT, START + day * DAY, f"day-{day}")
+        session.usage(input=5, cache_read=9000).prompt(
+            "Get me the figures", permissionMode="default"
+        )
         session.bash("python report.py", "bash: python: command not found", 127)
-        session.bash("python3 report.py", "ok").bash("jq . a", "bash: jq: command not found", 127)
-        home.save(session.edit("report.py").bash("pytest", "2 passed in 0.1s").reply("Done."))
+        session.approved("python3 report.py", 40, "ok").bash(
+            "jq . a", "bash: jq: command not found", 127
+        )
+        session.edit("report.py").bash("pytest", "2 passed in 0.1s").reply("Done.")
+        home.save(session.stop_hooks({"./notify": 0.25}).turn_took(20))
     ids = {"jq" in one["description"]: one["id"] for one in home.json("patterns", "--all")}
     home.run("mute", ids[True])
     home.run("learn", "--project", PROJECT, "Prices are in cents.")
@@ -56,8 +62,7 @@ def literal(value):
     return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else repr(value)
 
 
-def main():
-    target = ROOT / f"tests/samples/format-{len(MIGRATIONS)}"
+def freeze(target):
     shutil.rmtree(target, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
         home = Home(Path(scratch).resolve())
@@ -73,4 +78,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    freeze(ROOT / f"tests/samples/format-{len(MIGRATIONS)}")

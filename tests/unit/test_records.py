@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from claude_signals.transcripts import lines, records
+from claude_signals.store import facts
+from claude_signals.transcripts import claude_code, lines
 from claude_signals.transcripts.reader import Reader
 from support import SHARED, needs_shared
 from support.analysis import transcript
@@ -14,7 +15,7 @@ def read(path, decode):
     reader = Reader()
     with lines.open_lines(path) as file:
         events = list(reader.read_to_end(lines.records(file, reader.header, decode)))
-    return vars(reader.header), [event.to_row() for event in events]
+    return facts.pack(reader.header, events)
 
 
 def test_on_every_kind_of_record(home):
@@ -22,12 +23,16 @@ def test_on_every_kind_of_record(home):
     made.rejected("rm x", "keep it").compaction().api_error().prompt("Skill", isMeta=True)
     made.tool("Bash", {"command": "make"}, "Going", toolUseResult={"backgroundTaskId": "b"})
     made.add("attachment", attachment={"type": "queued_command", "prompt": "Also this"})
+    made.usage(1, 2, 3, 4).approved("rm x", 9).hook("PostToolUse", "fmt", 2).turn_took(5)
+    made.stop_hooks({"lint": None, "test": 3}, blocked="lint").tool("Grep", {"path": "src"})
+    made.add("user").add("assistant", message={"content": [{"type": "text"}]})
+    made.prompt("No zone", timestamp="2026-01-02T03:04:05").prompt("No time", timestamp="soon")
     path = home.save(made.tool("Odd", ["not", "an", "object"], toolUseResult=7))
-    assert read(path, records.decode) == read(path, json.loads)
+    assert read(path, claude_code.decode) == read(path, json.loads)
 
 
 @needs_shared
 @pytest.mark.parametrize("folder", ["corpus/projects", "host/samples/transcripts"])
 def test_on_real_transcripts(folder):
     for path in (SHARED / folder).rglob("*.jsonl"):
-        assert read(path, records.decode) == read(path, json.loads), path
+        assert read(path, claude_code.decode) == read(path, json.loads), path

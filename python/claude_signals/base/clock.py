@@ -9,10 +9,12 @@ _YEAR_3000 = 32_503_680_000
 
 
 def parse(value: object) -> float:
-    """An ISO 8601 text, or an epoch in seconds or milliseconds. 0 when it is neither."""
-    if isinstance(value, str):
+    """A datetime, an ISO 8601 text, or an epoch in seconds or milliseconds. Otherwise 0."""
+    if isinstance(value, datetime) and value.tzinfo:
+        seconds = value.timestamp()
+    elif isinstance(value, (str, datetime)):
         try:
-            seconds = datetime.fromisoformat(value.replace("Z", "+00:00")).timestamp()
+            seconds = datetime.fromisoformat(str(value).replace("Z", "+00:00")).timestamp()
         except (ValueError, OverflowError, OSError):
             return 0.0
     elif isinstance(value, (int, float)):
@@ -20,6 +22,17 @@ def parse(value: object) -> float:
     else:
         return 0.0
     return float(seconds) if 0 < seconds < _YEAR_3000 else 0.0
+
+
+def from_milliseconds(value: object) -> float | None:
+    """A recorded duration in seconds, or None if it is not one."""
+    return value / 1000 if isinstance(value, (int, float)) and 0 <= value < _YEAR_3000 else None
+
+
+def utc(seconds: float) -> str:
+    """The time as transcripts write it."""
+    moment = datetime.fromtimestamp(seconds, timezone.utc)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def iso(seconds: float) -> str:

@@ -15,7 +15,7 @@ from claude_signals.jobs import footprint
 from claude_signals.lessons import library
 from claude_signals.store import database
 from claude_signals.store.store import Store
-from claude_signals.transcripts.sources import MAIN
+from claude_signals.transcripts.format import MAIN
 
 _SHORT_ID = 8
 # What stands before a project's name in a digest. Elsewhere, the same word is a command or a file.

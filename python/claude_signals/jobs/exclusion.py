@@ -15,7 +15,7 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
 from claude_signals.store import database, facts
 from claude_signals.store.store import Decision, Store
-from claude_signals.transcripts.sources import MAIN
+from claude_signals.transcripts.format import MAIN
 
 _KIND = "exclude"
 

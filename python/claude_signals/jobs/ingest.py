@@ -12,18 +12,17 @@ from claude_signals.base.redaction import redact_identifier
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import printable, short_hash
 from claude_signals.jobs import parallel
-from claude_signals.jobs.reading import Result, SessionReader, Task
-from claude_signals.shell.facts import distill
-from claude_signals.store import codec, facts
+from claude_signals.jobs.reading import Result, SessionReader, Task, read_file
+from claude_signals.store import facts
 from claude_signals.store.store import SESSION, Decision, Store
-from claude_signals.transcripts import hooklog, lines, sources
-from claude_signals.transcripts.events import Header
-from claude_signals.transcripts.sources import Source
+from claude_signals.transcripts import sources
+from claude_signals.transcripts.format import Source
 
 Progress = Callable[[int, int], None]  # Bytes done, and bytes in all.
 
 _BATCH_BYTES = 6 * 1024 * 1024
 _BATCH_SESSIONS = 50
+_VERSIONS = [one.version for one in sources.FORMATS]
 
 
 @dataclass
@@ -36,17 +35,18 @@ class Intake:
 
 
 def ingest(store: Store, config: Config, places: Sequence[str], progress: Progress) -> Intake:
-    found = sources.find(places)
+    is_outdated = store.cached("stamp", "formats") != _VERSIONS
+    found = sources.find([*places, *_read_before(store)] if is_outdated else places)
     changed = _changed(store, found)
     intake = Intake(files=len(found))
     reader = SessionReader(config, store.switched_on("exclude"))
     by_session: dict[str, list[tuple[str, Source]]] = {}
     for source in changed:
-        if hooklog.is_hook_log(source.path):
-            _ingest_log(store, source, reader, intake)
+        if owner := sources.format_of(source.path).owner_of(source):
+            session_id = redact_identifier(owner.session_id)
+            by_session.setdefault(session_id, []).append((owner.part, source))
         else:
-            session_id, name = sources.owner_of(source)
-            by_session.setdefault(redact_identifier(session_id), []).append((name, source))
+            _split_into_sessions(store, source, reader, intake)
     for session_id in store.pending(SESSION):
         by_session.setdefault(session_id, [])
 
@@ -61,7 +61,15 @@ def ingest(store: Store, config: Config, places: Sequence[str], progress: Progre
             for result in results:
                 _save(store, result, intake)
         progress(intake.bytes_read, total)
+    if is_outdated:
+        store.cache("stamp", "formats", "", _VERSIONS)
     return intake
+
+
+def _read_before(store: Store) -> list[str]:
+    """The files behind the stored facts that are still there, wherever they were found."""
+    rows = store.connection.execute("SELECT DISTINCT path FROM facts")
+    return [path for (path,) in rows if os.path.isabs(path) and os.path.isfile(path)]
 
 
 def unread_bytes(store: Store) -> int:
@@ -121,28 +129,21 @@ def _save(store: Store, result: Result, intake: Intake) -> None:
     intake.problems += result.problems
 
 
-def _ingest_log(store: Store, source: Source, reader: SessionReader, intake: Intake) -> None:
-    """A log holds many sessions, and a session may go on in the next day's log."""
-    name = os.path.basename(source.key)
-    totals = Header()
-    try:
-        with lines.open_lines(source.path) as file:
-            logged = hooklog.read_sessions(lines.records(file, totals, codec.loads), name, distill)
-    except OSError as error:
-        intake.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
-        return
+def _split_into_sessions(
+    store: Store, source: Source, reader: SessionReader, intake: Intake
+) -> None:
+    """Store the parts in a file that holds many sessions, and mark each session to be analysed."""
+    result = Result(session_id="")
+    threads = read_file(source, result)
     with store.transaction():
-        for session_id, session in logged.items():
-            cwd = printable(session.header.cwd)
+        for (session_id, name), (header, kept) in (threads or {}).items():
+            cwd = printable(header.cwd)
             if not reader.leaves_out(projects.project_of(cwd), cwd):
-                content = facts.pack(session.header, session.finish())
-                part = facts.Part(facts.LOG_PREFIX + name, source.key, source.size, content)
+                part = facts.Part(name, source.key, source.size, facts.pack(header, kept))
                 store.save_part(printable(session_id), part)
                 store.mark(SESSION, printable(session_id))
-        store.note_file(source.key, source.stamp)
-    intake.files_read += 1
-    intake.bytes_read += source.size
-    intake.bad_lines += totals.bad_lines + totals.oversized_lines
+        result.read = [] if threads is None else [source]
+        _save(store, result, intake)
 
 
 # Store what hooks wrote in their journals.

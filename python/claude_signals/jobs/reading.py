@@ -12,12 +12,12 @@ from claude_signals.base.settings.config import Config
 from claude_signals.base.text import printable, short_hash
 from claude_signals.detect.facets import is_ignored
 from claude_signals.detect.session import analyse
-from claude_signals.shell.facts import distill, redact_again
+from claude_signals.shell.facts import distill, distill_header, redact_again
 from claude_signals.store import codec, facts
-from claude_signals.store.facts import Part, Thread
-from claude_signals.transcripts import events, lines, records
-from claude_signals.transcripts.reader import Reader
-from claude_signals.transcripts.sources import MAIN, SUBAGENT_PREFIX, Source
+from claude_signals.store.facts import Part
+from claude_signals.transcripts import dating, events, sources
+from claude_signals.transcripts.events import Thread
+from claude_signals.transcripts.format import Owner, Source
 
 _OPENINGS = (*events.OPENS_A_TURN, events.NOTICE)
 
@@ -78,11 +78,9 @@ class SessionReader:
             known = parts.get(name)
             is_same_file = known and known.path in (source.key, short_hash(source.key))
             if not known or is_same_file or known.size <= source.size:
-                try:
-                    threads[name] = _read(source, name, result)
-                except OSError as error:
-                    result.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
+                if not (found := read_file(source, result)):
                     continue
+                (threads[name],) = found.values()
                 header, read = threads[name]
                 # Claude Code names a transcript's folder after the working directory.
                 is_telling = redact_identifier(header.cwd) != header.cwd
@@ -92,8 +90,7 @@ class SessionReader:
                 parts[name] = Part(name, path, source.size, facts.pack(header, read))
             result.read.append(source)
         for name in parts.keys() - threads.keys():
-            header, stored = facts.unpack(parts[name].content)
-            threads[name] = header, [redact_again(event) for event in stored]
+            threads[name] = _stored_thread(parts[name])
             parts[name] = parts[name]._replace(content=facts.pack(*threads[name]))
         result.parts = [part for part in parts.values() if part not in task.stored]
         return threads
@@ -115,21 +112,31 @@ class SessionReader:
         return is_ignored(project, by_location if is_checkout else ignored)
 
 
-def _read(source: Source, name: str, result: Result) -> Thread:
-    reader = Reader()
-    with lines.open_lines(source.path) as file:
-        decoded = lines.records(file, reader.header, records.decode)
-        distilled = list(map(distill, reader.read_to_end(decoded)))
-    if name != MAIN:
-        for event in distilled:
-            event.agent = name.removeprefix(SUBAGENT_PREFIX)
-    reader.header.version = redact_identifier(reader.header.version)
-    result.bad_lines += reader.header.bad_lines
-    if reader.header.oversized_lines:
+def read_file(source: Source, result: Result) -> dict[Owner, Thread] | None:
+    """The file's threads, fit to keep, or None if it cannot be read. Problems go to `result`."""
+    try:
+        threads, damage = sources.format_of(source.path).read(source, distill)
+        for thread in threads.values():
+            distill_header(thread[0])
+            dating.bring_back(thread, lambda: os.path.getmtime(source.path))
+    except OSError as error:
+        result.problems.append(f"{source.key}: cannot be read: {error.strerror}.")
+        return None
+    result.bad_lines += damage.bad_lines
+    if damage.oversized_lines:
         result.problems.append(f"{source.key}: a line over the limit of 64 MiB was skipped.")
-    if reader.header.overnested_lines:
+    if damage.overnested_lines:
         result.problems.append(f"{source.key}: a line whose nesting is too deep was skipped.")
-    return reader.header, distilled
+    return threads
+
+
+def _stored_thread(part: Part) -> Thread:
+    """Its facts, as today's rules would have kept them."""
+    header, stored = facts.unpack(part.content)
+    distill_header(header)
+    thread = header, list(map(redact_again, stored))
+    dating.bring_back(thread)
+    return thread
 
 
 def _is_our_own_run(whole: Thread) -> bool:

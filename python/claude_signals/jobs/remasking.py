@@ -88,7 +88,9 @@ def _secrets_in_facts(store: Store) -> tuple[set[str], list[int]]:
     secrets: set[str] = set()
     rows = []
     for row, content in store.connection.execute("SELECT rowid, content FROM facts"):
-        texts = {text for one in facts.unpack(content)[1] for text in (one.text, one.target)}
+        header, events = facts.unpack(content)
+        texts = {run.command for run in header.hook_runs}
+        texts.update(text for one in events for text in one.texts)
         if found := [secret for text in texts for secret in redaction.secrets_in(text)]:
             secrets.update(found)
             rows.append(row)
@@ -101,7 +103,9 @@ def _mask_facts(store: Store, rows: list[int], mask: Mask) -> None:
         (content,) = run("SELECT content FROM facts WHERE rowid = ?", (row,)).fetchone()
         header, events = facts.unpack(content)
         for event in events:
-            event.text, event.target = mask(event.text), mask(event.target)
+            event.mask(mask)
+        for hook_run in header.hook_runs:
+            hook_run.command = mask(hook_run.command)
         run("UPDATE facts SET content = ? WHERE rowid = ?", (facts.pack(header, events), row))
 
 

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from claude_signals.base.redaction import MASK, masking_also, redact, redact_identifier, secrets_in
 from claude_signals.base.text import clip, printable
-from claude_signals.shell import checks, command_errors, syntax
+from claude_signals.shell import checks, command_errors, excerpts, syntax
+from claude_signals.shell.outcome import judge_with
 from claude_signals.transcripts import events
 
 _LONGEST_PROMPT = 1000
 _LONGEST_COMMAND = 1500
 _LONGEST_ERROR = 400  # Of a tool other than the shell, which may echo its whole input.
+_MOST_PATHS = 20
 _EDGE = 700  # A command's own errors are among its first and last lines.
 # Redaction sees this much more than is kept, so that no cut hides the shape of a secret.
 _MARGIN = 300
 
 
 def distill(event: events.Event) -> events.Event:
-    """Changes the event in place. Live hooks and scans both see output through this."""
-    event.input = None
+    """Bound and mask the event in place. Live hooks and scans both see output through this."""
+    event.input = event.outcome = None
     _redact_identifiers(event)
     if event.kind == events.TOOL:
-        if event.tool in events.SHELL_TOOLS:
+        if event.is_shell:
             _distill_shell_call(event)
         else:
-            event.target = _safe(event.target, _LONGEST_ERROR)
-            event.text = "" if event.status == events.OK else _safe(event.text, _LONGEST_ERROR)
+            _distill_other_call(event)
     elif event.kind in (events.REPLY, events.PLAN):
         event.text = ""
     elif event.text or event.target:
@@ -33,29 +36,68 @@ def distill(event: events.Event) -> events.Event:
     return event
 
 
+def distill_header(header: events.Header) -> None:
+    """Bound and mask, in place, what a file says beside its events."""
+    header.version = redact_identifier(header.version)
+    commands = {run.command for run in header.hook_runs}
+    safe = {command: _safe(command, _LONGEST_ERROR) for command in commands}
+    for run in header.hook_runs:
+        run.command, run.event = safe[run.command], _safe_name(run.event)
+        run.uuid = _safe_id(run.uuid)
+    for turn in header.turns:
+        turn.uuid = _safe_id(turn.uuid)
+    for request in header.requests:
+        request.message_id = _safe_message_id(request.message_id)
+        request.agent = request.agent and redact_identifier(request.agent)
+
+
 def redact_again(event: events.Event) -> events.Event:
     """For stored facts, after the rules or the person's own patterns have changed."""
-    event.text, event.target = redact(event.text), redact(event.target)
+    event.mask(redact)
     _redact_identifiers(event)
     return event
 
 
 def _redact_identifiers(event: events.Event) -> None:
-    """Ids in Claude Code's own shapes are passed over, since no two are alike."""
-    if not _is_uuid(event.uuid):
-        event.uuid = redact_identifier(event.uuid)
+    event.uuid = _safe_id(event.uuid)
     if event.agent:
         event.agent = redact_identifier(event.agent)
     if event.status or event.target:  # Otherwise the rest is not stored.
         event.tool, event.cwd = redact_identifier(event.tool), redact(event.cwd)
-        if not _is_uuid(event.call_uuid):
-            event.call_uuid = redact_identifier(event.call_uuid)
-        if not event.message_id.removeprefix("msg_0").isalnum() or event.message_id[:1] != "m":
-            event.message_id = redact_identifier(event.message_id)
+        event.call_uuid = _safe_id(event.call_uuid)
+        event.message_id = _safe_message_id(event.message_id)
+        event.mode = _safe_name(event.mode)
 
 
-def _is_uuid(text: str) -> bool:
-    return len(text) == 36 and text[8:24:5] == "----"
+def _safe_id(text: str) -> str:
+    """Ids in Claude Code's own shapes are passed over, since no two are alike."""
+    return text if len(text) == 36 and text[8:24:5] == "----" else redact_identifier(text)
+
+
+def _safe_message_id(text: str) -> str:
+    is_usual = text[:1] == "m" and text.removeprefix("msg_0").isalnum()
+    return text if is_usual else redact_identifier(text)
+
+
+@lru_cache(maxsize=64)
+def _safe_name(text: str) -> str:
+    return clip(redact_identifier(printable(text[:_MARGIN])), 40)
+
+
+def _distill_other_call(event: events.Event) -> None:
+    written = event.target
+    event.target = _safe(written, _LONGEST_ERROR)
+    if event.paths == (written,):
+        event.paths = (event.target,)
+    elif event.paths:
+        event.paths = tuple(_safe(path, _LONGEST_ERROR) for path in event.paths[:_MOST_PATHS])
+    if event.status != events.OK:
+        event.text = _safe(event.text, _LONGEST_ERROR)
+        event.excerpt = clip(excerpts.opening(event.text, 0), excerpts.OPENING)
+        return
+    if event.action not in (events.READ, events.EDIT):  # Their output is the person's file.
+        event.excerpt = _safe(excerpts.opening(event.text, _MARGIN), excerpts.OPENING)
+    event.text = ""
 
 
 def _distill_shell_call(event: events.Event) -> None:
@@ -73,14 +115,21 @@ def _distill_shell_call(event: events.Event) -> None:
         event.text = mask(printable(excerpt))
         if event.text == excerpt:  # Otherwise the check may quote what was just masked.
             event.check = check
-        return
-    event.text = _edges(output)
-    if "\x1b" in event.text or "\r" in event.text:
-        event.text = printable(event.text)
-    if event.status == events.OK and not command_errors.error_of(event):
-        event.text = ""
+            judge_with(event, check)
+        if check and check.passed is False:
+            event.excerpt = mask(printable(excerpts.diagnostics(output)))
     else:
-        event.text = mask(printable(event.text))
+        event.text = _edges(output)
+        if "\x1b" in event.text or "\r" in event.text:
+            event.text = printable(event.text)
+        if event.status == events.OK and not command_errors.error_of(event):
+            event.text = ""
+        else:
+            event.text = mask(printable(event.text))
+        judge_with(event, None)
+    if not event.excerpt:  # `text` is masked already.
+        opening = excerpts.opening(event.text or output, _MARGIN)
+        event.excerpt = clip(opening if event.text else mask(printable(opening)), excerpts.OPENING)
 
 
 def _with_stopping_error(excerpt: str, output: str) -> str:

@@ -69,4 +69,7 @@ MIGRATIONS = (
     );
     CREATE INDEX cache_by_project ON cache (project, kind);
     """,
+    """
+    -- Facts are now written in the second form that `facts.py` reads. Old rows stay as they are.
+    """,
 )

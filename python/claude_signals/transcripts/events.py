@@ -142,14 +142,22 @@ class Event:
 
     def to_row(self) -> tuple[Any, ...]:
         """The stored form, which `store.facts` decodes."""
-        common = (self.kind, self.uuid, self.time, self.text, self.tokens, self.agent)
         if not self.status and not self.target:
-            return common
-        call = (self.tool, self.call_uuid, self.started, self.message_id, self.cwd)
-        return (*common, self.status, self.target, *call)
+            return (self.kind, self.uuid, self.time, self.text, self.tokens, self.agent)
+        return (
+            self.kind, self.uuid, self.time, self.text, self.tokens, self.agent, self.status,
+            self.target, self.tool, self.call_uuid, self.started, self.message_id, self.cwd,
+            self.action, self.paths, self.exit_code, self.output_size, self.excerpt, self.mode,
+            self.waited, self.refused_by,
+        )  # fmt: skip
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """Those that could hold a secret."""
+        return (self.text, self.target, self.excerpt, *self.paths)
 
     def mask(self, mask: Callable[[str], str]) -> None:
-        """Pass each text that could hold a secret through `mask`."""
+        """Pass each of its `texts` through `mask`."""
         self.text = self.text and mask(self.text)
         self.target = self.target and mask(self.target)
         self.excerpt = self.excerpt and mask(self.excerpt)
@@ -279,3 +287,6 @@ class Header:
         self.requests: list[Request] = []  # In a whole session, subagents' follow.
         self.hook_runs: list[HookRun] = []  # Of the main thread.
         self.turns: list[TimedTurn] = []
+
+
+Thread = tuple[Header, list[Event]]

@@ -17,6 +17,7 @@ MAX_LINE_BYTES = 64 * 1024 * 1024
 _BUFFER_BYTES = 256 * 1024
 # Bulky bookkeeping that is not worth decoding. Inside a JSON string the quotes would be escaped.
 _PROGRESS = b'"type":"progress"'
+_NO_RECORDS = (type(None), list, str, int, float)
 _SKIPPED_STARTS = (b'{"type":"file-history-snapshot"', b'{"type":"api-request')
 
 
@@ -27,7 +28,10 @@ def open_lines(path: str) -> BinaryIO:
 def records(
     file: BinaryIO, header: Header, decode: Decoder = json.loads
 ) -> Iterator[dict[str, Any]]:
-    """A faster `decode` may be strict: what it refuses is tried again with json."""
+    """Yield each line as a dict, or as the record that a faster `decode` makes of it.
+
+    That one may be strict: what it refuses is tried again with json.
+    """
     while line := file.readline(MAX_LINE_BYTES + 1):
         if len(line) > MAX_LINE_BYTES:
             header.oversized_lines += 1
@@ -41,7 +45,7 @@ def records(
             record = decode(line)
         except Exception:  # Each decoder has its own way to refuse.
             record = _decode_leniently(line, header)
-        if isinstance(record, dict):
+        if not isinstance(record, _NO_RECORDS):
             yield record
         elif line.strip(b" \t\r\n\xef\xbb\xbf"):
             header.bad_lines += 1

@@ -38,8 +38,8 @@ def prompt_event(text: str, has_image: bool = False) -> events.Event | None:
         name = _inside(text, "command-name") or _inside(text, "command-message")
         arguments = _inside(text, "command-args")
         kind = events.NOTICE if arguments.startswith(events.OWN_PROMPT_PREFIX) else kind
-        return events.Event(kind, text=arguments, target=name.lstrip("/"))
-    return events.Event(kind, text=text)
+        return events.Event(kind=kind, text=arguments, target=name.lstrip("/"))
+    return events.Event(kind=kind, text=text)
 
 
 def _inside(text: str, element: str) -> str:

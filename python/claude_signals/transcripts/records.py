@@ -1,39 +1,107 @@
-"""Decode only those fields of a transcript record that the reader uses.
+"""The fields of Claude Code's records that are read. One that is absent is None.
 
-Most of a transcript's bytes are in other fields: a second copy of each result, the files that
-were written, thinking and its signatures. Skipping them builds no objects.
+Hooks look at a decoded dict through these classes. A scan decodes straight into copies of them
+(`claude_code`), and so never builds the other fields, which are most of a transcript's bytes.
 """
 
-from typing import Any, TypedDict, Union
+from __future__ import annotations
 
-import msgspec
-
-from claude_signals.transcripts.tools import TARGET_KEYS
-
-
-def _object(*plain: str, **typed: object) -> Any:
-    fields = {**dict.fromkeys(plain, Any), **typed}
-    return TypedDict("Fields", fields, total=False)  # type: ignore[operator]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
-_BLOCK = _object(
-    "type", "text", "id", "name", "tool_use_id", "is_error", "content", input=_object(*TARGET_KEYS)
-)
-_MESSAGE = _object(
-    "id",
-    "model",
-    content=Union[str, list[_BLOCK]],  # type: ignore[valid-type]
-    usage=_object("input_tokens", "cache_creation_input_tokens", "output_tokens"),
-)
-_RECORD = _object(
-    "type", "subtype", "uuid", "timestamp", "cwd", "version", "entrypoint", "agentId",
-    "isSidechain", "isMeta", "isCompactSummary", "promptSource", "compactMetadata",
-    "isApiErrorMessage", "apiError", "error", "operation", "content", "reason",
-    "toolCallEnded", "toolDenialByPerson", "toolDenialKind",
-    message=_MESSAGE,
-    attachment=_object("type", "prompt"),
-    toolUseResult=Union[_object("backgroundTaskId"), str, list[Any], None],
-)  # fmt: skip
+class Fields:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.__dict__ = {**fields}
 
-# A record of another shape is refused, and `lines.records` then decodes all of it.
-decode = msgspec.json.Decoder(_RECORD).decode
+
+class Block(Fields):
+    type: Any = None
+    text: Any = None
+    id: Any = None
+    name: Any = None
+    input: Any = None
+    tool_use_id: Any = None
+    is_error: Any = None
+    content: Any = None
+
+
+class Usage(Fields):
+    input_tokens: Any = None
+    cache_creation_input_tokens: Any = None
+    cache_creation: Any = None
+    cache_read_input_tokens: Any = None
+    output_tokens: Any = None
+
+
+class Message(Fields):
+    id: Any = None
+    model: Any = None
+    content: Any = None  # A string, or blocks.
+    usage: Any = None
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self.usage = Usage(self.usage) if self.usage else None
+        if isinstance(self.content, list):
+            self.content = list(map(Block, self.content))
+
+
+class Attachment(Fields):
+    type: Any = None
+    prompt: Any = None
+    hookEvent: Any = None
+    toolUseID: Any = None
+    command: Any = None
+    durationMs: Any = None
+    timedOut: Any = None
+    stdout: Any = None
+    blockingError: Any = None
+
+
+class Record(Fields):
+    type: Any = None
+    subtype: Any = None
+    uuid: Any = None
+    timestamp: Any = None
+    cwd: Any = None
+    version: Any = None
+    entrypoint: Any = None
+    agentId: Any = None
+    isSidechain: Any = None
+    permissionMode: Any = None
+    message: Any = None
+    attachment: Any = None
+    # Of prompts and the queue.
+    isMeta: Any = None
+    isCompactSummary: Any = None
+    promptSource: Any = None
+    operation: Any = None
+    content: Any = None
+    reason: Any = None
+    # Of calls and results.
+    toolUseId: Any = None
+    toolUseResult: Any = None
+    toolCallEnded: Any = None
+    toolDenialByPerson: Any = None
+    toolDenialKind: Any = None
+    permissionDecision: Any = None
+    # Of errors and compactions.
+    isApiErrorMessage: Any = None
+    apiError: Any = None
+    error: Any = None
+    compactMetadata: Any = None
+    # Of the end of a turn.
+    durationMs: Any = None
+    toolUseID: Any = None
+    hookInfos: Any = None
+    hookErrors: Any = None
+    preventedContinuation: Any = None
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        if self.type in ("assistant", "user"):
+            self.message = Message(self.message)
+        elif self.attachment:
+            self.attachment = Attachment(self.attachment)

@@ -6,10 +6,9 @@ import json
 import os
 import re
 import uuid
-from datetime import datetime, timezone
 from typing import Any
 
-from claude_signals.base import files
+from claude_signals.base import clock, files
 
 _STEP = 2  # Seconds from one record to the next.
 _REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -28,12 +27,11 @@ class Transcript:
 
     def add(self, kind: str, **fields: object) -> Transcript:
         self.now += _STEP
-        moment = datetime.fromtimestamp(self.now, timezone.utc).isoformat(timespec="milliseconds")
         record = {
             "parentUuid": self.records[-1]["uuid"] if self.records else None,
             "type": kind,
             "uuid": str(uuid.uuid4()),
-            "timestamp": moment.replace("+00:00", "Z"),
+            "timestamp": clock.utc(self.now),
             "cwd": self.cwd,
             "sessionId": self.session_id,
         }
