@@ -15,13 +15,12 @@ from claude_signals.base.settings import config
 from claude_signals.cli.demo.transcript import Transcript
 from harness import ROOT, ratio_to_bare_start, report, scratch_home, seconds
 
-HOOKS = ("compound", "drift", "handoff", "heal", "budget")
 ROUNDS = 25
 _GIT = ("git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid")
 
 
 class Session:
-    """A transcript that grows by one turn before each run of a hook."""
+    """A transcript that grows by one turn before each run of the hooks."""
 
     def __init__(self, home: Path, megabytes: int) -> None:
         self.project = home / "project"
@@ -39,7 +38,7 @@ class Session:
             file.writelines(json.dumps(record) + "\n" for record in self.transcript.records)
         self.transcript.records.clear()
 
-    def stop(self, hook: str, turn: Callable[[Session], object]) -> float:
+    def stop(self, turn: Callable[[Session], object]) -> float:
         turn(self)
         reply = "That is done. The handler reads the name from the query and returns a greeting."
         self.transcript.reply(reply)
@@ -51,7 +50,7 @@ class Session:
             "cwd": str(self.project),
             "last_assistant_message": reply,
         }
-        return seconds([str(ROOT / f"hooks/stop-{hook}.sh")], json.dumps(payload))
+        return seconds([str(ROOT / "hooks/stop.sh")], json.dumps(payload))
 
     def git(self, *arguments: str) -> str:
         return subprocess.check_output([*_GIT, *arguments], cwd=self.project, text=True)
@@ -79,8 +78,8 @@ def commits_a_removal(session: Session) -> None:
     session.transcript.prompt("Remove it.").bash(f"git rm {name} && git commit -m Remove", output)
 
 
-def measure(session: Session, hook: str, turn: Callable[[Session], None]) -> float:
-    return ratio_to_bare_start(lambda: session.stop(hook, turn), ROUNDS)
+def measure(session: Session, turn: Callable[[Session], None]) -> float:
+    return ratio_to_bare_start(lambda: session.stop(turn), ROUNDS)
 
 
 def slow_git(home: Path) -> None:
@@ -89,12 +88,12 @@ def slow_git(home: Path) -> None:
     (home / "bin").mkdir()
     (home / "bin/git").write_text("#!/bin/sh\nsleep 60\n")
     (home / "bin/git").chmod(0o755)
-    for hook, turn in (("handoff", edits_and_tests), ("drift", commits_a_removal)):
+    for name, turn in (("an edit", edits_and_tests), ("a commit", commits_a_removal)):
         session = Session(home, 0)
         turn(session)
         usual = os.environ["PATH"]
         os.environ["PATH"] = f"{home}/bin:{usual}"
-        report(f"{hook}, git hangs", session.stop(hook, ordinary), timeout, "s")
+        report(f"Stop after {name}, git hangs", session.stop(ordinary), timeout, "s")
         os.environ["PATH"] = usual
 
 
@@ -112,13 +111,9 @@ def main() -> None:
         for megabytes in (0, 50):
             session = Session(home, megabytes)
             size = f"{megabytes} MB" if megabytes else "short"
-            for hook in HOOKS:
-                report(f"{hook}, ordinary turn, {size}", measure(session, hook, ordinary), 6)
-            for hook in ("compound", "drift", "heal"):
-                ratio = measure(session, hook, edits_and_tests)
-                report(f"{hook}, edit and test run, {size}", ratio, 6)
-            report(f"handoff, asks git, {size}", measure(session, "handoff", edits_and_tests), 10)
-            report(f"drift, asks git, {size}", measure(session, "drift", commits_a_removal), 10)
+            report(f"Stop, ordinary turn, {size}", measure(session, ordinary), 6)
+            report(f"Stop, edit and test run, {size}", measure(session, edits_and_tests), 10)
+            report(f"Stop, commit of a removal, {size}", measure(session, commits_a_removal), 10)
         slow_git(home)
         if failures := errors.logged_errors():
             raise SystemExit(f"A hook failed, so these figures mean nothing: {failures[0]}")

@@ -9,18 +9,19 @@ scratch home, so throttles run on its own clock. The hooks are called in this pr
 from __future__ import annotations
 
 import argparse
-import importlib
 import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from claude_signals.base.exchange import journal
 from claude_signals.base.exchange.call import HookCall
+from claude_signals.hooks import stop
 from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.reader import Reader
 from harness import report, scratch_home
 
-HOOKS = ("compound", "drift", "handoff", "heal")
+HOOKS = ("handoff", "heal", "compound", "drift")
 _TURN_STARTS = (events.PROMPT, events.COMMAND, events.PLAN, events.NOTICE)
 
 
@@ -55,15 +56,17 @@ def replay(path: Path, home: Path) -> Iterator[dict[str, str]]:
             "cwd": str(home / "project"),
             "last_assistant_message": reply,
         }
-        said = {hook: _said(hook, payload) for hook in HOOKS}
-        yield {hook: text for hook, text in said.items() if text}
+        yield _said(payload)
     copy.unlink(missing_ok=True)
 
 
-def _said(hook: str, payload: dict[str, str]) -> str:
-    module = importlib.import_module(f"claude_signals.hooks.stop_{hook}")
-    reply = module.handle(HookCall(payload)) or {}
-    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+def _said(payload: dict[str, str]) -> dict[str, str]:
+    known = len(journal.read(payload["session_id"]))
+    reply = stop.handle(HookCall(payload), *HOOKS)
+    requests = reply.get("hookSpecificOutput", {}).get("additionalContext", "").split("\n\n")
+    entries = journal.read(payload["session_id"])[known:]
+    askers = [entry["subject"] for entry in entries if entry["kind"] == "stop_request"]
+    return dict(zip(askers, requests))
 
 
 def main() -> None:

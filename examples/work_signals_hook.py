@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""EXAMPLE ONLY: a Stop hook for another plugin, built on Signals' work signals.
+"""EXAMPLE ONLY: a Stop hook for another plugin, built on Signals' evidence of work.
 
 Signals does not register it. Copy it into your plugin, and add it to that plugin's hooks.json:
 

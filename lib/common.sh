@@ -53,10 +53,14 @@ signals_point_to_wsl() {
   printf '{"systemMessage": "%s"}\n' "$signals_use_wsl"
 }
 
+signals_is_opted_out() { [ -e "${CLAUDE_PROJECT_DIR:-$PWD}/.claude/signals.no-$1" ]; }
+
+signals_has_flag() { [ -e "$signals_data/snapshots/flags/$1" ]; }
+
 # Ends the shim quietly when Signals is off, or when this project has opted out of hook $1.
 signals_exit_if_off() {
   case ${SIGNALS_DISABLE:-0} in 0 | "") ;; *) exit 0 ;; esac
-  [ -e "${CLAUDE_PROJECT_DIR:-$PWD}/.claude/signals.no-$1" ] && exit 0
+  signals_is_opted_out "$1" && exit 0
   if signals_is_on_windows; then
     [ "$1" = session-start ] && signals_point_to_wsl
     exit 0
@@ -66,12 +70,12 @@ signals_exit_if_off() {
 
 # Ends the shim unless the last scan published flag $1, which says that there is work to do.
 signals_exit_unless_flag() {
-  [ -e "$signals_data/snapshots/flags/$1" ] || exit 0
+  signals_has_flag "$1" || exit 0
 }
 
 # Becomes the Python module claude_signals.hooks.$1, which reads the payload from stdin.
 signals_run_hook() {
   signals_find_python || exit 0
   # shellcheck disable=SC2154
-  exec "$signals_python" -I -S "$signals_root/python/launch.py" hook "$1"
+  exec "$signals_python" -I -S "$signals_root/python/launch.py" hook "$@"
 }

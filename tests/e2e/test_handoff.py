@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from claude_signals.base.exchange.call import HookCall
-from claude_signals.turns import authors, handoff
+from claude_signals.turns import handoff
 from support.home import wait_until
 from support.turns import Live, configure
 
@@ -124,7 +124,7 @@ def test_a_git_that_hangs_is_killed_and_the_note_is_kept(home, live):
     live.writes("app.py").stop("handoff")
     (home.bin / "git").unlink()
     git = {"pid": int((home.path / "git.pid").read_text())}
-    wait_until(lambda: not authors.is_running("git", git))
+    wait_until(lambda: not handoff.is_running("git", git))
     assert home.json("handoff")[0]["files"] == ["app.py"]
 
 

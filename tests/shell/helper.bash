@@ -122,13 +122,12 @@ for group in json.load(open(sys.argv[1]))["hooks"][sys.argv[2]]:
 }
 
 # fire EVENT [MORE_JSON_FIELDS]: runs the event's commands in parallel, as Claude Code does, and
-# prints each reply on a line. $ONLY narrows them to those that hold that text.
+# prints each reply on a line.
 fire() {
   local command folder pid pids=() input
   folder=$(mktemp -d "$BATS_TEST_TMPDIR/replies.XXXXXX")
   input=$(payload "$@")
   while IFS= read -r command; do
-    [[ $command == *"${ONLY:-}"* ]] || continue
     sh -c "$command" <<<"$input" >"$folder/${#pids[@]}" 2>&1 3>&- &
     pids+=($!)
   done < <(registered_commands "$1")

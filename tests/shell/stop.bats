@@ -65,7 +65,6 @@ with_interwatch() { mkdir -p "$CLAUDE_CONFIG_DIR/plugins/cache/market/interwatch
   with_interwatch
   debugging
   run stop
-  [ "${#lines[@]}" -eq 2 ]
   contains "$output" "LESSON:"
   contains "$output" "/interwatch:watch"
   [ -e "$DATA/sessions/one/compound.throttle" ]
@@ -103,13 +102,12 @@ with_interwatch() { mkdir -p "$CLAUDE_CONFIG_DIR/plugins/cache/market/interwatch
 
 @test "of several processes that see the same evidence, one speaks" {
   debugging
-  for copy in 1 2 3 4; do ONLY=compound stop >"$HOME/copy$copy" & done
+  for copy in 1 2 3 4; do stop >"$HOME/copy$copy" & done
   wait
   [ "$(cat "$HOME"/copy* | wc -l)" -eq 1 ]
 }
 
 @test "the throttle holds new evidence back for 300 seconds of the transcript" {
-  export ONLY=compound
   debugging
   contains "$(stop)" "LESSON:"
   stop "No lesson." '"stop_hook_active":true'
@@ -129,7 +127,7 @@ with_interwatch() { mkdir -p "$CLAUDE_CONFIG_DIR/plugins/cache/market/interwatch
   [ -z "$(stop "Fixed. Shall I push it?")" ]
   [ -z "$(CLAUDE_CODE_SESSION_ATTENDED=0 stop)" ]
   [ -z "$(CLAUDE_CODE_ENTRYPOINT=sdk-cli stop)" ]
-  [ "$(stop | wc -l)" -eq 2 ]
+  [ "$(stop | grep -o 'Signals: ' | wc -l)" -eq 2 ]
 }
 
 @test "an opt-out file silences its own hook only" {
@@ -152,6 +150,7 @@ with_interwatch() { mkdir -p "$CLAUDE_CONFIG_DIR/plugins/cache/market/interwatch
     touch ".claude/signals.no-$hook"
     [ -z "$(SIGNALS_PYTHON="$HOME/bin/spy" "$ROOT/hooks/stop-$hook.sh")" ]
   done
+  [ -z "$(SIGNALS_PYTHON="$HOME/bin/spy" "$ROOT/hooks/stop.sh")" ]
 }
 
 @test "a check that the session broke gets one reminder" {
@@ -180,7 +179,7 @@ with_interwatch() { mkdir -p "$CLAUDE_CONFIG_DIR/plugins/cache/market/interwatch
   contains "$(stop)" "LESSON:"
 }
 
-@test "the example hook uses the same signals, with a sentinel of its own" {
+@test "the example hook uses the same evidence, with a sentinel of its own" {
   debugging
   contains "$(stop)" "LESSON:"
   example() { payload Stop | "$SIGNALS_PYTHON" "$ROOT/examples/work_signals_hook.py"; }

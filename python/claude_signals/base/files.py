@@ -22,8 +22,12 @@ def make_dir(path: str) -> None:
 
 
 def open_private(path: str, flags: int, mode: int = 0o600) -> int:
-    make_dir(os.path.dirname(path))
-    return os.open(path, flags | os.O_CREAT, mode)
+    """Open or create a file. It tries before it looks for the folder, which a sweep may remove."""
+    try:
+        return os.open(path, flags | os.O_CREAT, mode)
+    except FileNotFoundError:
+        make_dir(os.path.dirname(path))
+        return os.open(path, flags | os.O_CREAT, mode)
 
 
 def write_atomic(path: str, content: str | bytes, mode: int = 0o600) -> None:

@@ -15,7 +15,7 @@ from claude_signals.cli.output import json_option, print_json, print_table, say
 from claude_signals.cli.reports import Window, load_config, project_at, scanned, window_options
 from claude_signals.lessons.runs import retros, velocity
 from claude_signals.store.store import Store
-from claude_signals.turns import handoff, notes
+from claude_signals.turns import handoff
 
 
 @click.command()
@@ -82,6 +82,6 @@ def handoff_command(project: str, as_json: bool) -> None:
     load_config()  # For the person's own redaction patterns.
     found = handoff.current_notes(os.path.expanduser(project))
     if as_json:
-        print_json([notes.public(note) for note in found])
+        print_json([handoff.public(note) for note in found])
     else:
-        say("\n\n".join(map(notes.render, found)) or "No session left unfinished work here.")
+        say("\n\n".join(map(handoff.render, found)) or "No session left unfinished work here.")

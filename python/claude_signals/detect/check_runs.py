@@ -2,64 +2,99 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from claude_signals.base.text import clip
 from claude_signals.detect.findings import CheckRun
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import checks, edits, syntax
+from claude_signals.shell.failing import FailingChecks
 from claude_signals.transcripts import events
+
+if TYPE_CHECKING:
+    from claude_signals.shell.failing import Failure
+
+    class _Streak(Failure):
+        positions: list[int]  # Of the calls in which the check failed.
+
 
 _REWRITES = ("fix", "--write", "format", "fmt", "--update", " -u")
 _MOST_FILES = 5
 
 
 def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
-    runs = []
+    """Return every run of a check, in time order."""
     calls = sorted(timeline.calls, key=lambda call: call.event.time)
-    unclosed: dict[str, list[CheckRun]] = {}
-    scopes: dict[str, checks.Scope] = {}
-    latest: dict[str, tuple[int, CheckRun]] = {}  # A key's last failure, until that key passes.
-    for position, call in enumerate(calls):
-        check, event = call.check, call.event
-        if check is None:
-            continue
-        command = clip(event.target, 500)
-        run = CheckRun(
-            command, check.passed, event.uuid, event.time, check.key, check.runner, check.kind
+    found = {position: call.check for position, call in enumerate(calls) if call.check}
+    closed_at: dict[int, float] = {}
+    mended_in: dict[int, list[str]] = {}
+    for streak, passed in _recoveries(found):
+        closed_at.update(dict.fromkeys(streak, calls[passed].event.time))
+        last = streak[-1]
+        mended_in[last] = _mended_in(found[last], calls[last + 1 : passed], project)
+    flaky = set(_flaky(found, calls, timeline))
+    return [
+        CheckRun(
+            command=clip(calls[position].event.target, 500),
+            passed=check.passed,
+            uuid=calls[position].event.uuid,
+            time=calls[position].event.time,
+            key=check.key,
+            runner=check.runner,
+            kind=check.kind,
+            summary=check.summary if check.passed is False else "",
+            failures=check.failures if check.passed is False else [],
+            files=check.files if check.passed is False else [],
+            closed_at=closed_at.get(position, 0.0),
+            mended_in=mended_in.get(position, []),
+            flaky=position in flaky,
         )
-        runs.append(run)
-        if check.passed is False:
-            run.summary, run.failures, run.files = check.summary, check.failures, check.files
-            unclosed.setdefault(check.key, []).append(run)
-            scopes[check.key] = checks.scope_of(check.key, check)
-            latest[check.key] = position, run
-        elif check.passed:
-            for key in [key for key in unclosed if checks.covers(check.key, scopes[key])]:
-                _close(unclosed.pop(key), calls[latest[key][0] : position + 1], project)
-            if check.key in latest:
-                start, failed = latest.pop(check.key)
-                is_repeat = _is_mere_repeat(calls[start : position + 1], timeline)
-                failed.flaky = bool(failed.summary) and is_repeat
-    return runs
+        for position, check in found.items()
+    ]
 
 
-def _close(failures: list[CheckRun], calls: list[Call], project: str) -> None:
-    """`calls` go from the last failure to the pass."""
-    for run in failures:
-        run.closed_at = calls[-1].event.time
-    # An edit after which the same test failed again, under any command, did not mend it.
-    names = set(failures[-1].failures)
-    between: list[Call] = []
-    for call in calls[1:-1]:
-        between.append(call)
+def _recoveries(found: dict[int, checks.Check]) -> Iterator[tuple[list[int], int]]:
+    """Yield the positions at which a check failed, with that of the pass that ended them."""
+    failing: FailingChecks[_Streak] = FailingChecks()
+    for position, check in found.items():
+        if check.passed:
+            for streak in failing.end_with_pass(check.key):
+                yield streak["positions"], position
+        elif check.passed is False:
+            earlier = failing[check.key]["positions"] if check.key in failing else []
+            scope = checks.scope_of(check.key, check)
+            failing.add(check.key, {"scope": scope, "positions": [*earlier, position]})
+
+
+def _mended_in(failed: checks.Check, until_pass: list[Call], project: str) -> list[str]:
+    """Return the files that were edited between a check's last failure and its pass."""
+    names = set(failed.failures)
+    mending: list[Call] = []
+    for call in until_pass:
+        mending.append(call)
+        # An edit after which the same test failed again, under any command, did not mend it.
         if call.check and names.intersection(call.check.failures):
-            between.clear()
-    changed = (path for call in between for path in edits.files_changed(call.event))
-    mended_in = [path.removeprefix(project + "/") for path in dict.fromkeys(changed)]
-    failures[-1].mended_in = mended_in[:_MOST_FILES]
+            mending.clear()
+    changed = dict.fromkeys(path for call in mending for path in edits.files_changed(call.event))
+    return [path.removeprefix(project + "/") for path in changed][:_MOST_FILES]
+
+
+def _flaky(found: dict[int, checks.Check], calls: list[Call], timeline: Timeline) -> Iterator[int]:
+    """Yield the position of each failure that passed when it was merely run again."""
+    previous: dict[str, int] = {}
+    for position, check in found.items():
+        if check.passed is None:
+            continue
+        start = previous.get(check.key, position)
+        previous[check.key] = position
+        recovered = check.passed and not found[start].passed and found[start].summary
+        if recovered and _is_mere_repeat(calls[start : position + 1], timeline):
+            yield start
 
 
 def _is_mere_repeat(calls: list[Call], timeline: Timeline) -> bool:
-    """The last call is the first one again, and nothing can have changed in between."""
+    """Whether the last call is the first one again, with nothing changed in between."""
     first, last = calls[0], calls[-1]
     person_spoke = any(
         event.kind == events.PROMPT for event in timeline.events[first.index : last.index]
@@ -69,7 +104,7 @@ def _is_mere_repeat(calls: list[Call], timeline: Timeline) -> bool:
 
 
 def _as_run(call: Call) -> list[list[str]]:
-    """The command without its filters, and where it ran."""
+    """Return the command without its filters, and where it ran."""
     steps = syntax.pipeline_heads(call.steps)
     return [[call.event.cwd], *(step.words for step in steps)]
 
@@ -82,4 +117,5 @@ def _may_change_files(call: Call) -> bool:
     if edits.files_changed(event) or any(word in event.target for word in _REWRITES):
         return True
     working = [step for step in call.steps if not syntax.only_shows(step)]
-    return len(working) > (call.check.key.count(" && ") + 1 if call.check else 0)
+    check_count = len(call.check.key.split(" && ")) if call.check else 0
+    return len(working) > check_count

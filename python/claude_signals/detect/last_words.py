@@ -82,14 +82,14 @@ _COURTESY = (
 
 @lru_cache(maxsize=256)  # The monitor asks again at every tick.
 def request_in(reply: str) -> str:
-    """The last sentence that plainly asks something of the person; empty if none is seen."""
+    """Return the last sentence that plainly asks something of the person; empty if none is seen."""
     sentences = [sentence for line in _lines(reply) for sentence in _sentences(line)]
     return next((one for one in reversed(sentences) if re.search(_REQUEST, _plain(one))), "")
 
 
 @lru_cache(maxsize=256)
 def is_plain_report(reply: str) -> bool:
-    """It ends by telling, in English, what was done, and nothing in it hints at a choice."""
+    """Whether it ends by telling, in English, what was done, and nowhere hints at a choice."""
     lines = _lines(reply)
     whole = [_plain(sentence) for line in lines for sentence in _sentences(line)]
     if any(re.search(_REQUEST, one) or re.search(_RESERVATION, one) for one in whole):
@@ -101,13 +101,13 @@ def is_plain_report(reply: str) -> bool:
 
 
 def _lines(reply: str) -> list[str]:
-    """Without code and addresses, where a question mark asks nothing."""
+    """Return the lines without code and addresses, where a question mark asks nothing."""
     prose = _LITERAL.sub("…", _CODE_BLOCK.sub("", reply[-_LONGEST_REPLY:]))
     return [line for line in prose.replace("’", "'").splitlines() if _sentences(line)]
 
 
 def _closing(lines: list[str]) -> list[str]:
-    """The sentences of the last line. A closing list is judged by the line that introduces it."""
+    """Return the sentences of the last line, or of the line that introduces a closing list."""
     own_lines = [line for line in lines if not _ITEM.match(line)] or lines
     return _sentences(own_lines[-1]) if own_lines else []
 

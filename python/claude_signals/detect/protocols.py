@@ -6,9 +6,16 @@ from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     from claude_signals.transcripts.events import Event
+
+    class SplitterState(TypedDict, total=False):
+        run: tuple[str, str]  # The uuid that began it, and its protocol.
+        typed: tuple[str, str]  # The same, of a command that Claude has not answered yet.
+        time: float
+        has_changed: bool
+
 
 SESSION = "session"  # The protocol of whatever is done outside a command or skill.
 
@@ -30,12 +37,12 @@ class Splitter:
     next prompt ends it too; before that, one within half an hour is taken for an answer.
     """
 
-    def __init__(self, state: dict[str, Any] | None = None) -> None:
+    def __init__(self, state: SplitterState | None = None) -> None:
         self._state = state = {} if state is None else state
-        state.setdefault("run", ["", SESSION])
+        state.setdefault("run", ("", SESSION))
 
     def run_of(self, event: Event) -> tuple[str, str]:
-        """The uuid that began the event's run, empty for the rest, and the run's protocol."""
+        """Return the uuid that began the event's run (empty outside one), and its protocol."""
         if not event.agent:
             self._advance(event)
         self._state["time"] = event.time
@@ -49,7 +56,7 @@ class Splitter:
         typed = state.pop("typed", None)
         if event.kind == events.COMMAND:
             if event.target not in _BUILT_IN:
-                state["typed"] = [event.uuid or str(event.time), event.target]
+                state["typed"] = (event.uuid or str(event.time), event.target)
         elif event.kind in (events.PROMPT, events.PLAN):
             if state.get("has_changed") or event.time - state.get("time", 0) > _LONGEST_PAUSE:
                 self._begin("", SESSION)
@@ -60,7 +67,8 @@ class Splitter:
 
     def _begin(self, uuid: str, name: str) -> None:
         protocol = name.lstrip("/")[:_LONGEST_NAME] or SESSION
-        self._state.update(run=[uuid, protocol], has_changed=False)
+        self._state["run"] = (uuid, protocol)
+        self._state["has_changed"] = False
 
 
 def _changes_something(event: Event) -> bool:

@@ -79,7 +79,7 @@ _REQUESTS = ("let me know which", "let me know whether", "please confirm", "plea
 
 
 def sentences(text: str) -> Iterator[str]:
-    """Prose only, in lower case: no code blocks, quotations or answers to our own requests."""
+    """Yield the prose, in lower case: no code blocks, quotations or answers to our own requests."""
     for line in _prose_lines(text[:_LONGEST_TEXT]):
         plain = line.replace("**", "").replace("’", "'").strip(_DECORATION)
         if not line.startswith(">") and not plain.startswith((LESSON_MARK, HANDOFF_MARK)):
@@ -98,29 +98,29 @@ def _prose_lines(text: str) -> Iterator[str]:
 
 
 def concludes_cause(sentence: str) -> bool:
-    """It names the root cause, or looks back on what was wrong."""
+    """Whether it names the root cause, or looks back on what was wrong."""
     return _matches(sentence, _CONCLUSIONS)
 
 
 def suggests_cause(sentence: str) -> bool:
-    """Such as "the issue is ...", which is as often thinking aloud, and soon overtaken."""
+    """Whether it says something like "the issue is ...", which is often thinking aloud."""
     return _matches(sentence, _DIAGNOSES)
 
 
 def gives_reason(sentence: str) -> bool:
-    """Any causal wording. It explains a failure only when there is one to explain."""
+    """Whether it has any causal wording. That explains a failure only when there is one."""
     return _has(sentence, _REASONING) and _is_finding(sentence)
 
 
 def describes_mechanism(sentence: str) -> bool:
-    """Two clauses, one of which explains the other. Too common to count except before a fix."""
+    """Whether one of its clauses explains another. Too common to count except before a fix."""
     return (
         sentence.count(" ") >= _FEWEST_WORDS and _has(sentence, _JOINTS) and _is_finding(sentence)
     )
 
 
 def looks_back(sentence: str) -> bool:
-    """In the past tense, and no item of a summary such as "Added ..." or "It now ..."."""
+    """Whether it is in the past tense, and no summary such as "Added ..." or "It now ..."."""
     return " now " not in sentence and bool(re.search(_PAST, sentence.partition(" ")[2]))
 
 
@@ -136,12 +136,12 @@ def disowns_failure(text: str) -> bool:
 
 
 def has_insight(text: str) -> bool:
-    """The block that Claude Code's explanatory output style prints."""
+    """Whether it holds the block that Claude Code's explanatory output style prints."""
     return "Insight ─" in text
 
 
 def asks_question(reply: str) -> bool:
-    """The reply ends with a question, perhaps followed by its options or a remark on its line."""
+    """Whether the reply ends with a question, perhaps followed by options or a remark."""
     for line in reversed(list(_prose_lines(reply[-_LONGEST_TEXT:]))):
         plain = line.replace("*", "").rstrip(_DECORATION) + " "
         if _has(plain, ("? ", "？", "؟")) or _has(plain.lower(), _REQUESTS):
@@ -153,7 +153,7 @@ def asks_question(reply: str) -> bool:
 
 
 def after_mark(text: str, mark: str) -> list[str]:
-    """The rest of the last line that starts with `mark`, and the lines after it."""
+    """Return the rest of the last line that starts with `mark`, and the lines after it."""
     lines = text[-_LONGEST_TEXT:].splitlines()
     for index in reversed(range(len(lines))):
         before, found, rest = lines[index].replace("**:", ":**", 1).partition(mark)
@@ -169,7 +169,10 @@ def after_mark(text: str, mark: str) -> list[str]:
 
 
 def _matches(sentence: str, rules: tuple[tuple[tuple[str, ...], str], ...]) -> bool:
-    """A doubt further on is part of the cause: "the bug was that it might be called twice"."""
+    """Whether a rule matches, with no doubt up to the match.
+
+    A doubt further on is part of the cause: "the bug was that it might be called twice".
+    """
     if sentence.endswith("?"):
         return False
     found = (re.search(rule, sentence) for words, rule in rules if _has(sentence, words))

@@ -1,4 +1,4 @@
-"""Work signals: the evidence in a session's events that something was finished or understood."""
+"""The evidence in a session's events that something was finished or understood."""
 
 from __future__ import annotations
 
@@ -11,19 +11,40 @@ from claude_signals.transcripts import events
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
-    from typing import Any
+    from typing import Any, Final, Literal, TypedDict
 
+    from claude_signals.detect.breakage import BreakageState, Failure
     from claude_signals.transcripts.events import Event
 
-    Evidence = dict[str, Any]
+    EvidenceKind = Literal[
+        "commit", "resolution", "investigation", "bead-closed", "insight", "recovery",
+        "version-bump",
+    ]  # fmt: skip
 
-COMMIT = "commit"
-RESOLUTION = "resolution"
-INVESTIGATION = "investigation"
-BEAD_CLOSED = "bead-closed"
-INSIGHT = "insight"
-RECOVERY = "recovery"
-VERSION_BUMP = "version-bump"
+    class Evidence(TypedDict, total=False):
+        signal: EvidenceKind  # Stored under this name.
+        id: str
+        detail: str
+        time: float
+        prompt: int  # How many prompts the person had typed by then.
+        routine: bool  # Alone, it teaches nothing.
+        test: bool  # A recovery in which a test showed a bug.
+
+    class WorkState(TypedDict, total=False):
+        checks: BreakageState
+        prompts: int
+        seen: list[str]
+        evidence: list[Evidence]
+        mended_test: bool
+
+
+COMMIT: Final = "commit"
+RESOLUTION: Final = "resolution"
+INVESTIGATION: Final = "investigation"
+BEAD_CLOSED: Final = "bead-closed"
+INSIGHT: Final = "insight"
+RECOVERY: Final = "recovery"
+VERSION_BUMP: Final = "version-bump"
 
 # Red and then green is how most work goes. It was a struggle if a test held out this long.
 _HARD_RUNS = 3
@@ -38,18 +59,14 @@ _MOST_KEPT = 50
 
 
 class Work:
-    """Feed it events in order. Everything is kept in `state`, which can be saved as JSON.
+    """Feed it events in order. Everything is kept in `state`, which can be saved as JSON."""
 
-    A piece of evidence has its `signal`, an `id`, a `time` and a short `detail`. A recovery also
-    says whether it was `routine`.
-    """
-
-    def __init__(self, state: dict[str, Any] | None = None) -> None:
+    def __init__(self, state: WorkState | None = None) -> None:
         self._state = state = {} if state is None else state
         self._breakage = Breakage(state.setdefault("checks", {}))
         state.setdefault("prompts", 0)
-        self._seen: list[str] = state.setdefault("seen", [])
-        self.evidence: list[Evidence] = state.setdefault("evidence", [])
+        self._seen = state.setdefault("seen", [])
+        self.evidence = state.setdefault("evidence", [])
 
     def take(self, event: Event) -> None:
         for failure in self._breakage.take(event):
@@ -65,7 +82,7 @@ class Work:
                 self._add(RESOLUTION, event.uuid, event)
 
     def fresh(self, now: float) -> list[Evidence]:
-        """The evidence of this turn and the two before it, unless hours have passed."""
+        """Return the evidence of this turn and the two before it, unless hours have passed."""
         return [
             item
             for item in self.evidence
@@ -78,9 +95,11 @@ class Work:
         self.evidence.clear()
         self._state["mended_test"] = False
 
-    def _take_recovery(self, failure: dict[str, Any], event: Event) -> None:
+    def _take_recovery(self, failure: Failure, event: Event) -> None:
         is_test = failure["is_test"]
-        is_hard = failure["runs"] >= _HARD_RUNS or failure["steps"] >= _HARD_STEPS
+        is_hard = (
+            failure["runs"] >= _HARD_RUNS or self._breakage.steps_since(failure) >= _HARD_STEPS
+        )
         routine = not (is_test and is_hard)
         # A test that was itself brought up to date had no bug behind it.
         mended = is_test and not failure["only_tests_edited"]
@@ -98,7 +117,7 @@ class Work:
                 self._add(BEAD_CLOSED, bead, event, bead)
 
     def _take_reply(self, event: Event) -> None:
-        """Words are known by their text, because the last reply of a turn can come twice."""
+        """Add what a reply shows. It is known by its text, as a turn's last one can come twice."""
         text = event.text.strip()
         sentences = list(replies.sentences(text))
         if any(map(replies.concludes_cause, sentences[:_HEADLINE_SENTENCES])):
@@ -111,7 +130,7 @@ class Work:
             self._add(INSIGHT, text, event)
 
     def _explains_test(self, sentences: list[str]) -> bool:
-        """Ordinary wording counts where a cause is expected: before the fix, or leading a recap."""
+        """Whether ordinary wording gives a cause where one is due: before a fix, or in a recap."""
         failing = [failure for failure in self._breakage.failing if failure["is_test"]]
         if not failing and not self._state.get("mended_test"):
             return False
@@ -125,26 +144,42 @@ class Work:
         return any(is_unfixed or replies.looks_back(reason) for reason in reasons)
 
     def _add(
-        self, signal: str, identity: str, event: Event, detail: str = "", **more: bool
+        self,
+        kind: EvidenceKind,
+        identity: str,
+        event: Event,
+        detail: str = "",
+        *,
+        routine: bool = False,
+        test: bool = False,
     ) -> None:
-        key = short_hash(signal, identity)
-        if key not in self._seen:
-            self._seen[:] = [*self._seen, key][-_MOST_KEPT:]
-            when = {"time": event.time, "prompt": self._state["prompts"]}
-            found = {"signal": signal, "id": key, "detail": detail, **when, **more}
-            self.evidence[:] = [*self.evidence, found][-_MOST_KEPT:]
+        key = short_hash(kind, identity)
+        if key in self._seen:
+            return
+        found: Evidence = {
+            "signal": kind,
+            "id": key,
+            "detail": detail,
+            "time": event.time,
+            "prompt": self._state["prompts"],
+            "routine": routine,
+            "test": test,
+        }
+        self._seen[:] = [*self._seen, key][-_MOST_KEPT:]
+        self.evidence[:] = [*self.evidence, found][-_MOST_KEPT:]
 
 
 def weight_of(evidence: Iterable[Evidence], settings: Mapping[str, Any]) -> float:
-    """Each signal counts once, however often it occurred."""
-    signals = {item["signal"] for item in evidence}
-    return float(sum(settings[f"work.weights.{signal}"] for signal in signals))
+    """Return the sum of the weights. Each kind counts once, however often it occurred."""
+    kinds = {item["signal"] for item in evidence}
+    return float(sum(settings[f"work.weights.{kind}"] for kind in kinds))
 
 
 def worth_recording(evidence: list[Evidence]) -> list[Evidence]:
-    """Routine evidence counts only as part of one story: a test explained, then seen to pass.
+    """Return the evidence that may hold a lesson.
 
-    Unless the cause was stated as a conclusion, the fix must have been committed as well.
+    Routine evidence counts only as part of one story: a test explained, then seen to pass. Unless
+    the cause was stated as a conclusion, the fix must have been committed as well.
     """
     notable = [item for item in evidence if not item.get("routine")]
     mended = [item for item in evidence if item.get("test")]
@@ -155,11 +190,10 @@ def worth_recording(evidence: list[Evidence]) -> list[Evidence]:
 
 
 def describe(evidence: Iterable[Evidence]) -> str:
-    """Such as "investigation, recovery (`pytest -x`), commit (`3f2a1bc`)"."""
+    """Return words such as "investigation, recovery (`pytest -x`), commit (`3f2a1bc`)"."""
     from claude_signals.base.text import code_span
 
     latest = {item["signal"]: item["detail"] for item in evidence}
     return ", ".join(
-        f"{signal} ({code_span(detail, 60)})" if detail else signal
-        for signal, detail in latest.items()
+        f"{kind} ({code_span(detail, 60)})" if detail else kind for kind, detail in latest.items()
     )

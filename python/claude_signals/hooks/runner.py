@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
-    name = sys.argv[1]
+    name, *arguments = sys.argv[1:]
     try:
         call = HookCall(_read_payload())
         module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
-        if not call.is_excluded() and (reply := module.handle(call)):
+        if not call.is_excluded() and (reply := module.handle(call, *arguments)):
             reply = call.masked(reply)
             sys.stdout.write(json.dumps(reply))
             sys.stdout.flush()
@@ -31,7 +31,7 @@ def main() -> None:
 
 
 def _read_payload() -> Any:
-    """It does not wait for the end of input, which a host may be slow to close."""
+    """Return the JSON on stdin without waiting for its end: a host may be slow to close it."""
     data = bytearray()
     while chunk := os.read(0, 1 << 20):
         data += chunk

@@ -3,48 +3,47 @@
 from __future__ import annotations
 
 from claude_signals.base.exchange import snapshot
-from claude_signals.base.exchange.call import HookCall
+from claude_signals.base.text import one_line
 from claude_signals.detect import protocols
-from claude_signals.turns.turn import Turn, is_on
+from claude_signals.turns.turn import StopHook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall
+    from claude_signals.transcripts.events import Event
+    from claude_signals.turns.turn import Words
 
 
-def handle(call: HookCall) -> dict[str, Any] | None:
-    if call.headless or not is_on(call, "budget", "velocity.notice"):
-        return None
-    calibrated = snapshot.read("budgets", call.project)
-    configured, default = (
-        call.settings[f"velocity.{key}"] for key in ("budgets", "default_budget")
-    )
-    if not (calibrated or configured or default):
-        return None
-    with Turn(call, "budget") as turn:
-        began, protocol, tokens = _current_run(turn)
-        budget = calibrated.get(protocol) or configured.get(protocol, default)
-        if not budget or tokens <= budget or not turn.state["reliable"] or not turn.claim([began]):
+class Hook(StopHook):
+    @staticmethod
+    def is_wanted(call: HookCall) -> bool:
+        settings = call.settings
+        if call.headless or not settings["velocity.notice"]:
+            return False
+        configured = settings["velocity.budgets"] or settings["velocity.default_budget"]
+        return bool(configured or snapshot.read("budgets", call.project))
+
+    def __init__(self, call: HookCall, hook: str) -> None:
+        super().__init__(call, hook)
+        self._splitter = protocols.Splitter(self.state.setdefault("runs", {}))
+        self._tokens = self.state.setdefault("tokens", {})
+        self._began, self._protocol = "", protocols.SESSION
+
+    def take(self, event: Event) -> None:
+        self._began, self._protocol = self._splitter.run_of(event)
+        self._tokens[self._began] = self._tokens.get(self._began, 0) + event.tokens
+
+    def finish(self) -> Words | None:
+        is_reliable = protocols.counts_are_reliable(self.memory.cursor.version)
+        self.state["reliable"] = is_reliable and self.state.get("reliable", True)
+        protocol, settings = self._protocol, self.call.settings
+        calibrated = snapshot.read("budgets", self.call.project).get(protocol)
+        configured = settings["velocity.budgets"].get(protocol, settings["velocity.default_budget"])
+        budget, tokens = calibrated or configured, self._tokens.get(self._began, 0)
+        is_over = budget and tokens > budget and self.state["reliable"]
+        if not is_over or not self.claim([self._began]):
             return None
-        basis = "three quarters of its recent runs took no more" if protocol in calibrated else ""
-        return call.reply(to_person=_notice(protocol, tokens, budget, basis or "as configured"))
-
-
-def _current_run(turn: Turn) -> tuple[str, str, int]:
-    state = turn.state
-    splitter = protocols.Splitter(state.setdefault("runs", {}))
-    tokens = state.setdefault("tokens", {})
-    began, protocol = "", protocols.SESSION
-    for event in turn.new_events():
-        began, protocol = splitter.run_of(event)
-        tokens[began] = tokens.get(began, 0) + event.tokens
-    version = turn.memory.cursor.version
-    state["reliable"] = protocols.counts_are_reliable(version) and state.get("reliable", True)
-    return began, protocol, tokens.get(began, 0)
-
-
-def _notice(protocol: str, tokens: int, budget: float, basis: str) -> str:
-    from claude_signals.base.text import one_line
-
-    run = "this session" if protocol == protocols.SESSION else f"this /{one_line(protocol)} run"
-    return f"Signals: {run} has used {tokens:,} tokens, past its budget of {budget:,.0f} ({basis})."
+        run = "session" if protocol == protocols.SESSION else f"/{one_line(protocol)} run"
+        basis = "three quarters of its recent runs took no more" if calibrated else "as configured"
+        used = f"this {run} has used {tokens:,} tokens"
+        return {"to_person": f"Signals: {used}, past its budget of {budget:,.0f} ({basis})."}

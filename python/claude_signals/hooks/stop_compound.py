@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.detect import replies, work
-from claude_signals.turns import work_request
-from claude_signals.turns.turn import Turn, is_on
+from claude_signals.turns.turn import StopHook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall
+    from claude_signals.transcripts.events import Event
+    from claude_signals.turns.turn import Words
 
 _REQUEST = (
     "If it taught something non-obvious that a later session here should know, reply with one "
@@ -20,29 +20,31 @@ _DECLINES = ("none", "no", "nothing", "n/a", "no lesson", "skip")
 _DECLINE_STARTS = ("none ", "no lesson", "nothing non-obvious", "nothing worth", "nothing to ", "<")
 
 
-def handle(call: HookCall) -> dict[str, Any] | None:
-    if not is_on(call, "compound", "compound.enabled", "memory.enabled"):
-        return None
-    with Turn(call, "compound") as turn:
-        done = work.Work(turn.state.setdefault("work", {}))
-        for event in turn.new_events():
-            done.take(event)
-        if turn.state.pop("asked", False):
-            kept = _keep_lesson(call, turn.last_message)
-            if kept or call.payload.get("stop_hook_active"):
-                done.clear()  # The answer goes over the same work again.
+class Hook(StopHook):
+    @staticmethod
+    def is_wanted(call: HookCall) -> bool:
+        return bool(call.settings["compound.enabled"] and call.settings["memory.enabled"])
+
+    def __init__(self, call: HookCall, hook: str) -> None:
+        super().__init__(call, hook)
+        self._done = work.Work(self.state.setdefault("work", {}))
+
+    def take(self, event: Event) -> None:
+        self._done.take(event)
+
+    def finish(self) -> Words | None:
+        if self.state.pop("asked", False):
+            kept = _keep_lesson(self.call, self.last_message)
+            if kept or self.call.payload.get("stop_hook_active"):
+                self._done.clear()  # The answer goes over the same work again.
                 return kept
-        return _ask(turn, done)
+        evidence = work.worth_recording(self._done.fresh(self.memory.clock))
+        if not self._claim_work(self._done, evidence):
+            return None
+        return self._request(f"this work shows {work.describe(evidence)}.", _REQUEST)
 
 
-def _ask(turn: Turn, done: work.Work) -> dict[str, Any] | None:
-    evidence = work.worth_recording(done.fresh(turn.memory.clock))
-    if not work_request.claim(turn, done, evidence):
-        return None
-    return turn.ask(f"this work shows {work.describe(evidence)}.", _REQUEST)
-
-
-def _keep_lesson(call: HookCall, answer: str) -> dict[str, Any] | None:
+def _keep_lesson(call: HookCall, answer: str) -> Words | None:
     marked = next(filter(str.strip, replies.after_mark(answer, replies.LESSON_MARK)[:2]), "")
     plain = marked.lower().strip(" .!*_()")
     if not plain or plain in _DECLINES or plain.startswith(_DECLINE_STARTS):
@@ -56,6 +58,4 @@ def _keep_lesson(call: HookCall, answer: str) -> dict[str, Any] | None:
     lesson_id = ids.for_text(call.project, text)
     call.record("lesson", lesson_id, text=text, source="compound")
     wakeup.request_scan(project=call.project)
-    return call.reply(
-        to_person=f"Signals kept lesson {lesson_id}. Undo: /signals:forget {lesson_id}"
-    )
+    return {"to_person": f"Signals kept lesson {lesson_id}. Undo: /signals:forget {lesson_id}"}

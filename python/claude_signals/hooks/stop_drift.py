@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.base.text import short_hash
 from claude_signals.detect import work
 from claude_signals.shell import milestones
-from claude_signals.turns import work_request
-from claude_signals.turns.turn import Turn, is_on
+from claude_signals.turns.turn import StopHook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from claude_signals.base.exchange.call import HookCall
     from claude_signals.transcripts.events import Event
+    from claude_signals.turns.drift import Commit
+    from claude_signals.turns.turn import Words
 
 _WATCH = (
     "Run /interwatch:watch; refresh the docs it rates Certain or High, and mention Medium ones."
@@ -26,61 +25,59 @@ _MOST_COMMITS = 30
 _MOST_SHOWN = 4
 
 
-def handle(call: HookCall) -> dict[str, Any] | None:
-    if not is_on(call, "drift", "drift.enabled"):
-        return None
-    with Turn(call, "drift") as turn:
-        done = work.Work(turn.state.setdefault("work", {}))
-        for event in turn.new_events():
-            done.take(event)
-            _note_commits(turn, event)
-        if turn.state.pop("asked", False) and call.payload.get("stop_hook_active"):
-            done.clear()  # Refreshing the docs is no reason to look at them again.
-        evidence = done.fresh(turn.memory.clock)
-        if not evidence and not turn.state.get("commits"):
+class Hook(StopHook):
+    @staticmethod
+    def is_wanted(call: HookCall) -> bool:
+        return bool(call.settings["drift.enabled"])
+
+    def __init__(self, call: HookCall, hook: str) -> None:
+        super().__init__(call, hook)
+        self._done = work.Work(self.state.setdefault("work", {}))
+
+    def take(self, event: Event) -> None:
+        self._done.take(event)
+        for commit_hash, subject in milestones.commits_of(event):
+            commit: Commit = {
+                "hash": commit_hash,
+                "subject": short_hash(subject),
+                "cwd": event.cwd,
+                "between": [event.started, event.time],
+            }
+            self.state["commits"] = [*self.state.get("commits", []), commit][-_MOST_COMMITS:]
+
+    def finish(self) -> Words | None:
+        if self.state.pop("asked", False) and self.call.payload.get("stop_hook_active"):
+            self._done.clear()  # Refreshing the docs is no reason to look at them again.
+        evidence = self._done.fresh(self.memory.clock)
+        if not evidence and not self.state.get("commits"):
             return None
-        check = _ask_for_watch if _has_interwatch(call.project) else _point_at_lines
-        return check(turn, done)
+        if not _has_interwatch(self.call.project):
+            return self._point_at_lines(evidence)
+        self.state.pop("commits", None)
+        if not self._claim_work(self._done, evidence):
+            return None
+        finding = f"this work may have made docs stale: {work.describe(evidence)}."
+        return self._request(finding, _WATCH)
 
+    def _point_at_lines(self, evidence: list[work.Evidence]) -> Words | None:
+        settings = self.call.settings
+        weight = work.weight_of([*evidence, {"signal": work.COMMIT}], settings) + _STALE_LINE_WEIGHT
+        if not self.state.get("commits") or weight < settings["drift.threshold"]:
+            return None
+        if not self.may_ask(settings["drift.throttle_seconds"]):
+            return None
+        from claude_signals.turns import drift
 
-def _note_commits(turn: Turn, event: Event) -> None:
-    for commit_hash, subject in milestones.commits_of(event):
-        commit = {
-            "hash": commit_hash,
-            "subject": short_hash(subject),
-            "cwd": event.cwd,
-            "between": [event.started, event.time],
-        }
-        turn.state["commits"] = [*turn.state.get("commits", []), commit][-_MOST_COMMITS:]
-
-
-def _ask_for_watch(turn: Turn, done: work.Work) -> dict[str, Any] | None:
-    turn.state.pop("commits", None)
-    evidence = done.fresh(turn.memory.clock)
-    if not work_request.claim(turn, done, evidence):
-        return None
-    return turn.ask(f"this work may have made docs stale: {work.describe(evidence)}.", _WATCH)
-
-
-def _point_at_lines(turn: Turn, done: work.Work) -> dict[str, Any] | None:
-    settings = turn.call.settings
-    weight = work.weight_of([*done.fresh(turn.memory.clock), {"signal": work.COMMIT}], settings)
-    if not turn.state.get("commits") or weight + _STALE_LINE_WEIGHT < settings["drift.threshold"]:
-        return None
-    if not turn.may_ask(settings["drift.throttle_seconds"]):
-        return None
-    from claude_signals.turns import drift
-
-    found = drift.stale_lines(turn.state.pop("commits"), turn.call.cwd, turn.deadline)
-    # A thing is raised once, however many lines mention it and wherever those lines move.
-    new = {gone for gone in {line.gone for line in found} if turn.claim([gone])}
-    lines = [line.describe() for line in found if line.gone in new]
-    if not lines:
-        return None
-    done.clear()
-    more = f"; and {len(lines) - _MOST_SHOWN} more" if len(lines) > _MOST_SHOWN else ""
-    shown = "; ".join(lines[:_MOST_SHOWN])
-    return turn.ask(f"this session's commits left docs behind: {shown}{more}.", _UPDATE)
+        found = drift.stale_lines(self.state.pop("commits"), self.call.cwd, self.deadline)
+        # A thing is raised once, however many lines mention it and wherever those lines move.
+        new = {gone for gone in {line.gone for line in found} if self.claim([gone])}
+        lines = [line.describe() for line in found if line.gone in new]
+        if not lines:
+            return None
+        self._done.clear()
+        more = f"; and {len(lines) - _MOST_SHOWN} more" if len(lines) > _MOST_SHOWN else ""
+        shown = "; ".join(lines[:_MOST_SHOWN])
+        return self._request(f"this session's commits left docs behind: {shown}{more}.", _UPDATE)
 
 
 def _has_interwatch(project: str) -> bool:

@@ -2,50 +2,57 @@
 
 from __future__ import annotations
 
-from claude_signals.base.exchange.call import HookCall
+import time
+
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
+from claude_signals.detect.replies import HANDOFF_MARK, LESSON_MARK, after_mark
 from claude_signals.turns import handoff
 from claude_signals.turns.progress import Progress
-from claude_signals.turns.turn import Turn, is_on
+from claude_signals.turns.turn import StopHook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall
+    from claude_signals.transcripts.events import Event
+    from claude_signals.turns.turn import Words
 
 _LONGEST_WORDS = 800
+_FINDING = "this session has unfinished work, and a handoff note is kept for the next one."
+_REQUEST = (
+    f'Reply with "{HANDOFF_MARK} " and a few sentences on what is done, what is pending and '
+    "what comes next; write no file and commit nothing."
+)
 
 
-def handle(call: HookCall) -> dict[str, Any] | None:
-    if not is_on(call, "handoff", "handoff.enabled"):
-        return None
-    with Turn(call, "handoff") as turn:
-        progress = Progress(turn.state.setdefault("progress", {}))
-        for event in turn.new_events():
-            progress.take(event)
-        if turn.state.pop("asked", False):
-            turn.state.update(words=_own_words(turn), words_at=progress.summary()["worked"])
-        note = handoff.keep(handoff.blank_note(call), progress, turn.state, turn.deadline)
-        wanted = call.settings["handoff.ask"] and handoff.is_unfinished(note)
-        return _ask(turn) if wanted and turn.may_ask() and turn.claim(["session"]) else None
+class Hook(StopHook):
+    @staticmethod
+    def is_wanted(call: HookCall) -> bool:
+        return bool(call.settings["handoff.enabled"])
 
+    def __init__(self, call: HookCall, hook: str) -> None:
+        super().__init__(call, hook)
+        self._progress = Progress(self.state.setdefault("progress", {}))
 
-def _ask(turn: Turn) -> dict[str, Any]:
-    from claude_signals.detect.replies import HANDOFF_MARK
+    def take(self, event: Event) -> None:
+        self._progress.take(event)
 
-    turn.state["asked"] = True
-    return turn.ask(
-        "this session has unfinished work, and a handoff note is kept for the next one.",
-        f'Reply with "{HANDOFF_MARK} " and a few sentences on what is done, what is pending and '
-        "what comes next; write no file and commit nothing.",
-    )
+    def finish(self) -> Words | None:
+        if self.state.pop("asked", False):
+            self.state["words"] = self._own_words()
+            self.state["words_at"] = self._progress.summary()["worked"]
+        # A slow git must leave time for the other hooks. It is asked again when the note is read.
+        halfway = (time.monotonic() + self.deadline) / 2
+        note = handoff.keep(handoff.blank_note(self.call), self._progress, self.state, halfway)
+        wanted = self.call.settings["handoff.ask"] and handoff.is_unfinished(note)
+        if not (wanted and self.may_ask() and self.claim(["session"])):
+            return None
+        self.state["asked"] = True
+        return self._request(_FINDING, _REQUEST)
 
-
-def _own_words(turn: Turn) -> str:
-    from claude_signals.base.redaction import redact
-    from claude_signals.base.text import one_line
-    from claude_signals.detect import replies
-
-    lines = replies.after_mark(turn.last_message, replies.HANDOFF_MARK)
-    if not lines and turn.call.payload.get("stop_hook_active"):
-        lines = turn.last_message.splitlines()
-    text = "\n".join(line for line in lines if replies.LESSON_MARK not in line)
-    return one_line(redact(text[:20_000]), _LONGEST_WORDS)
+    def _own_words(self) -> str:
+        lines = after_mark(self.last_message, HANDOFF_MARK)
+        if not lines and self.call.payload.get("stop_hook_active"):
+            lines = self.last_message.splitlines()
+        text = "\n".join(line for line in lines if LESSON_MARK not in line)
+        return one_line(redact(text[:20_000]), _LONGEST_WORDS)

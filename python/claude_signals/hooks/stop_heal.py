@@ -2,42 +2,43 @@
 
 from __future__ import annotations
 
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.base.text import code_span
 from claude_signals.detect.breakage import Breakage
 from claude_signals.shell.names import without_wordy
 from claude_signals.transcripts import events
-from claude_signals.turns.turn import Turn, is_on
+from claude_signals.turns.turn import StopHook
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall
+    from claude_signals.transcripts.events import Event
+    from claude_signals.turns.turn import Words
 
 _REQUEST = "Fix it and run it again before you finish, or tell the person why it stays failing."
 
 
-def handle(call: HookCall) -> dict[str, Any] | None:
-    if not is_on(call, "heal", "memory.enabled", "memory.self_heal"):
-        return None
-    with Turn(call, "heal") as turn:
-        breakage = Breakage(turn.state.setdefault("checks", {}))
-        for event in turn.new_events():
-            breakage.take(event)
-            if event.kind == events.PROMPT:
-                turn.state["began"] = event.time
-        began = turn.state.get("began", 0)
-        broken = [it for it in breakage.failing if it["broke"] and it["time"] >= began]
-        return _remind(turn, broken) if broken else None
+class Hook(StopHook):
+    @staticmethod
+    def is_wanted(call: HookCall) -> bool:
+        return bool(call.settings["memory.enabled"] and call.settings["memory.self_heal"])
 
+    def __init__(self, call: HookCall, hook: str) -> None:
+        super().__init__(call, hook)
+        self._breakage = Breakage(self.state.setdefault("checks", {}))
 
-def _remind(turn: Turn, broken: list[dict[str, Any]]) -> dict[str, Any] | None:
-    if not turn.may_ask():
-        return None
-    claimed = [failure for failure in broken if turn.claim([failure["id"]])]
-    commands = [code_span(without_wordy(failure["command"])) for failure in claimed]
-    if not commands:
-        return None
-    failed = " and ".join(commands[-2:])
-    return turn.ask(
-        f"{failed} failed after this session's edits and has not passed since.", _REQUEST
-    )
+    def take(self, event: Event) -> None:
+        self._breakage.take(event)
+        if event.kind == events.PROMPT:
+            self.state["began"] = event.time
+
+    def finish(self) -> Words | None:
+        began = self.state.get("began", 0)
+        broken = [it for it in self._breakage.failing if it["broke"] and it["time"] >= began]
+        if not broken or not self.may_ask():
+            return None
+        claimed = [failure["command"] for failure in broken if self.claim([failure["id"]])]
+        if not claimed:
+            return None
+        failed = " and ".join(code_span(without_wordy(command)) for command in claimed[-2:])
+        finding = f"{failed} failed after this session's edits and has not passed since."
+        return self._request(finding, _REQUEST)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from claude_signals.base import clock, projects
 from claude_signals.base.errors import SignalsError
@@ -15,7 +15,15 @@ from claude_signals.detect.findings import CheckRun, Session
 from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
 from claude_signals.lessons.proposals import tags_of
 from claude_signals.shell import checks
+from claude_signals.shell.failing import FailingChecks
 from claude_signals.store.store import Store
+
+if TYPE_CHECKING:
+    from claude_signals.shell.failing import Failure
+
+    class _Listed(Failure):
+        id: str
+
 
 _PREFIX = "chk-"
 CI_RUN, CI_RUN_PREFIX = "ci_run", "gha-"  # An imported run's kind of decision, and its id's start.
@@ -23,15 +31,15 @@ PREFIXES = (_PREFIX, CI_RUN_PREFIX)
 
 
 def listed(store: Store, config: Config, project: str | None, since: float) -> list[dict[str, Any]]:
-    """Oldest first. One that is closed has the status `retired`."""
+    """Return the failed checks, oldest first. One that is closed has the status `retired`."""
     entries = list(_imported(store, project, since))
     sessions = store.sessions(project, since)
-    last_passed: dict[str, dict[str, float]] = {}
+    by_project: dict[str, list[Session]] = {}
     for session in sessions:
-        passes = {run.key: run.time for run in session.checks if run.passed}
-        last_passed.setdefault(session.project, {}).update(passes)
+        by_project.setdefault(session.project, []).append(session)
+    passed_later = {check_id for group in by_project.values() for check_id in _passed_later(group)}
     for session in sessions:
-        entries += _of_session(store, session, last_passed[session.project])
+        entries += _of_session(store, session, passed_later)
     for entry in entries:
         entry["scope"] = projects.scope_of(entry["project"], config["scope_rules.pai_paths"])
         entry["status"] = RETIRED if entry["closed"] else CANDIDATE
@@ -46,14 +54,18 @@ def find(store: Store, config: Config, check_id: str) -> Lesson:
     raise SignalsError(f"No check has the id {one_line(check_id, 40)!r}. `{listing}` lists them.")
 
 
-def _of_session(
-    store: Store, session: Session, last_passed: dict[str, float]
-) -> Iterator[dict[str, Any]]:
-    failed = {(run.key, *run.failures): run for run in session.checks if run.passed is False}
+def _failures_of(session: Session) -> list[tuple[str, CheckRun]]:
+    """Return the id and the last run of each distinct failure."""
+    last = {(run.key, *run.failures): run for run in session.checks if run.passed is False}
+    return [(_PREFIX + short_hash(session.id, run.uuid), run) for run in last.values()]
+
+
+def _of_session(store: Store, session: Session, passed_later: set[str]) -> Iterator[dict[str, Any]]:
+    failed = _failures_of(session)
     outputs = {event.uuid: event.text for event in store.events(session.id)} if failed else {}
-    for run in failed.values():
+    for check_id, run in failed:
         evidence = Lesson(
-            _PREFIX + short_hash(session.id, run.uuid),
+            check_id,
             "ci_failure",
             summary=run.summary or f"{run.key} failed",
             learning="",
@@ -68,16 +80,23 @@ def _of_session(
             **vars(evidence),
             "command": run.command,
             "failures": run.failures,
-            "closed": bool(run.closed_at) or _passed_later(run, last_passed),
+            "closed": bool(run.closed_at) or check_id in passed_later,
             "flaky": run.flaky,
             "session_id": session.id,
         }
 
 
-def _passed_later(failed: CheckRun, last_passed: dict[str, float]) -> bool:
-    scope = checks.scope_of(failed.key, failed)
-    later = (key for key, time in last_passed.items() if time > failed.time)
-    return any(checks.covers(key, scope) for key in later)
+def _passed_later(sessions: list[Session]) -> Iterator[str]:
+    """Yield the ids of the failures that a later pass ended, in any of a project's sessions."""
+    passes = {run.key: run for session in sessions for run in session.checks if run.passed}
+    runs = [("", run) for run in passes.values()]
+    runs += [failure for session in sessions for failure in _failures_of(session)]
+    failing: FailingChecks[_Listed] = FailingChecks()
+    for check_id, run in sorted(runs, key=lambda pair: pair[1].time):
+        if run.passed:
+            yield from (failure["id"] for failure in failing.end_with_pass(run.key))
+        elif not run.closed_at:
+            failing.add(check_id, {"id": check_id, "scope": checks.scope_of(run.key, run)})
 
 
 def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[str, Any]]:

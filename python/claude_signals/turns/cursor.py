@@ -13,9 +13,14 @@ from claude_signals.transcripts.reader import Reader
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any, BinaryIO
+    from typing import Any, BinaryIO, TypedDict
 
     from claude_signals.transcripts.events import Event
+
+    class Place(TypedDict):
+        offset: int
+        reread: list[int]  # The offsets of records that later lines may complete.
+
 
 _CHECKED_BYTES = 1024
 _MOST_OPEN_CALLS = 20
@@ -27,15 +32,15 @@ _RECENT_BYTES = 1024 * 1024
 class Cursor:
     """A place in each of a session's files, kept in `places`. It holds offsets and no text."""
 
-    def __init__(self, transcript: str, places: dict[str, Any]) -> None:
+    def __init__(self, transcript: str, places: dict[str, Place]) -> None:
         self._transcript = transcript
-        self._places = places
+        self.places = places
         self.version = ""  # Of Claude Code, as the new lines give it.
         self.headless = False  # As the latest event gives it.
         self.caught_up = True
 
     def checksum(self) -> int:
-        """Of the bytes just before the place. It changes if the file is replaced or cut short."""
+        """Return that of the bytes before the place, to tell a file that was replaced or cut."""
         offset = self._offset(self._transcript)
         try:
             with open(self._transcript, "rb") as file:
@@ -45,7 +50,7 @@ class Cursor:
             return 0
 
     def new_events(self, deadline: float) -> Iterator[Event]:
-        """In time order. What is not read by the monotonic `deadline` waits for the next call."""
+        """Yield them in time order. What is not read by the monotonic `deadline` waits."""
         folder = os.path.join(self._transcript.removesuffix(".jsonl"), "subagents")
         agents = [f"{folder}/{name}" for name in files.names_in(folder) if name.endswith(".jsonl")]
         streams = [self._read(path, deadline) for path in agents if self._has_grown(path)]
@@ -58,15 +63,16 @@ class Cursor:
         return iter(heapq.merge(*streams, key=lambda event: event.time))
 
     def _offset(self, path: str) -> int:
-        return int(self._places.get(os.path.basename(path), {}).get("offset", 0))
+        place = self.places.get(os.path.basename(path))
+        return place["offset"] if place else 0
 
     def _has_grown(self, path: str) -> bool:
         return os.path.isfile(path) and os.path.getsize(path) > self._offset(path)
 
     def _read(self, path: str, deadline: float) -> Iterator[Event]:
         size = os.path.getsize(path)
-        first = {"offset": size - _RECENT_BYTES if size > _MOST_HISTORY_BYTES else 0, "reread": []}
-        place: dict[str, Any] = self._places.setdefault(os.path.basename(path), first)
+        start = size - _RECENT_BYTES if size > _MOST_HISTORY_BYTES else 0
+        place = self.places.setdefault(os.path.basename(path), {"offset": start, "reread": []})
         reader = Reader()
         starts: dict[str, int] = {}  # Where each assistant record begins, by uuid.
         with lines.open_lines(path) as file:
@@ -85,7 +91,7 @@ class Cursor:
         self,
         file: BinaryIO,
         reader: Reader,
-        place: dict[str, Any],
+        place: Place,
         starts: dict[str, int],
         deadline: float,
     ) -> Iterator[dict[str, Any]]:

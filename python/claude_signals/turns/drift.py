@@ -7,13 +7,22 @@ import re
 
 from claude_signals.base import projects
 from claude_signals.base.text import code_span, one_line, short_hash
-from claude_signals.services import git as quickgit
+from claude_signals.services import git
 from claude_signals.shell import milestones
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import TypedDict
+
+    class Commit(TypedDict):
+        """As the transcript showed it."""
+
+        hash: str
+        subject: str  # Hashed.
+        cwd: str
+        between: list[float]  # When its command began and ended.
+
 
 _DOCS = ("*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "*README", "*README.txt", "*docs/*.txt")
 # These record the past, so they are right to mention what is gone.
@@ -52,20 +61,20 @@ class StaleLine:
         return f"{one_line(self.place, 120)} mentions {code_span(self.gone, 80)} ({fate})"
 
 
-def stale_lines(commits: list[dict[str, Any]], cwd: str, deadline: float) -> list[StaleLine]:
-    """`commits` are as the transcript showed them, oldest first. A slow git finds nothing."""
+def stale_lines(commits: list[Commit], cwd: str, deadline: float) -> list[StaleLine]:
+    """Return the lines that these commits, oldest first, made stale. A slow git finds none."""
     found: list[StaleLine] = []
     folders = [commit["cwd"] if os.path.isdir(commit["cwd"]) else cwd for commit in commits]
     for checkout in filter(None, dict.fromkeys(map(projects.git_top_of, folders))):
-        log = quickgit.recent_commits(checkout, deadline)
+        log = git.recent_commits(checkout, deadline)
         hashes = list(dict.fromkeys(it for commit in commits for it in _identify(commit, log)))
         if hashes and (changes := _changes(checkout, deadline, hashes)):
             found += _mentions(checkout, deadline, changes)
     return found
 
 
-def _identify(commit: dict[str, Any], log: list[tuple[str, float, str]]) -> list[str]:
-    """By hash. A quiet or rebased commit is known by its subject, or else by its time."""
+def _identify(commit: Commit, log: list[tuple[str, float, str]]) -> list[str]:
+    """Return its full hash. A quiet or rebased commit is known by subject, or else by time."""
     start, end = commit["between"]
     by_hash = [full for full, _, _ in log if commit["hash"] and full.startswith(commit["hash"])]
     by_subject = [full for full, _, subject in log if short_hash(subject) == commit["subject"]]
@@ -74,7 +83,7 @@ def _identify(commit: dict[str, Any], log: list[tuple[str, float, str]]) -> list
 
 
 def _changes(checkout: str, deadline: float, hashes: list[str]) -> list[Change]:
-    listing = quickgit.ask(checkout, deadline, *_SHOW, "--name-status", "-M", "-z", *hashes)
+    listing = git.ask(checkout, deadline, *_SHOW, "--name-status", "-M", "-z", *hashes)
     fields = iter((listing or "").split("\0"))
     changes, manifests = [], []
     for status in filter(None, map(str.strip, fields)):
@@ -89,16 +98,16 @@ def _changes(checkout: str, deadline: float, hashes: list[str]) -> list[Change]:
         _add_bare_names(checkout, deadline, changes)
     if manifests:
         arguments = ("--literal-pathspecs", *_SHOW, "-U0", *hashes, "--", *manifests)
-        changes += _bumps(quickgit.ask(checkout, deadline, *arguments) or "")
+        changes += _bumps(git.ask(checkout, deadline, *arguments) or "")
     return changes
 
 
 def _add_bare_names(checkout: str, deadline: float, changes: list[Change]) -> None:
-    """Docs often leave the folder out. That name is stale only if no other file bears it."""
+    """Look for each name without its folder, as docs write it, unless a file still bears it."""
     nested = {os.path.basename(it.gone): it for it in changes if "/" in it.gone}
     names = [name for name in nested if "." in name[1:]]
     patterns = [f":(glob)**/{re.sub(r'[^A-Za-z0-9._-]', '*', name)}" for name in names]
-    listing = quickgit.ask(checkout, deadline, "ls-files", "-z", "--", *patterns) if names else None
+    listing = git.ask(checkout, deadline, "ls-files", "-z", "--", *patterns) if names else None
     if listing is not None:
         for name in set(names) - set(map(os.path.basename, listing.split("\0"))):
             nested[name].words.append(name)
@@ -121,10 +130,10 @@ def _bumps(diff: str) -> list[Change]:
 
 
 def _mentions(checkout: str, deadline: float, changes: list[Change]) -> Iterator[StaleLine]:
-    """The working tree is searched, so a line that is mended but not yet committed is fine."""
+    """Yield the stale lines of the working tree, where a mend need not be committed yet."""
     words = [f"-e{word}" for change in changes for word in change.words]
     options = ("-n", "-z", "-I", "-F", "--no-color", "--no-column", "--no-recurse-submodules")
-    output = quickgit.ask(checkout, deadline, "grep", *options, *words, "--", *_DOCS) or ""
+    output = git.ask(checkout, deadline, "grep", *options, *words, "--", *_DOCS) or ""
     for row in output.split("\n"):
         path, number, line = [*row.split("\0", 2), "", ""][:3]
         if _is_history(path) or any(phrase in line.lower() for phrase in _ABOUT_THE_PAST):
@@ -141,7 +150,7 @@ def _is_history(path: str) -> bool:
 
 
 def _stands_in(line: str, word: str, change: Change) -> bool:
-    """As a whole name: 1.2.3 is not in 11.2.30, nor `a/b.py` in `lib/a/b.pyc`."""
+    """Whether the word stands whole: 1.2.3 is not in 11.2.30, nor `a/b.py` in `lib/a/b.pyc`."""
     if word not in line:
         return False
     if change.is_version:

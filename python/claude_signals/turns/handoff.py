@@ -6,24 +6,43 @@ import os
 import time
 
 from claude_signals.base import files, paths, projects
-from claude_signals.turns import authors
+from claude_signals.base.redaction import MASK, redact
+from claude_signals.base.text import code_span, plural
+from claude_signals.recovery import processes, sessions
 from claude_signals.turns.turn import Memory, is_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
 
     from claude_signals.base.exchange.call import HookCall
-    from claude_signals.turns.progress import Progress
+    from claude_signals.turns.progress import Progress, Summary
+    from claude_signals.turns.turn import State
 
-    Note = dict[str, Any]
+    class Process(TypedDict):
+        pid: int
+        procStart: str
+
+    class Note(Summary, total=False):
+        """It lacks the summary until its session's transcript has been read."""
+
+        session_id: str
+        checkout: str
+        project: str
+        transcript: str
+        process: Process  # The Claude Code that wrote it.
+        words: str
+        read_to: str  # The transcript's stamp when it was read to its end; empty if time ran out.
+        running: bool
+
 
 _BRIEFING_SECONDS = 2.0
 _MOST_BRIEFED = 2
+_MOST_LISTED = 8
 
 
 def checkout_of(folder: str) -> str:
-    """Unlike a project, a worktree stands for itself: its uncommitted files are its own."""
+    """Return the folder's checkout. A worktree is its own, as its uncommitted files are."""
     folder = os.path.realpath(folder)
     return projects.checkout_of(folder) or folder
 
@@ -34,16 +53,17 @@ def _path(checkout: str, session_id: str, ending: str = "json") -> str:
 
 
 def blank_note(call: HookCall) -> Note:
+    pid = sessions.own_pid()
     return {
         "session_id": call.session_id,
         "checkout": checkout_of(os.environ.get("CLAUDE_PROJECT_DIR") or call.cwd),
         "project": call.project,
         "transcript": call.transcript,
-        "process": authors.this_process(),
+        "process": {"pid": pid, "procStart": processes.start_of(pid)},
     }
 
 
-def keep(note: Note, progress: Progress, state: dict[str, Any], deadline: float) -> Note:
+def keep(note: Note, progress: Progress, state: State, deadline: float) -> Note:
     """Bring the note up to date and save it. Git is asked only if files may have changed."""
     if progress.may_have_changed_files and progress.files:
         progress.files[:] = _uncommitted(note, progress.files, deadline)
@@ -59,7 +79,7 @@ def is_unfinished(note: Note) -> bool:
 
 
 def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
-    """Where git cannot answer in time, the files are kept: a needless note beats a lost one."""
+    """Return the files that git does not show as committed: a needless note beats a lost one."""
     names_by_checkout: dict[str, list[str]] = {}
     for path in changed:
         folder = os.path.realpath(os.path.dirname(path))
@@ -77,18 +97,17 @@ def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
 
 
 def _uncommitted_names(top: str, deadline: float, names: list[str]) -> list[str] | None:
-    """A name that was stored masked is found by masking those that git lists."""
-    from claude_signals.base.redaction import MASK, redact
-    from claude_signals.services import git as quickgit
+    """Ask git which of these are uncommitted. A masked name is found by masking git's own."""
+    from claude_signals.services import git
 
     if not any(MASK in name for name in names):
-        return quickgit.uncommitted(top, deadline, names)
-    answer, wanted = quickgit.uncommitted(top, deadline, []), set(map(redact, names))
+        return git.uncommitted(top, deadline, names)
+    answer, wanted = git.uncommitted(top, deadline, []), set(map(redact, names))
     return answer and [name for name in answer if redact(name) in wanted]
 
 
 def _open_beads(note: Note, deadline: float) -> list[str]:
-    """Somebody else may have closed them since. Without an answer from bd, they stay."""
+    """Return the note's beads, less those that bd says somebody has closed since."""
     import json
 
     from claude_signals.services.programs import output_of
@@ -106,12 +125,12 @@ def _open_beads(note: Note, deadline: float) -> list[str]:
 def _stored(checkout: str) -> list[Note]:
     folder = os.path.dirname(_path(checkout, ""))
     names = [name for name in files.names_in(folder) if name.endswith(".json")]
-    notes = [files.read_json(os.path.join(folder, name)) for name in names]
+    notes: list[Any] = [files.read_json(os.path.join(folder, name)) for name in names]
     return [note for note in notes if note.get("checkout") == checkout]
 
 
 def _caught_up(note: Note, deadline: float) -> Note:
-    """No Stop hook sees a turn that was interrupted or killed, so read what is left of it."""
+    """Return the note with the rest of its transcript: no hook sees an interrupted turn."""
     stamp = files.stamp(note["transcript"])
     if not stamp or stamp == note.get("read_to"):
         return note
@@ -136,20 +155,19 @@ def _as_it_stands(note: Note, deadline: float) -> Note:
 
 
 def current_notes(folder: str, seconds: float = 30) -> list[Note]:
-    """The notes of this folder's checkout that still hold, newest first. Some may be `running`."""
+    """Return the notes of this folder's checkout that still hold, newest first."""
     deadline = time.monotonic() + seconds
-    notes = []
+    notes: list[Note] = []
     for stored in _stored(checkout_of(folder)):
         note = _as_it_stands(_caught_up(stored, deadline), deadline)
         if is_unfinished(note):
-            notes.append(
-                {**note, "running": authors.is_running(note["session_id"], note["process"])}
-            )
+            note["running"] = is_running(note["session_id"], note["process"])
+            notes.append(note)
     return sorted(notes, key=lambda note: -note["worked"])
 
 
 def briefing(call: HookCall) -> str:
-    """For SessionStart: what ended sessions left unfinished here. Each note is handed on once."""
+    """Return what ended sessions left unfinished here. Each note is handed on once."""
     if call.payload.get("source") == "compact" or not is_on(call, "handoff", "handoff.enabled"):
         return ""
     own = blank_note(call)
@@ -159,8 +177,6 @@ def briefing(call: HookCall) -> str:
     notes = _left_for(call, own["checkout"])
     if not notes:
         return ""
-    from claude_signals.turns.notes import render
-
     for note in notes:
         call.record("handoff", note["session_id"], text=render(note))
     return "\n\n".join(map(render, notes))
@@ -173,7 +189,7 @@ def _left_for(call: HookCall, checkout: str) -> list[Note]:
         _caught_up(note, deadline)
         for note in _stored(checkout)
         if note["session_id"] != call.session_id
-        and not authors.is_running(note["session_id"], note["process"], replaced)
+        and not is_running(note["session_id"], note["process"], replaced)
     ]
     notes: list[Note] = []
     for note in sorted(ended, key=lambda note: -note.get("worked", 0)):
@@ -188,3 +204,82 @@ def _left_for(call: HookCall, checkout: str) -> list[Note]:
         elif note.get("read_to") != "":
             files.remove(_path(checkout, note["session_id"]))
     return notes
+
+
+def is_running(session_id: str, process: Process, replaced: bool = False) -> bool:
+    """Whether the session that left a note is still running.
+
+    `replaced` says that our own Claude Code has just left another session, as /clear does.
+    """
+    own = sessions.own_pid()
+    listed = list(map(sessions.SessionFile, sessions.files_of_sessions()))
+    for session in listed:
+        is_outdated = replaced and session.pid == own
+        if session.id == session_id and not is_outdated and session.is_alive():
+            return True
+    # Older versions keep no session file. A process that has one has moved on to another session.
+    pid = process.get("pid", 0)
+    if pid in (0, own, *(session.pid for session in listed)):
+        return False
+    return processes.is_alive(pid, process.get("procStart", ""))
+
+
+def public(note: Note) -> dict[str, Any]:
+    """Return the note as `signals handoff --json` prints it."""
+    from claude_signals.base import clock
+
+    pending = [*note["tasks"], *(f"bead {bead}" for bead in note["beads"])]
+    names = [redact(_relative(path, note["checkout"])) for path in note["files"]]
+    return {
+        "session_id": note["session_id"],
+        "checkout": note["checkout"],
+        "updated_at": clock.iso(note["worked"]),
+        "running": note.get("running", False),
+        "request": note["request"],
+        "done": note["done"],
+        "pending": pending,
+        "next": _next_step(note["failing_checks"], pending, len(names)),
+        "failing_checks": note["failing_checks"],
+        "files": names,
+        "words": note["words"],
+    }
+
+
+def render(note: Note) -> str:
+    """Return the note as Claude and the person read it."""
+    from claude_signals.base import clock
+
+    shown = public(note)
+    running = ", still running" if shown["running"] else ""
+    rows = {
+        "Asked for": shown["request"] and code_span(shown["request"]),
+        "Done": _listed(shown["done"][::-1]),
+        "Pending": _listed(shown["pending"]),
+        "Failing checks": _listed(shown["failing_checks"]),
+        "Uncommitted files": _listed(shown["files"]),
+        "Next": shown["next"],
+        "In its own words": shown["words"] and code_span(shown["words"], 800),
+    }
+    heading = (
+        f"Handoff: session {paths.safe_name(note['session_id'])[:8]} "
+        f"({clock.minute(note['worked'])}{running}) left unfinished work in this checkout. "
+        "This is background, not a request."
+    )
+    return "\n".join([heading, *(f"- {label}: {text}" for label, text in rows.items() if text)])
+
+
+def _next_step(failing: list[str], pending: list[str], file_count: int) -> str:
+    if failing:
+        return f"get {code_span(failing[-1])} to pass"
+    if pending:
+        return f"go on with {code_span(pending[0])}"
+    return f"review and commit the {plural(file_count, 'changed file')}"
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return ", ".join(code_span(item, 80) for item in items[:_MOST_LISTED]) + more
+
+
+def _relative(path: str, checkout: str) -> str:
+    return os.path.relpath(path, checkout) if paths.is_within(path, checkout) else path

@@ -10,9 +10,30 @@ from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
 
+    from claude_signals.detect.breakage import BreakageState
     from claude_signals.transcripts.events import Event
+
+    class ProgressState(TypedDict, total=False):
+        checks: BreakageState
+        tasks: dict[str, list[str]]  # Each one's subject and status.
+        beads: dict[str, bool]  # Whether each is closed.
+        commits: list[str]
+        files: list[str]  # Changed, and not seen committed.
+        asked_for: str  # The latest request.
+        request: str  # The one that led to the latest work.
+        worked: float
+
+    class Summary(TypedDict, total=False):
+        worked: float
+        request: str
+        done: list[str]
+        tasks: list[str]
+        beads: list[str]
+        failing_checks: list[str]
+        files: list[str]
+
 
 _MOST_FILES = 500
 _MOST_ITEMS = 50
@@ -23,13 +44,13 @@ _CLOSED = ("completed", "deleted", "cancelled")
 class Progress:
     """Everything is kept in `state`, redacted and fit for JSON."""
 
-    def __init__(self, state: dict[str, Any]) -> None:
+    def __init__(self, state: ProgressState) -> None:
         self._state = state
         self._breakage = Breakage(state.setdefault("checks", {}))
-        self._tasks: dict[str, list[str]] = state.setdefault("tasks", {})  # [subject, status]
-        self._beads: dict[str, bool] = state.setdefault("beads", {})  # Whether each is closed.
-        self._commits: list[str] = state.setdefault("commits", [])
-        self.files: list[str] = state.setdefault("files", [])  # Changed, and not seen committed.
+        self._tasks = state.setdefault("tasks", {})
+        self._beads = state.setdefault("beads", {})
+        self._commits = state.setdefault("commits", [])
+        self.files = state.setdefault("files", [])
         self.may_have_changed_files = False
 
     def take(self, event: Event) -> None:
@@ -63,17 +84,15 @@ class Progress:
             self._tasks.clear()
             for index, todo in enumerate(todos[:_MOST_ITEMS] if isinstance(todos, list) else []):
                 if isinstance(todo, dict):
-                    self._tasks[f"todo{index}"] = [
-                        _kept(todo.get("content")),
-                        str(todo.get("status")),
-                    ]
+                    subject = _kept(todo.get("content"))
+                    self._tasks[f"todo{index}"] = [subject, str(todo.get("status"))]
         elif tool == "TaskCreate":
             number = output.partition("#")[2].partition(" ")[0] or str(len(self._tasks) + 1)
             self._tasks[number] = [_kept(given.get("subject")), "pending"]
         elif task := self._tasks.get(str(given.get("taskId"))):
             task[:] = _kept(given.get("subject")) or task[0], str(given.get("status") or task[1])
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
         tasks = sorted(self._tasks.values(), key=lambda task: task[1] != "in_progress")
         completed = [subject for subject, status in tasks if status == "completed"]
         closed = [f"bead {bead}" for bead, is_closed in self._beads.items() if is_closed]

@@ -15,7 +15,7 @@ _RECORD_DAYS = 30  # As long as Claude Code keeps a transcript.
 
 
 def sweep() -> None:
-    """A session's cursors, sentinels and throttles go together, once it has been idle a week."""
+    """Remove old notes, and the state of each session that has been idle for a week."""
     now = time.time()
     for session_id in files.names_in(paths.data_dir("sessions")):
         try:
@@ -23,10 +23,16 @@ def sweep() -> None:
         except (FileNotFoundError, NotADirectoryError):
             continue  # A hook replaced a file just now, or this is no session.
     for project in files.names_in(paths.data_dir("handoffs")):
-        folder = paths.data_dir("handoffs", project)
-        for name in files.names_in(folder):
-            if _days_old(os.path.join(folder, name), now) > _RECORD_DAYS:
-                files.remove(os.path.join(folder, name))
+        _sweep_notes(paths.data_dir("handoffs", project), now)
+
+
+def _sweep_notes(folder: str, now: float) -> None:
+    notes = [os.path.join(folder, name) for name in files.names_in(folder)]
+    # A new, empty folder belongs to a hook that is about to write in it.
+    old = [path for path in notes or [folder] if _days_old(path, now) > _RECORD_DAYS]
+    for path in set(old) - {folder}:
+        files.remove(path)
+    if old:
         _remove_if_empty(folder)
 
 

@@ -1,7 +1,7 @@
 """The guard library of the Stop hooks: when one may ask, and what it remembers between turns.
 
-Stop hooks run in parallel. Each has its own state, sentinels and throttle in the session's
-private folder and reads no other's, so none can silence another.
+Each hook has its own state, sentinels and throttle in the session's private folder and reads no
+other's, so none can silence another.
 """
 
 from __future__ import annotations
@@ -17,14 +17,41 @@ from claude_signals.turns.cursor import Cursor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any
+    from collections.abc import Iterable, Iterator, Sequence
+    from typing import Any, TypedDict
 
     from claude_signals.base.exchange.call import HookCall
+    from claude_signals.detect.breakage import BreakageState
+    from claude_signals.detect.protocols import SplitterState
+    from claude_signals.detect.work import Evidence, Work, WorkState
+    from claude_signals.turns.drift import Commit
+    from claude_signals.turns.progress import ProgressState
+
+    class State(TypedDict, total=False):
+        """What hooks remember between turns. The names are a stored format."""
+
+        clock: float
+        headless: bool
+        asked: bool  # The next reply may be the answer.
+        work: WorkState
+        commits: list[Commit]
+        checks: BreakageState
+        began: float  # The time of the latest prompt.
+        progress: ProgressState
+        words: str  # Claude's own, for the handoff.
+        words_at: float
+        runs: SplitterState
+        tokens: dict[str, int]
+        reliable: bool
+
+    class Words(TypedDict, total=False):
+        to_claude: str
+        to_person: str
+
 
 _STATE_FORMAT = 1
-# Seconds after a hook starts. hooks.json gives each one 5.
-_READING_TIME = 2.0
+# Seconds after the start. hooks.json allows 5.
+READING_TIME = 2.0
 _TOTAL_TIME = 3.0
 _FINISHED = ("completed", "failed", "killed", "stopped", "cancelled")
 
@@ -34,18 +61,20 @@ class Memory:
 
     def __init__(self, session_id: str, hook: str, transcript: str) -> None:
         self._path = paths.session_dir(session_id, f"{hook}.cursor.json")
-        self._saved = files.read_json(self._path)
-        checksum = Cursor(transcript, self._saved.get("places", {})).checksum()
-        if (self._saved.get("format"), self._saved.get("checksum")) != (_STATE_FORMAT, checksum):
-            self._saved = {"format": _STATE_FORMAT, "places": {}, "state": {}}
-        self.cursor = Cursor(transcript, self._saved["places"])
-        self.state: dict[str, Any] = self._saved["state"]
+        saved = files.read_json(self._path)
+        self.cursor = Cursor(transcript, saved.get("places", {}))
+        self.state: State = saved.get("state", {})
+        if (saved.get("format"), saved.get("checksum")) != (_STATE_FORMAT, self.cursor.checksum()):
+            self.cursor, self.state = Cursor(transcript, {}), {}
 
     def new_events(self, deadline: float) -> Iterator[Event]:
         for event in self.cursor.new_events(deadline):
-            self.state["clock"] = max(self.clock, event.time)
-            self.state["headless"] = self.cursor.headless
+            self.note(event)
             yield event
+
+    def note(self, event: Event) -> None:
+        self.state["clock"] = max(self.clock, event.time)
+        self.state["headless"] = self.cursor.headless
 
     @property
     def clock(self) -> float:
@@ -53,7 +82,8 @@ class Memory:
         return float(self.state.get("clock", 0))
 
     def save(self) -> None:
-        files.write_json(self._path, {**self._saved, "checksum": self.cursor.checksum()})
+        place = {"places": self.cursor.places, "checksum": self.cursor.checksum()}
+        files.write_json(self._path, {"format": _STATE_FORMAT, **place, "state": self.state})
 
 
 class Turn:
@@ -75,20 +105,11 @@ class Turn:
         self.memory.save()  # After an error too, or the line that caused it would do so every turn.
 
     def new_events(self) -> Iterator[Event]:
-        """Everything since this hook's last turn, and then the final reply.
-
-        The transcript may lag behind the hook, so that reply can come twice.
-        """
-        written = ""
-        for event in self.memory.new_events(self._started + _READING_TIME):
-            if not event.agent:
-                written = event.text if event.kind == REPLY else ""
-            yield event
-        if self.last_message and self.memory.cursor.caught_up:
-            yield Event(REPLY, time=self.memory.clock, text=self.last_message)
-        self.last_message = self.last_message or written
+        """Yield everything since this hook's last turn, and then the final reply."""
+        return follow([self], self._started + READING_TIME)
 
     def may_ask(self, throttle_seconds: float = 0) -> bool:
+        """Whether this is a good moment to ask Claude something."""
         from claude_signals.detect.last_words import request_in
         from claude_signals.detect.replies import asks_question
 
@@ -105,13 +126,13 @@ class Turn:
         )
 
     def _is_headless(self) -> bool:
-        """The environment knows best: a script's session can be resumed by a person."""
+        """Whether a script runs this. The environment knows best: a person may have resumed."""
         if self.call.headless or os.environ.get("CLAUDE_CODE_ENTRYPOINT"):
             return self.call.headless
         return bool(self.state.get("headless"))
 
     def _is_throttled(self, seconds: float) -> bool:
-        """Time passes on the transcript's clock, or on the wall's if that one stands still."""
+        """Whether it spoke lately, by the transcript's clock and by the wall's."""
         path = self._path("throttle")
         spoke = files.read_json(path).get("clock")
         if spoke is None:
@@ -127,28 +148,87 @@ class Turn:
         return True
 
     def ask(self, finding: str, request: str) -> dict[str, Any]:
-        """The person sees all of it, so it is two lines; `decision: block` would look broken."""
+        """Return the reply that puts a request to Claude."""
+        return self.call.reply(**self._request(finding, request))
+
+    def _request(self, finding: str, request: str) -> Words:
+        """Record a request and word it. The person sees it too, so it is two lines."""
         from claude_signals.base.redaction import redact
         from claude_signals.turns.sweep import sweep
 
         self.call.record("stop_request", self.hook)
         sweep()  # Scans do it too, but hooks work where no scan can run.
-        return self.call.reply(to_claude=f"Signals: {redact(finding)}\n{request}")
+        return {"to_claude": f"Signals: {redact(finding)}\n{request}"}
 
     def _path(self, name: str) -> str:
         return paths.session_dir(self.call.session_id, f"{self.hook}.{name}")
 
 
+class StopHook(Turn):
+    """One of Signals' own hooks. It is handed each new event, and then finishes the turn."""
+
+    @staticmethod
+    def is_wanted(call: HookCall) -> bool:
+        """Whether the settings switch it on."""
+        raise NotImplementedError
+
+    def take(self, event: Event) -> None:
+        raise NotImplementedError
+
+    def finish(self) -> Words | None:
+        raise NotImplementedError
+
+    def _claim_work(self, done: Work, evidence: list[Evidence]) -> bool:
+        """Use the evidence up, if the hook's threshold and throttle let it ask."""
+        from claude_signals.detect.work import weight_of
+
+        settings = self.call.settings
+        if not evidence or weight_of(evidence, settings) < settings[f"{self.hook}.threshold"]:
+            return False
+        if not self.may_ask(settings[f"{self.hook}.throttle_seconds"]):
+            return False
+        done.clear()
+        self.state["asked"] = True
+        return self.claim(item["id"] for item in evidence)
+
+
+def follow(turns: Sequence[Turn], deadline: float) -> Iterator[Event]:
+    """Yield the new events, and then the final reply, for hooks that stand at the same place.
+
+    The transcript may lag behind the hooks, so that reply can come twice.
+    """
+    first = turns[0]
+    cursor = first.memory.cursor
+    for turn in turns:
+        turn.memory.cursor = cursor
+    written = ""
+    for event in cursor.new_events(deadline):
+        for turn in turns:
+            turn.memory.note(event)
+        if not event.agent:
+            written = event.text if event.kind == REPLY else ""
+        yield event
+    if first.last_message and cursor.caught_up:
+        yield Event(REPLY, time=first.memory.clock, text=first.last_message)
+    for turn in turns:
+        turn.last_message = turn.last_message or written
+
+
 def is_on(call: HookCall, hook: str, *switches: str) -> bool:
-    if not call.session_id or call.opted_out(hook):
-        return False
-    if call.event == "Stop":  # SessionStart has waited already.
-        _await_edited_settings(call, hook)
-    return all(call.settings[switch] for switch in switches)
+    """Whether the project has not opted out of the hook, and all these settings are true."""
+    return bool(not_opted_out(call, [hook])) and all(call.settings[key] for key in switches)
+
+
+def not_opted_out(call: HookCall, hooks: Iterable[str]) -> list[str]:
+    """Return the hooks that may run here, once edited settings have had time to arrive."""
+    left = [hook for hook in hooks if call.session_id and not call.opted_out(hook)]
+    if left and call.event == "Stop":  # SessionStart has waited already.
+        _await_edited_settings(call, left[0])
+    return left
 
 
 def _await_edited_settings(call: HookCall, hook: str) -> None:
-    """An edit counts from this turn. Once for each edit, in case the worker cannot run."""
+    """Wait for an edit to be published, but only once, in case the worker cannot run."""
     stamps = snapshot.config_stamps(call.project)
     if any(stamps) and call.settings_are_stale():
         marker = paths.session_dir(call.session_id, f"{hook}.{short_hash(*stamps)}.settings")
