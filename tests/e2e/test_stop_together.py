@@ -21,7 +21,7 @@ def live(home):
     """A turn about which heal, compound and drift all have something to ask."""
     home.repository({"app.py": "TOTAL = 2\n"})
     home.env["INTERWATCH_ROOT"] = str(home.bin)
-    live = Live(home).fails().reply("The root cause was rounding before summing.")
+    live = Live(home).edit("app.py").fails().reply("The root cause was rounding before summing.")
     return live.edit("app.py").passes().commits().writes("app.py").fails()
 
 
@@ -89,7 +89,7 @@ def test_a_git_status_that_hangs_costs_neither_the_note_nor_the_drift_check(home
 
 def test_an_update_in_mid_session_asks_nothing_twice_and_keeps_the_answer(home, live):
     release = Release(home)
-    said = [release.exec(f"hooks/stop-{hook}.sh", stdin=stdin_of(live)).stdout for hook in HOOKS]
+    said = [release.exec(f"hooks/stop-{hook}.sh", stdin=stdin_of(live)) for hook in HOOKS]
     assert asked_in("".join(said)) == REQUESTS
     answer = live.payload(last_assistant_message="LESSON: Round once.", stop_hook_active=True)
     (reply,) = home.hook("Stop", **answer)
