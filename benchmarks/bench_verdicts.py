@@ -10,9 +10,11 @@ import statistics
 from collections.abc import Iterator
 from itertools import compress, count, islice
 
-from claude_signals.detect.findings import RECURRING_ERROR, Occurrence, Remedy
+from msgspec.structs import replace
+
+from claude_signals.detect.command_error.state import LessonState
+from claude_signals.detect.findings import FailedCommand, Occurrence, Remedy
 from claude_signals.lessons.lesson import ACTIVE
-from claude_signals.lessons.standing import LessonState
 from claude_signals.patterns import significance
 from claude_signals.patterns.significance import FIXED, IMPROVED
 from claude_signals.shell.messages import MISSING_PROGRAM
@@ -22,15 +24,24 @@ RARE_AND_LONG = ((0.005, 300), (0.01, 300), (0.02, 300), (0.05, 300), (0.01, 100
 SMALL_PATTERNS = ((5, 5), (3, 3), (2, 2), (3, 5), (5, 20), (2, 5), (2, 10))
 SESSIONS_BEFORE = 40
 SESSIONS_AFTER = 100
-_REMEDY = Remedy("python run.py", "python3 run.py", "use `python3`", "python3")
+_REMEDY = Remedy("python run.py", "python3 run.py", "use `python3`", "program", "python3")
+_FAILURE = FailedCommand(kind=MISSING_PROGRAM, command="python run.py", signature="python")
+_HIT = Occurrence(
+    type="recurring_error",
+    severity="medium",
+    subject="",
+    context="",
+    sample="",
+    time=0.0,
+    indices=[],
+    uuids=[],
+)
 _REMEDY_IS_FOUND = 0.8
 
 
 def _hit(session: int, chance: random.Random) -> Occurrence:
-    occurrence = Occurrence(RECURRING_ERROR, "medium", "no python", "", "", 0.0, [], [])
-    occurrence.session_id = str(session)
-    occurrence.remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
-    return occurrence
+    remedy = _REMEDY if chance.random() < _REMEDY_IS_FOUND else None
+    return replace(_HIT, session_id=str(session), failure=replace(_FAILURE, remedy=remedy))
 
 
 def _draw(rate: float, sessions: int, chance: random.Random) -> list[bool]:
@@ -41,10 +52,10 @@ def picked_histories(rate: float, at_once: bool, chance: random.Random) -> Itera
     """Those that activate: live, and fixed `at_once`, or in the history that a first scan finds."""
     while True:
         outcomes = _draw(rate, SESSIONS_BEFORE, chance)
-        standing = LessonState(MISSING_PROGRAM, "", set())
+        state = LessonState(MISSING_PROGRAM, "", set())
         for session in compress(count(), outcomes):
-            standing.see_hit(_hit(session, chance))
-            if standing.status == ACTIVE:
+            state.record_hit(_hit(session, chance))
+            if state.status == ACTIVE:
                 yield outcomes[: session + 1] if at_once else outcomes
                 break
 

@@ -76,7 +76,7 @@ def test_a_merge_of_any_kind_starts_the_verdict_when_it_happened(home, store, ma
 
     verdict = scanned_patterns()[0].verdict
 
-    assert (verdict["by"], verdict["since"]) == ("merge", clock.iso(merged_at))
+    assert (verdict.by, verdict.since) == ("merge", clock.iso(merged_at))
     assert fixes.acceptance(store).rate == 1
     assert fixes.acceptance(store).seconds_to_merge == pytest.approx(merged_at - made.time)
 

@@ -7,12 +7,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 from claude_signals.actions import tickets
 from claude_signals.base import clock
 from claude_signals.base.settings import config
 from claude_signals.jobs import pipeline
 from claude_signals.patterns import catalog
+from claude_signals.patterns.pattern import Verdict
+from claude_signals.patterns.significance import Tally
 from claude_signals.store.store import open_store
 from support.fixing import clean
 from support.home import DAY
@@ -39,10 +42,11 @@ def file_all(home, dry_run=False, status="", fix=1):
     """With a `status`, every pattern has that verdict on its fix of that number."""
     patterns = scan(home)
     with open_store() as store:
-        for pattern in patterns if status else []:
-            pattern.verdict = {"status": status, "since": f"2026-01-0{fix}T00:00:00+00:00"}
         if status:
-            catalog.save(store, patterns[0].project, patterns)
+            since = f"2026-01-0{fix}T00:00:00+00:00"
+            verdict = Verdict(status=status, before=Tally(), after=Tally(), since=since, by="merge")
+            judged = [replace(pattern, verdict=verdict) for pattern in patterns]
+            catalog.save(store, patterns[0].project, judged)
         return tickets.file_all(store, config.load(), dry_run)
 
 
@@ -387,8 +391,8 @@ def test_a_ticket_holds_no_markup_mention_secret_or_home_folder(home, github):
     fail(home, 2, 1)
     with open_store() as store:
         (pattern,) = scan(home)
-        pattern.error = error
-        pattern.suggested_fix = "Edit lib/@scope/[a](b).md:3: use ``a`b`` not `@c, <b>x</b>"
+        fix = "Edit lib/@scope/[a](b).md:3: use ``a`b`` not `@c, <b>x</b>"
+        pattern = replace(pattern, example=error, fix=fix)
         catalog.save(store, pattern.project, [pattern])
         tickets.file_all(store, config.load(), dry_run=False)
     body = github.issues[0]["body"].rpartition("\n")[0]

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from msgspec.structs import astuple
 
 from claude_signals.base import clock
 from claude_signals.base.exchange import announcements
@@ -21,7 +22,7 @@ def name(home):
 
 def verdict():
     found = scanned_patterns()[0].verdict
-    return found["status"], *(tuple(found[part].values()) for part in ("before", "after"))
+    return found.status, astuple(found.before), astuple(found.after)
 
 
 def go_on(home, kind, minutes):
@@ -96,7 +97,7 @@ def test_the_briefed_session_is_the_first_after_a_lesson(home, name):
     home.told("SessionStart", source="startup", session_id="next")
     home.wait_for_worker()
     assert verdict() == ("too_early", (6, 6), (0, 1))
-    assert scanned_patterns()[0].verdict["by"] == "lesson"
+    assert scanned_patterns()[0].verdict.by == "lesson"
 
 
 @pytest.mark.parametrize("channel", ["hint", "briefing"])

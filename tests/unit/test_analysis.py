@@ -2,6 +2,7 @@ import sys
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings import config
@@ -108,7 +109,9 @@ def test_prompts_fit_the_context_in_any_script(home, server):
     analyse()
     with open_store() as store:
         (pattern,) = catalog.load(store)
-    pattern.description = pattern.command = pattern.error = pattern.remedy.worked = "😀{}" * 3000
+    long = "😀{}" * 3000
+    remedy = replace(pattern.remedy, change=long)
+    pattern = replace(pattern, title=long, command=long, example=long, remedy=remedy)
     for number, occurrence in enumerate(pattern.occurrences):
         occurrence.sample = f"{number}" + "語" * 5000
 

@@ -24,7 +24,7 @@ def test_a_response_and_its_call_count_once_with_or_without_a_request_id(request
     written_again(made)
     made.prompt([{"type": "tool_result", "tool_use_id": "toolu_1", "content": "a"}])
     facets = analysed(made.reply("One file.", tokens=5)).facets
-    assert (facets["output_tokens"], facets["tool_calls"]) == (75, 1)
+    assert (facets.output_tokens, facets.tool_calls) == (75, 1)
 
 
 @pytest.mark.parametrize("choice", ["1", "2.", "b", "no", "No."])
@@ -57,7 +57,7 @@ def test_an_error_that_no_hook_sees_is_read_from_the_transcript():
     refusal = "<tool_use_error>File has not been read yet.</tool_use_error>"
     made = transcript().tool("Edit", {"file_path": "a.py"}, refusal, error=True)
     *_, edit = Reader().read(made.records)
-    assert (edit.status, analysed(made).facets["tool_errors"]) == (events.ERROR, 1)
+    assert (edit.status, analysed(made).facets.tool_errors) == (events.ERROR, 1)
 
 
 def test_a_file_that_was_read_is_no_error_and_no_remedy_for_a_missing_one():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from claude_signals.detect import wording
+from claude_signals.detect import prompts
 from support.analysis import analysed, transcript
 
 FAILING = "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed in 0.1s"
@@ -81,7 +81,7 @@ def test_abandon_signal_and_outcomes():
         "errored": transcript().bash("ls").api_error(),
     }
     for outcome, made in outcomes.items():
-        assert analysed(made).facets["outcome"] == outcome
+        assert analysed(made).facets.outcome == outcome
     assert signals(outcomes["abandoned"]) == ["abandon_signal"]
     assert signals(failed().wait(600).reply("Here is why.")) == []
 
@@ -140,7 +140,7 @@ def test_not_corrections(text):
     ],
 )
 def test_lasting_rules(text, rule):
-    assert wording.lasting_rule(text) == rule
+    assert prompts.lasting_rule(text) == rule
 
 
 def test_a_headless_run_has_no_signals_about_the_person():

@@ -54,9 +54,9 @@ def test_the_statuses_that_a_fix_goes_through(before, after, expected):
 
 
 def test_a_long_healthy_past_does_not_dilute_new_trouble():
-    assert baseline(outcomes("." * 100 + "xxxx")) == (4, 4)
-    assert baseline(outcomes("." * 30 + "x......x")) == (2, 38)
-    assert baseline(outcomes("...." + "x" * 16)) == (16, 20)
+    assert baseline(outcomes("." * 100 + "xxxx")) == Tally(4, 4)
+    assert baseline(outcomes("." * 30 + "x......x")) == Tally(2, 38)
+    assert baseline(outcomes("...." + "x" * 16)) == Tally(16, 20)
 
 
 @pytest.mark.parametrize("at_once", [True, False])

@@ -39,6 +39,12 @@ def project_of(folder: str) -> str:
     return _main_checkout(checkout) if checkout else folder
 
 
+def project_at(path: str = ".") -> str:
+    """The project of a path as a person types it. One from a Windows transcript stays as it is."""
+    is_windows = path[1:3] in (":\\", ":/")
+    return project_of(path if is_windows else os.path.abspath(os.path.expanduser(path)))
+
+
 def _without_worktree(folder: str) -> str:
     for marker in _WORKTREE_FOLDERS:
         if marker in folder:

@@ -8,8 +8,9 @@ import sys
 import click
 import msgspec
 
+from claude_signals.base.projects import project_at
 from claude_signals.cli.output import json_option, print_json, say
-from claude_signals.cli.reports import project_at, restoring, scanned
+from claude_signals.cli.reports import restoring, scanned
 
 
 @click.command("status")

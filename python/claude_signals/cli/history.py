@@ -9,24 +9,23 @@ from collections import Counter
 
 import click
 
+from claude_signals.api import SessionRecord
 from claude_signals.base import clock, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
+from claude_signals.base.projects import project_at
 from claude_signals.base.text import plural
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import (
     Window,
     changing,
     load_config,
-    project_at,
     scan_now,
-    scanned,
+    up_to_date,
     window_options,
 )
-from claude_signals.detect.findings import Session
 from claude_signals.jobs import pipeline
-from claude_signals.store import exports
-from claude_signals.store.store import Store, open_store
+from claude_signals.store.store import Store
 
 
 @click.command()
@@ -37,23 +36,16 @@ from claude_signals.store.store import Store, open_store
 @json_option
 def scan(places: tuple[str, ...], repair: bool, as_json: bool) -> None:
     """Read new history, or the given transcripts and folders."""
-    for place in places:
-        if not os.path.exists(place):
-            raise SignalsError(f"{place}: no such file or folder. Name a transcript or its folder.")
     if repair and (message := pipeline.repair_database()):
         warn(message)
-    intake = scan_now(load_config(), places or None)
-    with open_store() as store:
-        totals = {"sessions": sum(store.projects().values()), "patterns": len(store.pattern_ids())}
-    counts = {"files": intake.files, "files_read": intake.files_read, "bad_lines": intake.bad_lines}
+    done = scan_now(load_config(), places)
     if as_json:
-        print_json({**counts, **totals, "problems": intake.problems})
+        print_json(done)
         return
-    skipped = f" Skipped {plural(intake.bad_lines, 'damaged line')}." if intake.bad_lines else ""
+    skipped = f" Skipped {plural(done.bad_lines, 'damaged line')}." if done.bad_lines else ""
     say(
-        f"Read {intake.files_read:,} of {plural(intake.files, 'file')}.{skipped}"
-        f" Signals knows {plural(totals['sessions'], 'session')}"
-        f" and {plural(totals['patterns'], 'pattern')}."
+        f"Read {done.files_read:,} of {plural(done.files, 'file')}.{skipped} Signals knows"
+        f" {plural(done.sessions, 'session')} and {plural(done.patterns, 'pattern')}."
     )
 
 
@@ -62,25 +54,32 @@ def scan(places: tuple[str, ...], repair: bool, as_json: bool) -> None:
 @json_option
 def sessions(window: Window, as_json: bool) -> None:
     """List sessions with their signals."""
-    with scanned() as (store, config):
-        found = store.sessions(window.project, window.since(config))
-        if as_json:
-            print_json(exports.records_of(found, config))
-        elif found:
-            columns = ("Ended", "Session", "Project", "Calls", "Outcome", "Signals")
-            print_table(columns, map(_row, found))
-        else:
-            say(window.nothing_found(store, "sessions"))
+    signals = up_to_date()
+    found = signals.sessions(window.project, window.last_days(signals.config))
+    if as_json:
+        print_json(found)
+    elif found:
+        columns = ("Ended", "Session", "Project", "Calls", "Outcome", "Signals")
+        print_table(columns, map(_row, found))
+    else:
+        say(window.nothing_found("sessions"))
 
 
-def _row(session: Session) -> tuple[object, ...]:
-    counts = Counter(occurrence.type for occurrence in session.friction())
+def _row(session: SessionRecord) -> tuple[object, ...]:
+    counts = Counter(signal.type for signal in session.signals)
     signals = ", ".join(
         kind if count == 1 else f"{kind} ×{count}" for kind, count in counts.items()
     )
     place = projects.name_of(session.project)
-    calls, outcome = session.facets["tool_calls"], session.facets["outcome"]
-    return clock.minute(session.ended), session.id[:8], place, calls, outcome, signals
+    calls, outcome = session.facets.tool_calls, session.facets.outcome
+    return (
+        clock.minute(clock.parse(session.timestamp)),
+        session.session_id[:8],
+        place,
+        calls,
+        outcome,
+        signals,
+    )
 
 
 @click.command()

@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from claude_signals.base.install import invocation
+from claude_signals.base.projects import project_at
 from claude_signals.base.text import plural
 from claude_signals.cli.output import json_option, print_json, say, warn
-from claude_signals.cli.reports import changing, project_at
+from claude_signals.cli.reports import changing
 from claude_signals.lessons.imports.target import ImportReport, Target
 
 

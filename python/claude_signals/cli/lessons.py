@@ -8,18 +8,21 @@ import sys
 from typing import Any
 
 import click
+import msgspec
 
 from claude_signals.base import instructions, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
+from claude_signals.base.projects import project_at
 from claude_signals.base.text import one_line
 from claude_signals.cli.imports import import_group
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
-from claude_signals.cli.reports import Window, changing, project_at, scanned, window_options
+from claude_signals.cli.reports import Window, changing, scanned, up_to_date, window_options
 from claude_signals.lessons import backtest as backtesting
 from claude_signals.lessons import codify as codifying
 from claude_signals.lessons import failed_checks, library, manage
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, PHASES, STATUSES, TYPES
+from claude_signals.store.store import open_store
 
 _MOST_CHECKS_SHOWN = 30
 
@@ -33,13 +36,11 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
     """List lessons, or activate, edit, forget, guard, codify or import them."""
     if click.get_current_context().invoked_subcommand:
         return
-    with scanned() as (store, config):
-        shelf = library.read(store)
-        entries = [
-            {**vars(lesson), "path": shelf.paths[lesson.id]}
-            for lesson in library.visible(store, shelf, window.project)
-            if kind in (None, lesson.type)
-        ]
+    signals = up_to_date()
+    found = [one for one in signals.lessons(window.project) if kind in (None, one.type)]
+    entries = msgspec.to_builtins(found)
+    with open_store() as store:
+        shelf, config = library.read(store), signals.config
         if kind == "ci_failure":
             since = window.since(config) if window.days else 0.0
             checks = failed_checks.listed(store, config, window.project, since)
@@ -172,13 +173,14 @@ def learn(
 ) -> None:
     """Record a lesson for this project. With - as TEXT, read it from stdin."""
     text = sys.stdin.read() if words == ("-",) else " ".join(words)
-    project = "" if everywhere else project_at(place)
-    with changing() as (store, config):
-        lesson = manage.learn(store, config, project, text, tags, files, phase or "")
+    lesson = up_to_date().learn(
+        text, place, everywhere=everywhere, tags=tags, files=files, phase=phase or ""
+    )
     if as_json:
-        print_json(vars(lesson))
+        print_json(lesson)
         return
-    say(f"Learned {lesson.id} for {projects.name_of(project) if project else 'every project'}.")
+    where = "every project" if everywhere else projects.name_of(lesson.project)
+    say(f"Learned {lesson.id} for {where}.")
     say(f"To undo: {invocation.command(f'lessons forget {lesson.id}')}")
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 import click
+import msgspec
 
 from claude_signals.base.redaction import redact, redact_all
 from claude_signals.base.text import printable
@@ -27,7 +28,7 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(redact_all(value), indent=2))
+    click.echo(json.dumps(redact_all(msgspec.to_builtins(value)), indent=2))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,9 +7,16 @@ import click
 from claude_signals.base import projects
 from claude_signals.base.install import invocation
 from claude_signals.cli.output import json_option, print_json, print_table, say
-from claude_signals.cli.reports import Window, changing, restoring, scanned, window_options
+from claude_signals.cli.reports import (
+    Window,
+    changing,
+    restoring,
+    scanned,
+    up_to_date,
+    window_options,
+)
 from claude_signals.patterns import catalog
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import PatternRecord
 
 
 @click.command()
@@ -18,36 +25,37 @@ from claude_signals.patterns.pattern import Pattern
 @json_option
 def patterns(window: Window, muted: bool, as_json: bool) -> None:
     """List what recurs, most worth fixing first."""
-    with scanned() as (store, config):
-        since = 0.0 if muted else window.since(config)
-        found = catalog.load(store, window.project, since, with_muted=True)
-        found = [pattern for pattern in found if pattern.muted == muted]
-        if as_json:
-            print_json([pattern.public() for pattern in found])
-        elif found:
-            print_table(("Id", "Severity", "Sessions", "Project", "Pattern"), map(_row, found))
-        else:
-            say("Nothing is muted." if muted else window.nothing_found(store, "patterns"))
+    signals = up_to_date()
+    days = None if muted else window.last_days(signals.config)
+    found = signals.patterns(window.project, days, muted)
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table(("Id", "Severity", "Sessions", "Project", "Pattern"), map(_row, found))
+    else:
+        say("Nothing is muted." if muted else window.nothing_found("patterns"))
 
 
-def _row(pattern: Pattern) -> tuple[str, ...]:
+def _row(pattern: PatternRecord) -> tuple[str, ...]:
     words = pattern.description
-    words += f" → {pattern.safe_remedy.change}" if pattern.safe_remedy else ""
-    words += f" [{pattern.status.replace('_', ' ')}]" if pattern.status else ""
+    if pattern.remedy and not pattern.remedy_held_because:
+        words += f" → {pattern.remedy.change}"
+    if pattern.verdict:
+        words += f" [{pattern.verdict.status.replace('_', ' ')}]"
     share = f"{pattern.frequency} of {pattern.total_sessions}"
     return pattern.id, pattern.severity, share, projects.name_of(pattern.project), words
 
 
-@click.command()
+@click.command("show")
 @click.argument("given", metavar="ID")
 @json_option
 @restoring
-def show(given: str, as_json: bool) -> None:
+def show_command(given: str, as_json: bool) -> None:
     """Show a pattern's or a lesson's evidence in context, and its history."""
-    from claude_signals.reports import show as dossier
+    from claude_signals.reports import show
 
     with scanned() as (store, config):
-        found = dossier.of(store, config, given)
+        found = show.of(store, config, given)
     if as_json:
         print_json(found.public())
     else:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,15 +12,17 @@ from typing import Any, TypeVar
 
 import click
 
-from claude_signals.base import clock, projects
+from claude_signals.api import ScanRecord, Signals
+from claude_signals.base import clock
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange.announcements import withdraw
 from claude_signals.base.install import invocation
+from claude_signals.base.projects import project_at
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.cli.output import warn
 from claude_signals.jobs import pipeline
-from claude_signals.jobs.ingest import Intake, Progress
+from claude_signals.jobs.ingest import Progress
 from claude_signals.store import database
 from claude_signals.store.store import Store, open_store
 
@@ -37,12 +38,16 @@ class Window:
     everything: bool = False
     project: str | None = None
 
-    def since(self, config: Config) -> float:
-        days = self.days or config["analyzer.lookback_days"]
-        return 0.0 if self.everything else clock.start_of_window(days, time.time())
+    def last_days(self, config: Config) -> int | None:
+        return None if self.everything else self.days or int(config["analyzer.lookback_days"])
 
-    def nothing_found(self, store: Store, things: str) -> str:
-        latest = store.latest_activity(self.project)
+    def since(self, config: Config) -> float:
+        days = self.last_days(config)
+        return clock.start_of_window(days, time.time()) if days else 0.0
+
+    def nothing_found(self, things: str) -> str:
+        with open_store() as store:
+            latest = store.latest_activity(self.project)
         if not latest:
             demo = invocation.command("digest --demo")
             where = f" for {self.project}" if self.project else ""
@@ -85,12 +90,6 @@ def restoring(action: Callable[..., _Result]) -> Callable[..., _Result]:
     return with_second_try
 
 
-def project_at(path: str = ".") -> str:
-    """It need not exist any more. A path from a Windows transcript stays as it is."""
-    is_windows = path[1:3] in (":\\", ":/")
-    return projects.project_of(path if is_windows else os.path.abspath(os.path.expanduser(path)))
-
-
 def load_config(project: str = "") -> Config:
     """A command never runs on settings that were not meant."""
     config = configuration.load().for_project(project)
@@ -101,13 +100,20 @@ def load_config(project: str = "") -> Config:
     return config
 
 
-def scan_now(config: Config, places: Sequence[str] | None = None) -> Intake:
+def scan_now(config: Config, places: Sequence[str] = ()) -> ScanRecord:
     with _progress_bar() as progress:
-        intake = pipeline.scan(config, places, progress)
+        done = Signals(config).scan(*places, progress=progress)
     repairs = [news for key, news in database.untold_repairs().items() if withdraw(key)]
-    for problem in dict.fromkeys((*repairs, *intake.problems)):
+    for problem in dict.fromkeys((*repairs, *done.problems)):
         warn(problem)
-    return intake
+    return done
+
+
+def up_to_date() -> Signals:
+    """The Python interface, after a scan."""
+    config = load_config()
+    scan_now(config)
+    return Signals(config)
 
 
 @contextmanager

@@ -10,9 +10,10 @@ import msgspec
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
+from claude_signals.base.projects import project_at
 from claude_signals.base.text import one_line, plural
 from claude_signals.cli.output import json_option, print_json, print_table, say
-from claude_signals.cli.reports import Window, load_config, project_at, scanned, window_options
+from claude_signals.cli.reports import Window, load_config, scanned, window_options
 from claude_signals.lessons.runs import retros, velocity
 from claude_signals.store.store import Store
 from claude_signals.turns import handoff
@@ -36,7 +37,7 @@ def retro(run_id: str, window: Window, as_json: bool) -> None:
         elif found:
             say(retros.render_all(found))
         else:
-            say(is_off or window.nothing_found(store, "substantial runs"))
+            say(is_off or window.nothing_found("substantial runs"))
 
 
 @click.command("velocity")

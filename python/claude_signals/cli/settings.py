@@ -8,10 +8,11 @@ import click
 
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
+from claude_signals.base.projects import project_at
 from claude_signals.base.settings import config
 from claude_signals.base.settings.table import SETTINGS
 from claude_signals.cli.output import json_option, print_table, say, warn
-from claude_signals.cli.reports import load_config, project_at
+from claude_signals.cli.reports import load_config
 from claude_signals.lessons.publish import publish_flags
 
 

@@ -11,10 +11,11 @@ import click
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import wakeup
 from claude_signals.base.install import invocation
+from claude_signals.base.projects import project_at
 from claude_signals.base.text import one_line, plural
 from claude_signals.cli.main import describe
 from claude_signals.cli.output import say
-from claude_signals.cli.reports import Window, changing, project_at, restoring, scanned
+from claude_signals.cli.reports import Window, changing, restoring, scanned
 from claude_signals.jobs import ingest
 from claude_signals.lessons.lesson import Lesson
 from claude_signals.store.store import open_store

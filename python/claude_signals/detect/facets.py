@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from fnmatch import fnmatch
-from typing import Any
+from typing import Literal
 
 from claude_signals.base import paths
-from claude_signals.detect.findings import Occurrence
+from claude_signals.detect import abandon_signal
+from claude_signals.detect.findings import Facets, Occurrence
 from claude_signals.detect.timeline import Timeline
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Header
@@ -50,29 +51,31 @@ def is_ignored(path: str, ignore_paths: Sequence[str]) -> bool:
 
 def facets_of(
     timeline: Timeline, header: Header, signals: list[Occurrence], ignore_paths: Sequence[str]
-) -> dict[str, Any]:
+) -> Facets:
     kinds = [event.kind for _, event in timeline.main]
     calls = [call.event for call in timeline.threads[""]]
     touched = {call.target for call in calls if call.tool in events.FILE_TOOLS}
     relative = (path.removeprefix(header.cwd) for path in touched)
     languages = {language_of(path) for path in relative if not is_ignored(path, ignore_paths)}
-    return {
-        "languages": sorted(languages - {""}),
-        "tools_used": sorted({call.tool for call in calls}),
-        "tool_failure_rate": round(min(header.tool_errors / max(header.tool_calls, 1), 1.0), 3),
-        "session_duration_min": round((header.ended - header.started) / 60, 1),
-        "total_turns": sum(map(kinds.count, events.OPENS_A_TURN)),
-        "outcome": _outcome(timeline, signals),
-        "typed_prompts": kinds.count(events.PROMPT),
-        "tool_calls": header.tool_calls,
-        "tool_errors": header.tool_errors,
-        "compactions": kinds.count(events.COMPACTION),
-        "output_tokens": header.output_tokens,
-    }
+    return Facets(
+        languages=sorted(languages - {""}),
+        tools_used=sorted({call.tool for call in calls}),
+        tool_failure_rate=round(min(header.tool_errors / max(header.tool_calls, 1), 1.0), 3),
+        session_duration_min=round((header.ended - header.started) / 60, 1),
+        total_turns=sum(map(kinds.count, events.OPENS_A_TURN)),
+        outcome=_outcome(timeline, signals),
+        typed_prompts=kinds.count(events.PROMPT),
+        tool_calls=header.tool_calls,
+        tool_errors=header.tool_errors,
+        compactions=kinds.count(events.COMPACTION),
+        output_tokens=header.output_tokens,
+    )
 
 
-def _outcome(timeline: Timeline, signals: list[Occurrence]) -> str:
-    if any(signal.type == "abandon_signal" for signal in signals):
+def _outcome(
+    timeline: Timeline, signals: list[Occurrence]
+) -> Literal["completed", "abandoned", "errored"]:
+    if any(signal.type == abandon_signal.NAME for signal in signals):
         return "abandoned"
     for _, event in reversed(timeline.main):
         if event.kind == events.END and "error" in event.target:

@@ -1,23 +1,27 @@
-"""What the detectors find in one session. All of it can be computed again from the facts."""
+"""What is found in one session. All of it can be computed again from the facts."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Optional
+from typing import Literal, Optional
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from claude_signals.base.text import code_span
 
-RECURRING_ERROR = "recurring_error"
-# Keys of remedies that depend on the moment. The last is followed by a program.
-DIRECTORY, QUOTING, DONE_FIRST = "directory", "quoting", "first "
-SEVERITIES = ("low", "medium", "high")
+Severity = Literal["low", "medium", "high"]
+SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
+# What a remedy changes. "first" is a step that is run before the command.
+Change = Literal["program", "arguments", "quoting", "omission", "directory", "setting", "first"]
 
 
-@dataclass
-class Remedy:
+class Remedy(Struct, frozen=True, omit_defaults=True):
+    """What got past a command's error."""
+
     failed: str
     worked: str
     change: str  # The difference, in words.
+    kind: Change
     key: str  # Equal for two remedies that make the same change.
     example: str = ""  # A whole command line that ran, if one is fit to quote.
     held_because: str = ""  # Why it is not taught unasked. Empty when it is known to be safe.
@@ -26,35 +30,45 @@ class Remedy:
     def in_words(self) -> str:
         return f"{self.change}, as in {code_span(self.example)}" if self.example else self.change
 
-    def public(self) -> dict[str, str]:
-        return {"failed": self.failed, "worked": self.worked, "change": self.change}
+
+class FailedCommand(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: str  # One of those in `shell.messages`.
+    command: str  # The step that failed, shortened.
+    signature: str
+    word: str = ""  # The word of the command that the error names.
+    remedy: Optional[Remedy] = None
 
 
-@dataclass
-class Occurrence:
-    """One moment of friction: a signal, or a single command or environment error."""
+class Occurrence(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One moment of friction."""
 
-    type: str
-    severity: str
+    type: str  # The name of its kind.
+    severity: Severity
     subject: (
-        str  # Occurrences of one type and subject make a pattern. For an error, its fingerprint.
+        str  # Those of one kind and subject make a pattern, unless the kind groups them itself.
     )
-    context: str
-    sample: str  # Quoted from the transcript, so never to be injected.
+    context: str  # In our own words.
+    sample: str  # Quoted from the transcript, so never to be told to Claude.
     time: float
     indices: list[int]
     uuids: list[str]
-    count: int = 1
-    calls: int = 0  # Wasted.
-    seconds: float = 0.0
     session_id: str = ""
-    kind: str = ""  # Of an error; see error_shapes.
-    command: str = ""  # The step that failed, shortened.
-    program: str = ""  # Its program and subcommand.
-    signature: str = ""
-    word: str = ""  # The word of the command that the error names.
-    remedy: Optional[Remedy] = None
-    had_remedy: bool = False  # One that the person objected to.
+    count: int = 1
+    calls: int = 0  # Wasted, like the seconds and the tokens.
+    seconds: float = 0.0
+    tokens: int = 0
+    program: str = ""  # With its subcommand, if it is about one.
+    is_signal: bool = True  # False for what is friction only if it recurs.
+    details: dict[str, str] = {}  # Whatever else its kind needs.
+    failure: Optional[FailedCommand] = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.type} {self.subject}"
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return self.failure.remedy if self.failure else None
 
     def joined_with(self, later: Occurrence) -> Occurrence:
         return replace(
@@ -64,11 +78,11 @@ class Occurrence:
             count=self.count + later.count,
             calls=self.calls + later.calls,
             seconds=self.seconds + later.seconds,
+            tokens=self.tokens + later.tokens,
         )
 
 
-@dataclass
-class CheckRun:
+class CheckRun(Struct, omit_defaults=True):
     command: str
     passed: Optional[bool]
     uuid: str
@@ -78,15 +92,14 @@ class CheckRun:
     kind: str
     # The rest is set only for a failure.
     summary: str = ""
-    failures: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+    failures: list[str] = []
+    files: list[str] = []
     closed_at: float = 0.0  # When the same check next passed in the session.
-    mended_in: list[str] = field(default_factory=list)  # The files edited until then.
+    mended_in: list[str] = []  # The files edited until then.
     flaky: bool = False
 
 
-@dataclass
-class WorkRun:
+class WorkRun(Struct, frozen=True):
     id: str  # A fork's copy of a run has the same one.
     protocol: str
     spans: list[list[float]]  # Work outside any command can come in several stretches.
@@ -111,45 +124,69 @@ class WorkRun:
         return any(start <= time <= end for start, end in self.spans)
 
 
-@dataclass
-class Session:
+class Facets(Struct, frozen=True, kw_only=True):
+    """Plain figures about a session's main thread."""
+
+    languages: list[str]
+    tools_used: list[str]
+    tool_failure_rate: float
+    session_duration_min: float
+    total_turns: int
+    outcome: Literal["completed", "abandoned", "errored"]
+    typed_prompts: int
+    tool_calls: int
+    tool_errors: int
+    compactions: int
+    output_tokens: int
+
+
+class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
     project: str
     started: float
     ended: float
     headless: bool
     version: str
-    facets: dict[str, Any]
-    signals: list[Occurrence]
-    errors: list[Occurrence]  # Each becomes a `recurring_error` signal once another session has it.
+    facets: Facets
+    occurrences: list[Occurrence]
+    chances: list[str]  # What could have gone wrong in it: see `Description.chances`.
     checks: list[CheckRun]
-    ran: list[str]  # Programs with their subcommands, and skills.
     clean: list[str]  # Signatures of the commands that ran unprepared and without an error.
     runs: list[WorkRun]
     rules: list[Occurrence]  # Prompts that state a lasting rule.
     bad_lines: int = 0
     oversized_lines: int = 0
-    recurring: list[str] = field(default_factory=list)  # Fingerprints that its project repeats.
+    recurring: list[str] = []  # The keys of the occurrences that are friction because they recur.
 
-    def drop_copies(self, copied: set[str]) -> None:
-        """Leave out the evidence that a fork copied from another session."""
-        self.signals = [one for one in self.signals if one.uuids[0] not in copied]
-        self.errors = [one for one in self.errors if one.uuids[0] not in copied]
-        self.rules = [one for one in self.rules if one.uuids[0] not in copied]
-        self.checks = [one for one in self.checks if one.uuid not in copied]
+    @property
+    def signals(self) -> list[Occurrence]:
+        return [one for one in self.occurrences if one.is_signal]
+
+    @property
+    def errors(self) -> list[Occurrence]:
+        return [one for one in self.occurrences if one.failure]
+
+    def without_copies(self, copied: set[str]) -> Session:
+        """The session without the evidence that it copied, as a fork, from another."""
+        return replace(
+            self,
+            occurrences=[one for one in self.occurrences if one.uuids[0] not in copied],
+            rules=[one for one in self.rules if one.uuids[0] not in copied],
+            checks=[one for one in self.checks if one.uuid not in copied],
+        )
 
     def anchors(self) -> set[tuple[str, float]]:
         """One transcript record for each piece of evidence, with its time."""
-        found = [(one.uuids[0], one.time) for one in (*self.signals, *self.errors, *self.rules)]
+        found = [(one.uuids[0], one.time) for one in (*self.occurrences, *self.rules)]
         found += [(one.uuid, one.time) for one in self.checks]
         return {anchor for anchor in found if anchor[0]}
 
     def friction(self) -> list[Occurrence]:
-        """The signals, with one `recurring_error` for each error that recurs."""
+        """The signals, and one occurrence for each other thing in it that recurs."""
         merged: dict[str, Occurrence] = {}
-        for error in self.errors:
-            if error.subject in merged:
-                merged[error.subject] = merged[error.subject].joined_with(error)
-            elif error.subject in self.recurring:
-                merged[error.subject] = error
-        return sorted([*self.signals, *merged.values()], key=lambda occurrence: occurrence.time)
+        for one in self.occurrences if self.recurring else ():
+            if one.key in merged:
+                merged[one.key] = merged[one.key].joined_with(one)
+            elif one.key in self.recurring:
+                merged[one.key] = one
+        return sorted([*self.signals, *merged.values()], key=lambda one: one.time)

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from claude_signals.base.text import one_line
-from claude_signals.detect.findings import Occurrence
+from claude_signals.detect.findings import Occurrence, Severity
 from claude_signals.shell import checks, command_errors, syntax
 from claude_signals.transcripts import events
-from claude_signals.transcripts.events import Event
+from claude_signals.transcripts.events import Event, Header
+
+# Refusing these is how a person answers them.
+DIALOGUES = ("ExitPlanMode", "exit_plan_mode", "EnterPlanMode", "AskUserQuestion")
 
 _LONGEST_REACTION = 300.0
 
@@ -40,6 +45,12 @@ class Call:
         return not (self.steps and syntax.is_question(self.steps[-1]))
 
     @property
+    def was_denied(self) -> bool:
+        """A rule, a hook or a missing permission refused it. Our own guards do not count."""
+        is_ours = command_errors.GUARD_MARK in self.event.text
+        return self.event.status == events.DENIED and not is_ours
+
+    @property
     def got_through(self) -> bool:
         """No command or environment error stopped it. Failing tests got through too: they ran."""
         if self.error:
@@ -58,9 +69,16 @@ class Call:
 
 
 class Timeline:
-    def __init__(self, session_events: list[Event], roots: Sequence[str]) -> None:
+    def __init__(
+        self, session_id: str, project: str, header: Header, session_events: list[Event]
+    ) -> None:
+        self.session_id = session_id
+        self.headless = header.headless
         self.events = session_events
-        self.roots = roots  # The folder in which the session began, and its project's.
+        self.roots = (
+            header.cwd,
+            project,
+        )  # The folder in which the session began, and its project's.
         self.threads: dict[str, list[Call]] = {"": []}  # By agent; "" is the main thread.
         self.main: list[tuple[int, Event]] = []
         waiting: dict[str, Call] = {}
@@ -78,27 +96,33 @@ class Timeline:
         self.calls = [call for thread in self.threads.values() for call in thread]
 
     def occurrence(
-        self, kind: str, severity: str, indices: Sequence[int], context: str, subject: str = ""
+        self, kind: str, severity: Severity, indices: Sequence[int], context: str, subject: str = ""
     ) -> Occurrence:
+        """An occurrence whose evidence is the events at `indices`."""
         involved = [self.events[index] for index in indices]
         samples = dict.fromkeys(one_line(event.target or event.text, 120) for event in involved)
         return Occurrence(
-            kind,
-            severity,
-            subject,
-            context,
+            type=kind,
+            severity=severity,
+            subject=subject,
+            context=context,
             sample=" | ".join(list(filter(None, samples))[:3]),
             time=involved[0].time,
             indices=list(indices),
             uuids=[uuid for event in involved for uuid in event.uuids],
+            session_id=self.session_id,
             count=len(involved),
         )
 
-    def wasted(self, kind: str, severity: str, calls: Sequence[Call], context: str) -> Occurrence:
-        """An occurrence that consists of calls that came to nothing."""
+    def wasted(
+        self, kind: str, severity: Severity, calls: Sequence[Call], context: str, subject: str = ""
+    ) -> Occurrence:
+        """An occurrence of calls that came to nothing. Its subject is by default their program."""
+        program = calls[0].program
         indices = [call.index for call in calls]
-        occurrence = self.occurrence(kind, severity, indices, context, subject=calls[0].program)
-        occurrence.program = occurrence.subject
-        occurrence.calls = len(calls)
-        occurrence.seconds = sum(min(max(call.seconds, 0.0), _LONGEST_REACTION) for call in calls)
-        return occurrence
+        return replace(
+            self.occurrence(kind, severity, indices, context, subject or program),
+            program=program,
+            calls=len(calls),
+            seconds=sum(min(max(call.seconds, 0.0), _LONGEST_REACTION) for call in calls),
+        )

@@ -121,11 +121,8 @@ def _erase_rows(store: Store, inside: list[str]) -> None:
         for project in inside:
             store.erase_project(project)
             # A lesson that was made global is cached under no project, but by its path.
-            query = "DELETE FROM cache WHERE kind = 'lesson' AND instr(key, ?) = 1"
-            store.connection.execute(query, (snapshot.lessons_folder(project) + "/",))
+            store.forget_cached_lessons(snapshot.lessons_folder(project))
         store.forget_files_without_facts()
     database.remove_stray_copies()
-    # Deleted rows linger in free pages and in the write-ahead log.
-    store.connection.execute("VACUUM")
-    store.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    store.compact()
     database.back_up(store.connection, even_if_recent=True)

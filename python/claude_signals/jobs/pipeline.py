@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from claude_signals.actions import fixes
 from claude_signals.base import errors, locks, paths
 from claude_signals.base.exchange import announcements
+from claude_signals.base.install import invocation
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import plural
+from claude_signals.base.text import one_line, plural, short_hash
 from claude_signals.jobs import exclusion, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
-from claude_signals.lessons import capture, publish
+from claude_signals.lessons import capture, ids, library, publish
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE
 from claude_signals.lessons.runs import retros
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.store import database, exports
@@ -99,14 +101,47 @@ def _session_ids(places: Sequence[str]) -> list[str]:
 def _refresh(store: Store, personal: Config, project: str) -> None:
     """Everything that derives from one project's sessions."""
     config = personal.for_project(project)
-    sessions, patterns = catalog.compute(store, config, project)
-    verdicts.judge(store, project, sessions, patterns)
+    sessions, copied, patterns, aliases = catalog.compute(store, config, project)
+    for old_id, new_id in aliases.items():
+        store.decide("alias", old_id, project, now=new_id)
+    store.save_in_project(project, sessions, copied)
     catalog.save(store, project, patterns)
+    for key, line in verdicts.news_of(store, project, patterns):
+        announcements.post(key, line, project)
     retros.refresh(store, config, project, sessions)
-    capture.capture(store, config, project, sessions, patterns)
+    if config["memory.enabled"]:
+        for lesson_id, noted in list(capture.cause_changes(store, patterns)):
+            store.decide(capture.CAUSE, lesson_id, project, **noted)
+        _write_lessons(store, project, capture.updates(store, config, project, sessions, patterns))
     publish.publish(store, project, sessions, patterns)
     configuration.publish(personal, project)
-    staleness.note_fresh(store, config, project, has_errors=any(one.is_error for one in patterns))
+    staleness.note_fresh(store, config, project, has_errors=bool(patterns))
+
+
+def _write_lessons(store: Store, project: str, updates: list[capture.Update]) -> None:
+    """Write them, and tell the person of each that Claude now hears or no longer does."""
+    muted = store.switched_on("mute")
+    held = []
+    for lesson, changes, path, was in updates:
+        if path:
+            library.amend(store, path, lesson, **changes)
+            library.note_written(store, lesson, changes)
+        elif not library.add(store, lesson):
+            continue
+        if lesson.status == ACTIVE != was and lesson.source != "compound":  # That hook told them.
+            undo = f"(undo: /signals:forget {lesson.id})"
+            line = f"Signals learned: {one_line(lesson.learning, 220)} {undo}"
+            announcements.post(lesson.id, line, project)
+        elif lesson.status != ACTIVE == was:
+            announcements.withdraw(lesson.id)
+            held += [lesson.id] if lesson.status == CANDIDATE and lesson.held_because else []
+    for lesson_id in filter(announcements.was_posted, map(ids.for_pattern, muted)):
+        announcements.withdraw(lesson_id)
+    if held:
+        review = invocation.command("lessons --status candidate")
+        line = f"Signals stopped telling Claude {plural(len(held), 'lesson')} not known to be safe."
+        line += f" To review the candidates: {review}"
+        announcements.post(f"held-{short_hash(*sorted(held))}", line, project)
 
 
 def _announce_first_scan(store: Store) -> None:

@@ -8,9 +8,15 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import short_hash
-from claude_signals.detect import session
-from claude_signals.detect.findings import CheckRun, Occurrence, Remedy, Session, WorkRun
-from claude_signals.patterns import causes
+from claude_signals.detect import causes, session
+from claude_signals.detect.findings import (
+    CheckRun,
+    FailedCommand,
+    Occurrence,
+    Remedy,
+    Session,
+    WorkRun,
+)
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import PROJECT, Store
 
@@ -18,8 +24,8 @@ _DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
 # Stored findings with other fields could not be loaded, so they are never left as they are.
 _SHAPE_OF_FINDINGS = repr(
     [
-        list(shape.__annotations__)
-        for shape in (Session, Occurrence, Remedy, CheckRun, WorkRun, Pattern)
+        shape.__struct_fields__
+        for shape in (Session, Occurrence, FailedCommand, Remedy, CheckRun, WorkRun, Pattern)
     ]
 )
 
@@ -45,6 +51,11 @@ def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None
             store.mark(PROJECT, project)
 
 
+def is_current(store: Store, personal: Config) -> bool:
+    """Whether what is stored, if anything, was found by these detectors and settings."""
+    return store.cached("stamp", "detection") in (None, _detection_stamp(personal))
+
+
 def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> None:
     noted = {
         "detection": _detection_stamp(config),
@@ -57,9 +68,7 @@ def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> 
 
 def _detection_stamp(config: Config) -> str:
     values = [item for item in config.values.items() if item[0].startswith(_DETECTION_SETTINGS)]
-    return short_hash(
-        str(session.VERSION), _SHAPE_OF_FINDINGS, repr(values), str(redaction.VERSION)
-    )
+    return short_hash(session.VERSION, _SHAPE_OF_FINDINGS, repr(values), str(redaction.VERSION))
 
 
 def _surroundings(project: str, has_errors: bool) -> str:

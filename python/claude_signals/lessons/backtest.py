@@ -6,30 +6,19 @@ from typing import Any
 
 from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE
-from claude_signals.lessons.standing import Repeat
 from claude_signals.patterns import catalog
 from claude_signals.store.store import Store
 
 
-def save(store: Store, project: str, repeats: dict[str, list[Repeat]]) -> None:
-    """The replay that gives each lesson its standing gives these too."""
-    rows = {pattern_id: list(map(tuple, found)) for pattern_id, found in repeats.items()}
-    store.cache("repeats", project, project, rows)
-
-
 def report(store: Store, project: str | None = None, since: float = 0.0) -> dict[str, Any]:
     detail: list[dict[str, Any]] = []
-    saved: dict[str, dict[str, Any]] = {}
     for pattern in catalog.load(store, project):
-        if pattern.project not in saved:
-            saved[pattern.project] = store.cached("repeats", pattern.project) or {}
-        repeats = [Repeat(*row) for row in saved[pattern.project].get(pattern.id, [])]
-        if repeats := [repeat for repeat in repeats if repeat.time >= since]:
+        if repeats := [repeat for repeat in pattern.repeats if repeat.time >= since]:
             entry = {
                 "pattern": pattern.id,
                 "project": pattern.project,
-                "description": pattern.description,
-                "remedy": pattern.remedy.public() if pattern.remedy else None,
+                "description": pattern.title,
+                "remedy": pattern.public().remedy,
                 "repeats": len(repeats),
                 "covered": sum(repeat.is_covered for repeat in repeats),
                 "covered_sessions": [one.session_id for one in repeats if one.is_covered],

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from claude_signals.base import files, instructions
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.text import one_line, without_local_paths
+from claude_signals.detect.causes import BLOCK_END, BLOCK_START
 from claude_signals.lessons.lesson import LONGEST_LESSON, Lesson
-from claude_signals.patterns.causes import BLOCK_END, BLOCK_START
 
 _HEADING = "## Lessons"
 _ID = r"<!-- (\S+) -->\s*$"

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
+
+import msgspec
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.text import one_line
+from claude_signals.detect.kinds import KINDS
+from claude_signals.patterns.pattern import RemedyRecord
 
-TYPES = ("recurring_error", "ci_failure", "pr_review_comment", "production_error", "manual")
+# A pattern's lesson has the name of its kind as its type.
+TYPES = (*KINDS, "ci_failure", "pr_review_comment", "production_error", "manual")
 CANDIDATE, ACTIVE, RETIRED = STATUSES = ("candidate", "active", "retired")
 PHASES = ("plan", "implement", "review")
 GLOBAL = "global"
@@ -50,9 +55,36 @@ class Lesson:
         lesson.summary = lesson.summary or one_line(lesson.learning, 100)
         return lesson
 
+    def public(self, path: str) -> LessonRecord:
+        return msgspec.convert({**vars(self), "path": path}, LessonRecord)
+
     def to_yaml(self) -> dict[str, Any]:
         optional = ("phase", "pattern", "remedy", "guard", "retired_because", "held_because")
         return {name: value for name, value in vars(self).items() if value or name not in optional}
+
+
+class LessonRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """What programs are given, as JSON or through the Python interface."""
+
+    id: str
+    type: str
+    summary: str
+    learning: str
+    status: str
+    scope: str
+    project: str
+    source: str
+    timestamp: str
+    details: str
+    relevance_tags: list[str]
+    affected_files: list[str]
+    phase: str
+    pattern: Optional[str]
+    remedy: Optional[RemedyRecord]
+    guard: bool
+    retired_because: str
+    held_because: str
+    path: str
 
 
 def _checked(name: str, value: object, default: object, path: str) -> object:

@@ -18,6 +18,8 @@ from claude_signals.lessons.lesson import ACTIVE, GLOBAL, Lesson
 from claude_signals.patterns import pattern
 from claude_signals.store.store import Store
 
+Fields = dict[str, Any]  # Some of a lesson's, by name.
+
 # The fields that a scan keeps current until a person edits them, and those that go with each.
 # A field is left alone when it was edited itself, or when the one that it goes with was.
 KEPT_CURRENT = {

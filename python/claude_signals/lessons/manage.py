@@ -13,7 +13,7 @@ from claude_signals.base.redaction import redact
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import printable
 from claude_signals.lessons import capture, library, proposals, publish
-from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
+from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, PHASES, Lesson
 from claude_signals.patterns import catalog
 from claude_signals.store.store import Store
 
@@ -33,6 +33,8 @@ def learn(
         raise SignalsError("There is no text to learn. Say what Claude should know next time.")
     if len(text) > LONGEST_LESSON:
         raise SignalsError(f"A lesson has at most {LONGEST_LESSON:,} characters. Shorten it.")
+    if phase not in ("", *PHASES):
+        raise SignalsError(f"{phase!r} is no phase. Give one of {', '.join(PHASES)}.")
     lesson = proposals.manual(project, text, capture.RECORDED)
     lesson.scope = (
         projects.scope_of(project, config["scope_rules.pai_paths"]) if project else GLOBAL

@@ -6,55 +6,40 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import asdict
+
 from claude_signals.base import clock
 from claude_signals.base.text import code_span, one_line
 from claude_signals.detect.facets import language_of
 from claude_signals.detect.findings import CheckRun, Occurrence, Session
+from claude_signals.detect.kind import SESSIONS_TO_RECUR, Advice
 from claude_signals.detect.similarity import similarity
 from claude_signals.lessons import ids
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
-from claude_signals.lessons.standing import LessonState
-from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
-from claude_signals.shell import messages, syntax
-from claude_signals.shell.names import is_plain_name, without_wordy_code
+from claude_signals.patterns.pattern import Pattern
+from claude_signals.shell.names import is_plain_name
 
 _SAME_RULE = 0.6
 
 
-def from_pattern(pattern: Pattern, standing: LessonState) -> Lesson | None:
-    remedy = pattern.remedy
-    if standing.status != ACTIVE and not remedy and not standing.retired_because:
-        return None
+def from_pattern(pattern: Pattern, advice: Advice) -> Lesson:
+    remedy = pattern.public().remedy
     return Lesson(
         ids.for_pattern(pattern.id),
-        "recurring_error",
-        summary=pattern.description,
-        learning=f"{without_wordy_code(pattern.description)}. {_advice(pattern)}",
-        status=standing.status,
+        pattern.signal,
+        summary=pattern.title,
+        learning=advice.text,
+        status=advice.status,
         source=pattern.command,
-        timestamp=clock.iso(pattern.occurrences[0].time),
-        details=pattern.error,
-        relevance_tags=[syntax.program_name(pattern.command.partition(" ")[0]), pattern.kind],
+        timestamp=clock.iso(pattern.first_seen),
+        details=pattern.example,
+        relevance_tags=advice.tags,
         affected_files=list(dict.fromkeys(cause.path for cause in pattern.causes)),
         pattern=pattern.id,
-        remedy=remedy.public() if remedy else None,
-        retired_because=standing.retired_because,
-        held_because=remedy.held_because if remedy else "",
+        remedy=asdict(remedy) if remedy else None,
+        retired_because=advice.retired_because,
+        held_because=advice.held_because,
     )
-
-
-def without_remedy(pattern: Pattern) -> str:
-    return f"{without_wordy_code(pattern.description)}. No remedy is known."
-
-
-def _advice(pattern: Pattern) -> str:
-    remedy = pattern.remedy
-    if remedy is None:
-        return "No remedy is known."
-    if pattern.subject == messages.NO_SUCH_DIRECTORY:
-        return "The directory lasts from call to call: use an absolute path with `cd`, or drop it."
-    change = remedy.change[0].upper() + remedy.change[1:]
-    return f"{change}: {code_span(remedy.example)} works." if remedy.example else f"{change}."
 
 
 def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
@@ -113,7 +98,7 @@ def from_checks(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
                         mended.setdefault((test, path), {})[session.id] = run
     told_of: set[str] = set()
     for (test, path), runs in mended.items():
-        if len(runs) >= SESSIONS_TO_CONFIRM and path not in told_of:
+        if len(runs) >= SESSIONS_TO_RECUR and path not in told_of:
             told_of.add(path)
             yield _test_lesson(project, test, path, next(iter(runs.values())))
 

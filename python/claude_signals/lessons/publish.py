@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+
+from msgspec.structs import asdict
 
 from claude_signals.base import files
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
+from claude_signals.detect.command_error.words import guard_for
 from claude_signals.detect.findings import Session
+from claude_signals.detect.kind import AtStart, BeforeCommand, OnError, OnFile, Trigger
 from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
-from claude_signals.patterns.grouping import most_common
+from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.shell import messages, syntax
 from claude_signals.store.store import Store
 
 _WORDS_QUOTED = 8
@@ -35,7 +38,7 @@ def publish(
 def publish_global(store: Store) -> None:
     """Global lessons may lie in any project's folder: making one global only edits its scope."""
     if lessons := _deliverable(store, library.read_global(store)):
-        patterns = store.patterns(Pattern)
+        patterns = catalog.stored(store)
         _write("", lessons, {pattern.id: pattern for pattern in patterns}, ())
     else:
         _write("", [], {}, ())
@@ -61,23 +64,36 @@ def _deliverable(store: Store, lessons: Iterable[Lesson]) -> list[Lesson]:
 def _write(
     project: str, lessons: list[Lesson], patterns: dict[str, Pattern], sessions: Sequence[Session]
 ) -> None:
+    """Each kind of trigger has a part of its own, so that a hook reads only what it can match."""
     briefing, hints, by_file, guards = [], {}, [], []
     for lesson in sorted(lessons, key=lambda one: one.timestamp, reverse=True):
         pattern = patterns.get(lesson.pattern or "")
         text = one_line(redact(lesson.learning), LONGEST_LESSON)
         entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text, "is_vetted": True}
-        briefing.append({**entry, **_relevance(lesson, pattern, sessions)})
-        if pattern:
-            hints[pattern.subject] = {**entry, "reminder": _reminder(lesson, text)}
-        if lesson.affected_files:
-            by_file.append({**entry, "files": lesson.affected_files})
-        if lesson.guard and (refused := guard_of(lesson, pattern)):
-            guards.append({**entry, **refused, "reminder": _reminder(lesson, text)})
+        reminding = {**entry, "reminder": _reminder(lesson, text)}
+        for trigger in triggers_of(lesson, pattern):
+            if isinstance(trigger, AtStart):
+                briefing.append({**entry, **_relevance(lesson, pattern, sessions)})
+            elif isinstance(trigger, OnError):
+                hints[trigger.fingerprint] = reminding
+            elif isinstance(trigger, OnFile):
+                by_file.append({**entry, **asdict(trigger)})
+            else:
+                guards.append({**reminding, **asdict(trigger)})
     snapshot.publish("hints", project, hints)
     for part, entries in (("briefing", briefing), ("files", by_file), ("guards", guards)):
         snapshot.publish(part, project, {"lessons": entries} if entries else {})
     stamp = snapshot.lessons_stamp(project)
     snapshot.publish("lessons", project, {"stamp": stamp} if stamp else {})
+
+
+def triggers_of(lesson: Lesson, pattern: Pattern | None) -> Iterator[Trigger]:
+    """Those that its pattern's kind gives it, and those that its own file asks for."""
+    yield from (pattern and pattern.triggers) or [AtStart()]
+    if lesson.affected_files:
+        yield OnFile(lesson.affected_files)
+    if lesson.guard and (guard := guard_of(lesson, pattern)):
+        yield guard
 
 
 def _reminder(lesson: Lesson, text: str) -> str:
@@ -106,21 +122,10 @@ def _relevance(
     }
 
 
-def guard_of(lesson: Lesson, pattern: Pattern | None) -> dict[str, list[str]] | None:
-    """`words` make a step the known-bad one, unless the command has the first of `unless` too."""
+def guard_of(lesson: Lesson, pattern: Pattern | None) -> BeforeCommand | None:
+    """What a guard on this lesson refuses: the command that its file names, or its pattern's."""
     remedy = lesson.remedy or {}
-    failed = remedy.get("failed") or (pattern.command if pattern else "")
-    steps = syntax.parse(failed)
-    if not steps or (pattern and pattern.kind == messages.MISSING_TOOL):
-        return None
-    occurrences = pattern.occurrences if pattern else []
-    # The remedy for a `cd` that fails also names the command that was to follow it.
-    step = steps[0] if most_common(one.program for one in occurrences) == "cd" else steps[-1]
-    written = [word for word in step.written if "…" not in word and not syntax.is_assignment(word)]
-    if not written:
-        return None
-    blamed = most_common(one.word for one in occurrences if one.word in written)
-    words = list(dict.fromkeys((written[0], blamed))) if blamed else written
-    before = {word for one in steps for word in one.written}
-    added = [word for one in syntax.parse(remedy.get("worked", "")) for word in one.written]
-    return {"words": words, "unless": [word for word in added if word not in before][:1]}
+    failed = remedy.get("failed", "")
+    if pattern and failed in ("", pattern.remedy and pattern.remedy.failed):
+        return pattern.guard
+    return guard_for(failed, remedy.get("worked", ""))

@@ -1,119 +1,118 @@
-"""Compute a project's patterns, and look them up."""
+"""Compute a project's patterns, and look stored ones up."""
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from claude_signals.base import projects
+from msgspec import Struct, field
+from msgspec.structs import replace
+
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
-from claude_signals.base.instructions import file_in_force
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line
+from claude_signals.detect.command_error.words import acceptance_of
 from claude_signals.detect.findings import Session
-from claude_signals.patterns import causes, grouping, phrasing, verdicts
+from claude_signals.detect.kind import History
+from claude_signals.patterns import grouping, verdicts
 from claude_signals.patterns.pattern import PREFIX, Pattern
+from claude_signals.store import codec
 from claude_signals.store.store import Store
 
 ACCEPT = "accept"  # A kind of decision: the person activated a remedy that was held.
 
 
-def compute(store: Store, config: Config, project: str) -> tuple[list[Session], list[Pattern]]:
-    """From all of the project's history. `save` stores the patterns."""
-    sessions = store.sessions_with_copies(project)
-    copied = grouping.drop_copied_evidence(sessions)
-    accepted = {one.subject for one in store.decisions(ACCEPT, project=project)}
-    grouping.apply_the_persons_word(sessions, accepted)
-    scope = projects.scope_of(project, config["scope_rules.pai_paths"])
-    patterns = grouping.group(project, scope, sessions, config["analyzer.min_session_signals"])
-    _keep_old_ids(store, project, patterns)
-    _note_recurrences(store, project, sessions, patterns, copied)
-    sources = causes.read_sources(project) if any(one.is_error for one in patterns) else {}
-    is_fixable_place = os.path.exists(os.path.join(project, ".git")) or (
-        scope == "pai" and os.path.isdir(project)
-    )
-    instructions = file_in_force(project)
-    for pattern in patterns:
-        pattern.causes = causes.causes_of(pattern, sources)
-        is_understood = pattern.has_confirmed_remedy or bool(pattern.causes)
-        pattern.auto_fixable = is_understood and is_fixable_place
-        phrasing.put_into_words(pattern, instructions)
-    return sessions, patterns
+class Computed(NamedTuple):
+    sessions: list[Session]  # Without what forks copied.
+    copied: dict[str, list[str]]
+    patterns: list[Pattern]
+    aliases: dict[str, str]  # Ids that have just given way to another's.
+
+
+class _Evidence(Struct):
+    uuids: list[str]
+
+
+class _Known(Struct):
+    """What every release has stored of a pattern."""
+
+    id: str
+    signal: str
+    subject: str
+    occurrences: list[_Evidence] = field(name="episodes")
+
+
+def compute(store: Store, config: Config, project: str) -> Computed:
+    """The project's patterns with their verdicts, from all of its history."""
+    whole = store.sessions_with_copies(project)
+    copied = grouping.copied_evidence(whole)
+    sessions = [
+        one.without_copies(set(copied[one.id])) if one.id in copied else one for one in whole
+    ]
+    accepted = frozenset(one.subject for one in store.decisions(ACCEPT, project=project))
+    history = History(project, sessions, config.values, accepted)
+    known = [codec.load_as(_Known, content) for content in store.patterns(project)]
+    patterns, aliases = _with_old_ids(list(grouping.patterns_in(project, history)), known)
+    patterns = verdicts.judged(store, project, sessions, patterns, aliases)
+    return Computed(grouping.with_what_recurs(sessions, patterns), copied, patterns, aliases)
+
+
+def _with_old_ids(
+    patterns: list[Pattern], known: Sequence[_Known]
+) -> tuple[list[Pattern], dict[str, str]]:
+    """The patterns under the ids that they had, and the old ids that now stand for another.
+
+    When a new detector words a subject differently, the evidence shows which pattern is which.
+    """
+    by_subject = {(one.signal, one.subject): one.id for one in patterns}
+    by_evidence = {(one.signal, it.uuids[0]): one.id for one in patterns for it in one.occurrences}
+    kept: dict[str, str] = {}
+    aliases: dict[str, str] = {}
+    for old in sorted(known, key=lambda one: (one.signal, one.subject) not in by_subject):
+        heirs = (by_evidence.get((old.signal, one.uuids[0])) for one in old.occurrences)
+        heir = by_subject.get((old.signal, old.subject)) or next(filter(None, heirs), None)
+        if heir in kept:
+            aliases[old.id] = kept[heir]
+        elif heir:
+            kept[heir] = old.id
+    return [replace(one, id=kept.get(one.id, one.id)) for one in patterns], aliases
+
+
+def save(store: Store, project: str, patterns: Sequence[Pattern]) -> None:
+    store.save_patterns(project, {pattern.id: codec.dumps(pattern) for pattern in patterns})
 
 
 def accept_remedy(store: Store, pattern: Pattern) -> None:
     if pattern.remedy and pattern.remedy.held_because:
-        store.decide(ACCEPT, f"{pattern.subject}: {pattern.remedy.change}", pattern.project)
+        store.decide(ACCEPT, acceptance_of(pattern.subject, pattern.remedy), pattern.project)
 
 
-def save(store: Store, project: str, patterns: list[Pattern]) -> None:
-    store.save_patterns(project, {pattern.id: pattern for pattern in patterns})
-
-
-def _note_recurrences(
-    store: Store,
-    project: str,
-    sessions: list[Session],
-    patterns: list[Pattern],
-    copied: dict[str, list[str]],
-) -> None:
-    recurring = {pattern.subject for pattern in patterns if pattern.is_error}
-    standings = {session_id: {"copied": uuids} for session_id, uuids in copied.items()}
-    for session in sessions:
-        session.recurring = sorted(recurring.intersection(one.subject for one in session.errors))
-        if session.recurring:
-            standings.setdefault(session.id, {})["recurring"] = session.recurring
-    store.save_standing(project, standings)
-
-
-def _keep_old_ids(store: Store, project: str, patterns: list[Pattern]) -> None:
-    """When a new detector words a fingerprint differently, the evidence shows which is which."""
-    by_subject = {(pattern.signal, pattern.subject): pattern for pattern in patterns}
-    old_ones = store.patterns(dict, project)
-    settled = set()
-    for old in old_ones:
-        if same := by_subject.get((old["signal"], old["subject"])):
-            same.id = old["id"]
-            settled.add(same.id)
-    for old in old_ones:
-        if old["id"] in settled:
-            continue
-        evidence = {(old["signal"], occurrence["uuids"][0]) for occurrence in old["occurrences"]}
-        heir = next((one for one in patterns if evidence & _evidence(one)), None)
-        if heir is None:
-            continue
-        if heir.id in settled:
-            store.decide("alias", old["id"], project, now=heir.id)
-        else:
-            heir.id = old["id"]
-            settled.add(heir.id)
-
-
-def _evidence(pattern: Pattern) -> set[tuple[str, str]]:
-    return {(pattern.signal, occurrence.uuids[0]) for occurrence in pattern.occurrences}
+def stored(store: Store) -> list[Pattern]:
+    return [codec.load_as(Pattern, content) for content in store.patterns()]
 
 
 def load(
     store: Store, project: str | None = None, since: float = 0.0, with_muted: bool = False
 ) -> list[Pattern]:
     """The patterns that occurred since then, most worth fixing first."""
-    stored = store.patterns(Pattern)
-    places: dict[str, list[str]] = {}
-    for pattern in stored:
+    everything = stored(store)
+    places: dict[str, set[str]] = {}
+    for pattern in everything:
         if pattern.is_error:
-            places.setdefault(pattern.subject, []).append(pattern.project)
+            places.setdefault(pattern.subject, set()).add(pattern.project)
     muted = store.switched_on("mute")
-    patterns = [pattern for pattern in stored if project in (None, pattern.project)]
-    for pattern in patterns:
-        pattern.muted = pattern.id in muted
-        others = places.get(pattern.subject, []) if pattern.is_error else []
-        pattern.also_in = sorted(set(others) - {pattern.project})
-    shown = (one for one in patterns if one.last_seen >= since and (with_muted or not one.muted))
-    return sorted(shown, key=lambda pattern: pattern.worth, reverse=True)
+    patterns = []
+    for one in everything:
+        is_wanted = project in (None, one.project) and one.last_seen >= since
+        if is_wanted and (with_muted or one.id not in muted):
+            others = places[one.subject] - {one.project} if one.is_error else set()
+            patterns.append(replace(one, muted=one.id in muted, also_in=sorted(others)))
+    return sorted(patterns, key=lambda pattern: pattern.worth, reverse=True)
 
 
 def find(store: Store, given: str) -> Pattern:
-    """By its id, an id that it once had, or a beginning that only it has."""
+    """The pattern with this id, an id that it once had, or a beginning that only it has."""
     wanted = given if given.startswith(PREFIX) else PREFIX + given
     wanted = verdicts.current_ids(store).get(wanted, wanted)
     matches = [one for one in load(store, with_muted=True) if one.id.startswith(wanted)]

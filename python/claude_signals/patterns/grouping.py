@@ -1,126 +1,94 @@
-"""Group a project's occurrences into patterns, and count."""
+"""Turn a project's sessions into its patterns. Nothing here reads or writes the store."""
 
 from __future__ import annotations
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
-from claude_signals.base import clock
+from msgspec.structs import asdict, replace
+
+from claude_signals.base import clock, projects
 from claude_signals.base.text import short_hash
-from claude_signals.detect.findings import Occurrence, Remedy, Session
-from claude_signals.patterns.pattern import PREFIX, Pattern
-from claude_signals.transcripts import events
+from claude_signals.detect.findings import Occurrence, Session, Severity
+from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, Recurrence, most_common
+from claude_signals.detect.kinds import KINDS
+from claude_signals.patterns.pattern import PREFIX, Pattern, Trend
 
-FEWEST_SESSIONS = 2
 _HIGH_FROM = 5
 _HIGH_SIGNAL_HIGH_FROM = 3
+_WEEK = 7
+_DAYS_FOR_A_SLOPE = 3
 
 
-def drop_copied_evidence(sessions: list[Session]) -> dict[str, list[str]]:
-    """A fork repeats its parent's records. They count for the older of the two."""
+def copied_evidence(sessions: Sequence[Session]) -> dict[str, list[str]]:
+    """By session, the records that it repeats as a fork. They count for the older of the two."""
     seen: set[tuple[str, float]] = set()
     copied = {}
     for session in sorted(sessions, key=lambda one: (one.started, one.ended, one.id)):
         anchors = session.anchors()
         if shared := {uuid for uuid, _ in anchors & seen}:
-            session.drop_copies(shared)
             copied[session.id] = sorted(shared)
         seen |= anchors
     return copied
 
 
-def apply_the_persons_word(sessions: list[Session], accepted: set[str]) -> None:
-    """Drop each change that the person objected to in any session, and free those `accepted`."""
-    errors = [error for session in sessions for error in session.errors]
-    objected = {one.remedy.change for one in errors if one.remedy and one.remedy.was_objected_to}
-    for error in errors:
-        if error.remedy and f"{error.subject}: {error.remedy.change}" in accepted:
-            error.remedy.held_because = ""
-        elif error.remedy and error.remedy.change in objected:
-            error.remedy, error.had_remedy = None, True
+def patterns_in(project: str, history: History) -> Iterator[Pattern]:
+    """What recurs and is worth a person's time, each with the id that its subject gives it."""
+    scope = projects.scope_of(project, history.settings["scope_rules.pai_paths"])
+    is_checkout = os.path.exists(os.path.join(history.folder, ".git"))
+    can_be_fixed_here = is_checkout or (scope == "pai" and os.path.isdir(history.folder))
+    latest = max((session.ended for session in history.sessions), default=0.0)
+    for kind, found in _recurrences(history):
+        if described := KINDS[kind].describe(found):
+            example = described.example or most_common(one.sample for one in found.occurrences)
+            yield Pattern(
+                **asdict(replace(described, example=example)),
+                id=PREFIX + short_hash(project, kind, found.subject),
+                project=project,
+                scope=scope,
+                signal=kind,
+                subject=found.subject,
+                occurrences=found.occurrences,
+                total_sessions=len(history.sessions),
+                severity=_severity(found),
+                trend=trend_of(found.occurrences, latest),
+                auto_fixable=described.is_understood and can_be_fixed_here,
+            )
 
 
-def group(project: str, scope: str, sessions: list[Session], fewest_signals: int) -> list[Pattern]:
-    groups: dict[tuple[str, str], list[Occurrence]] = {}
-    for session in sessions:
-        if len(session.signals) + len(session.errors) >= fewest_signals:
-            for occurrence in (*session.errors, *session.signals):
-                if not _is_editing_slip(occurrence):
-                    groups.setdefault((occurrence.type, occurrence.subject), []).append(occurrence)
-    latest = max((session.ended for session in sessions), default=0.0)
-    patterns = []
-    for (signal, subject), occurrences in groups.items():
+def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
+    by_kind: dict[str, list[Occurrence]] = {}
+    for session in history.sessions:
+        if len(session.occurrences) >= history.settings["analyzer.min_session_signals"]:
+            for occurrence in session.occurrences:
+                by_kind.setdefault(occurrence.type, []).append(occurrence)
+    for kind, occurrences in by_kind.items():
         occurrences.sort(key=lambda occurrence: occurrence.time)
-        pattern_id = PREFIX + short_hash(project, signal, subject)
-        pattern = Pattern(pattern_id, project, scope, signal, subject, occurrences, len(sessions))
-        if pattern.frequency >= FEWEST_SESSIONS:
-            patterns.append(_counted(pattern, latest))
-    return patterns
+        for subject, group in KINDS[kind].group(occurrences).items():
+            found = Recurrence(subject, group, history)
+            if found.frequency >= SESSIONS_TO_RECUR:
+                yield kind, found
 
 
-def _is_editing_slip(occurrence: Occurrence) -> bool:
-    return occurrence.type == "tool_failure_cascade" and occurrence.subject in events.FILE_TOOLS
+def _severity(found: Recurrence) -> Severity:
+    is_high_signal = any(one.severity == "high" for one in found.occurrences)
+    is_frequent = found.frequency >= (_HIGH_SIGNAL_HIGH_FROM if is_high_signal else _HIGH_FROM)
+    days = {clock.day(one.time) for one in found.occurrences}
+    return "high" if is_frequent and len(days) > 1 else "medium"
 
 
-def _counted(pattern: Pattern, latest: float) -> Pattern:
-    occurrences = pattern.occurrences
-    is_high_signal = any(occurrence.severity == "high" for occurrence in occurrences)
-    high_from = _HIGH_SIGNAL_HIGH_FROM if is_high_signal else _HIGH_FROM
-    if pattern.frequency >= high_from and len({clock.day(one.time) for one in occurrences}) > 1:
-        pattern.severity = "high"
-    pattern.trend = trend_of(occurrences, latest)
-    pattern.remedy, pattern.remedy_sessions = best_remedy(occurrences)
-    pattern.kind = occurrences[0].kind
-    typical = [occurrence for occurrence in occurrences if occurrence.remedy == pattern.remedy]
-    pattern.command = most_common(occurrence.command for occurrence in typical)
-    typical = [occurrence for occurrence in typical if occurrence.command == pattern.command]
-    pattern.error = most_common(occurrence.sample for occurrence in typical)
-    return pattern
+def with_what_recurs(sessions: Sequence[Session], patterns: Sequence[Pattern]) -> list[Session]:
+    """The sessions, each knowing which of its occurrences are friction because they recur."""
+    recurring: dict[str, set[str]] = {}
+    for occurrence in (one for pattern in patterns for one in pattern.occurrences):
+        if not occurrence.is_signal:
+            recurring.setdefault(occurrence.session_id, set()).add(occurrence.key)
+    return [replace(one, recurring=sorted(recurring.get(one.id, ()))) for one in sessions]
 
 
-def best_remedy(occurrences: Sequence[Occurrence]) -> tuple[Remedy | None, int]:
-    """The change that worked in the most sessions, in its usual form, and how many those were."""
-    occurrences = [
-        one for one in occurrences if one.remedy and not one.remedy.held_because
-    ] or occurrences
-    sessions: dict[str, set[str]] = {}
-    for occurrence in occurrences:
-        if occurrence.remedy:
-            sessions.setdefault(occurrence.remedy.key, set()).add(occurrence.session_id)
-    if not sessions:
-        return None, 0
-    key = leading_change(sessions)
-    remedies = [one.remedy for one in occurrences if one.remedy and one.remedy.key == key]
-    # Quoting a word keeps what the command meant, which leaving it out does not.
-    remedies = [one for one in remedies if one.change.startswith("quote")] or remedies
-    change = most_common(remedy.change for remedy in remedies)
-    remedies = [remedy for remedy in remedies if remedy.change == change]
-    example = most_common(remedy.example for remedy in remedies if remedy.example)
-    remedies = [remedy for remedy in remedies if remedy.example == example]
-    worked = most_common(remedy.worked for remedy in remedies)
-    return next(remedy for remedy in remedies if remedy.worked == worked), len(sessions[key])
-
-
-def leading_change(sessions_by_change: dict[str, set[str]]) -> str:
-    """Of two that worked equally often, the one that was found later."""
-    changes = reversed(sessions_by_change)
-    return max(changes, key=lambda change: len(sessions_by_change[change]), default="")
-
-
-def most_common(texts: Iterable[str]) -> str:
-    """Of equally common ones, the shortest."""
-    counts = Counter(texts)
-    return max(counts, key=lambda text: (counts[text], -len(text)), default="")
-
-
-# Is a pattern growing? The week ends with the project's latest session: a holiday is no cure.
-
-
-_WEEK = 7
-_DAYS_FOR_A_SLOPE = 3
-
-
-def trend_of(occurrences: Sequence[Occurrence], latest: float) -> str:
+def trend_of(occurrences: Sequence[Occurrence], latest: float) -> Trend:
+    """Whether it grows, in the week up to the project's latest session: a holiday is no cure."""
     hits = {(clock.day(occurrence.time), occurrence.session_id) for occurrence in occurrences}
     by_day = Counter(day for day, _ in hits)
     fortnight = clock.last_days(2 * _WEEK, latest)
@@ -134,7 +102,7 @@ def trend_of(occurrences: Sequence[Occurrence], latest: float) -> str:
     return "decreasing" if sum(week) < max(before, 1) else "stable"
 
 
-def _slope(week: list[int], from_first_hit: bool) -> str:
+def _slope(week: list[int], from_first_hit: bool) -> Trend:
     counts = (
         week[next(day for day, count in enumerate(week) if count) :] if from_first_hit else week
     )

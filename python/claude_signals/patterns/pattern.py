@@ -2,64 +2,78 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Optional
+from typing import Literal, Optional
+
+from msgspec import Struct, field
 
 from claude_signals.base import clock
-from claude_signals.detect.findings import RECURRING_ERROR, SEVERITIES, Occurrence, Remedy
+from claude_signals.detect.findings import SEVERITIES, Occurrence, Remedy, Severity
+from claude_signals.detect.kind import Description
+from claude_signals.patterns.significance import Tally
 
 PREFIX = "pat-"
-SESSIONS_TO_CONFIRM = 2
+
+Trend = Literal["new", "increasing", "stable", "decreasing"]
 
 
-@dataclass
-class Cause:
-    """A line of an instruction or script that names the failing command."""
+class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Whether the latest fix worked."""
 
-    path: str  # Relative to the project when it is inside it.
-    line: int
-    text: str  # From the person's file, so it is quoted as data.
+    status: str  # One of those in `significance`.
+    before: Tally
+    after: Tally
+    since: str
+    by: str
+    follows_regression_of: str = ""
 
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}"
 
-
-@dataclass
-class Pattern:
+class Pattern(Description, frozen=True, kw_only=True):
     id: str
     project: str
     scope: str
-    signal: str
-    subject: str  # For an error, its fingerprint.
-    occurrences: list[Occurrence]  # Oldest first.
+    signal: str  # The name of its kind.
+    subject: str
+    occurrences: list[Occurrence] = field(name="episodes")  # Oldest first.
     total_sessions: int  # Of the project.
-    severity: str = "medium"
-    trend: str = "new"
-    description: str = ""  # This and the next two hold only commands and our own words.
-    root_cause_hypothesis: str = ""
-    suggested_fix: str = ""
-    kind: str = ""
-    command: str = ""  # The usual failing command.
-    error: str = ""  # The usual message: tool output, so it is quoted as data and never injected.
-    remedy: Optional[Remedy] = None
-    remedy_sessions: int = 0  # In how many sessions that remedy worked.
-    causes: list[Cause] = field(default_factory=list)
-    auto_fixable: bool = False
-    verdict: Optional[dict[str, Any]] = None
-    also_in: list[str] = field(default_factory=list)  # Other projects. Not stored.
+    severity: Severity
+    trend: Trend
+    auto_fixable: bool
+    verdict: Optional[Verdict] = None
+    also_in: list[str] = []  # Other projects. Not stored.
     muted: bool = False  # Not stored.
 
     @property
+    def description(self) -> str:
+        return self.title
+
+    @property
+    def root_cause_hypothesis(self) -> str:
+        return self.cause
+
+    @property
+    def suggested_fix(self) -> str:
+        return self.fix
+
+    @property
+    def error(self) -> str:
+        return self.example
+
+    @property
     def is_error(self) -> bool:
-        return self.signal == RECURRING_ERROR
+        """Whether its occurrences are commands that failed."""
+        return self.occurrences[0].failure is not None
 
     @property
     def sessions(self) -> list[str]:
-        return list(dict.fromkeys(occurrence.session_id for occurrence in self.occurrences))
+        return list(dict.fromkeys(one.session_id for one in self.occurrences))
 
     @property
     def frequency(self) -> int:
         return len(self.sessions)
+
+    @property
+    def first_seen(self) -> float:
+        return self.occurrences[0].time
 
     @property
     def last_seen(self) -> float:
@@ -67,11 +81,15 @@ class Pattern:
 
     @property
     def calls(self) -> int:
-        return sum(occurrence.calls for occurrence in self.occurrences)
+        return sum(one.calls for one in self.occurrences)
 
     @property
     def seconds(self) -> int:
-        return round(sum(occurrence.seconds for occurrence in self.occurrences))
+        return round(sum(one.seconds for one in self.occurrences))
+
+    @property
+    def tokens(self) -> int:
+        return sum(one.tokens for one in self.occurrences)
 
     @property
     def safe_remedy(self) -> Remedy | None:
@@ -79,13 +97,9 @@ class Pattern:
         return self.remedy if self.remedy and not self.remedy.held_because else None
 
     @property
-    def has_confirmed_remedy(self) -> bool:
-        return self.safe_remedy is not None and self.remedy_sessions >= SESSIONS_TO_CONFIRM
-
-    @property
     def status(self) -> str:
-        """The verdict's, or an empty text while there is no fix."""
-        return str(self.verdict["status"]) if self.verdict else ""
+        """The verdict's status, or an empty text while there is no fix."""
+        return self.verdict.status if self.verdict else ""
 
     @property
     def type(self) -> str:
@@ -100,33 +114,78 @@ class Pattern:
         weight = self.frequency * leverage * (1 + SEVERITIES.index(self.severity))
         return self.status != "fixed", weight, self.seconds
 
-    def public(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "type": self.type,
-            "signal": self.signal,
-            "scope": self.scope,
-            "project": self.project,
-            "description": self.description,
-            "severity": self.severity,
-            "frequency": self.frequency,
-            "total_sessions": self.total_sessions,
-            "trend": self.trend,
-            "command": self.command,
-            "error": self.error,
-            "root_cause_hypothesis": self.root_cause_hypothesis,
-            "suggested_fix": self.suggested_fix,
-            "auto_fixable": self.auto_fixable,
-            "fix_scope": "pai" if self.scope == "pai" else "project",
-            "affected_files": [str(cause) for cause in self.causes],
-            "remedy": self.remedy.public() if self.remedy else None,
-            "remedy_held_because": self.remedy.held_because if self.remedy else "",
-            "remedy_sessions": self.remedy_sessions,
-            "cost": {"calls": self.calls, "seconds": self.seconds},
-            "verdict": self.verdict,
-            "sessions": self.sessions,
-            "first_seen": clock.iso(self.occurrences[0].time),
-            "last_seen": clock.iso(self.last_seen),
-            "also_in": self.also_in,
-            "muted": self.muted,
-        }
+    def public(self) -> PatternRecord:
+        remedy = self.remedy
+        return PatternRecord(
+            id=self.id,
+            type=self.type,
+            signal=self.signal,
+            scope=self.scope,
+            project=self.project,
+            description=self.title,
+            severity=self.severity,
+            frequency=self.frequency,
+            total_sessions=self.total_sessions,
+            trend=self.trend,
+            command=self.command,
+            error=self.example,
+            root_cause_hypothesis=self.cause,
+            suggested_fix=self.fix,
+            auto_fixable=self.auto_fixable,
+            fix_scope="pai" if self.scope == "pai" else "project",
+            affected_files=[str(cause) for cause in self.causes],
+            remedy=RemedyRecord(remedy.failed, remedy.worked, remedy.change) if remedy else None,
+            remedy_held_because=remedy.held_because if remedy else "",
+            remedy_sessions=self.remedy_sessions,
+            cost=Cost(self.calls, self.seconds),
+            verdict=self.verdict,
+            sessions=self.sessions,
+            first_seen=clock.iso(self.first_seen),
+            last_seen=clock.iso(self.last_seen),
+            also_in=self.also_in,
+            muted=self.muted,
+        )
+
+
+# What programs are given, as JSON or through the Python interface. Fields are only ever added.
+
+
+class RemedyRecord(Struct, frozen=True):
+    failed: str = ""
+    worked: str = ""
+    change: str = ""
+
+
+class Cost(Struct, frozen=True):
+    calls: int
+    seconds: int
+
+
+class PatternRecord(Struct, frozen=True, kw_only=True):
+    id: str
+    type: str
+    signal: str
+    scope: str
+    project: str
+    description: str
+    severity: Severity
+    frequency: int
+    total_sessions: int
+    trend: Trend
+    command: str
+    error: str
+    root_cause_hypothesis: str
+    suggested_fix: str
+    auto_fixable: bool
+    fix_scope: Literal["pai", "project"]
+    affected_files: list[str]
+    remedy: Optional[RemedyRecord]
+    remedy_held_because: str
+    remedy_sessions: int
+    cost: Cost
+    verdict: Optional[Verdict]
+    sessions: list[str]
+    first_seen: str
+    last_seen: str
+    also_in: list[str]
+    muted: bool

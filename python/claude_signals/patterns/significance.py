@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 TOO_EARLY = "too_early"
 FIXED = "fixed"
@@ -29,7 +30,7 @@ _ABOUT_AS_OFTEN = 0.75
 _SHORTEST_HEALTHY_PAST = 20
 
 
-class Tally(NamedTuple):
+class Tally(Struct, frozen=True):
     hits: int = 0
     opportunities: int = 0
 

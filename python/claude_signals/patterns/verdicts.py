@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from claude_signals.base import clock
-from claude_signals.base.exchange import announcements
 from claude_signals.base.text import plural, short_hash
-from claude_signals.detect.findings import RECURRING_ERROR, Session
+from claude_signals.detect.findings import Session
+from claude_signals.detect.kinds import KINDS
 from claude_signals.patterns import significance
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, Verdict
 from claude_signals.patterns.significance import TOO_EARLY, Tally
-from claude_signals.shell import syntax
 from claude_signals.store.store import Decision, Store
 
 # Kinds of decision that start a fix. The subject of the first two is the pattern's id.
@@ -22,8 +23,6 @@ _DELIVERY = "delivery"
 
 _LESSON = "lesson"
 _BRIEFING = "briefing"
-_ABOUT_A_COMMAND = (RECURRING_ERROR, "retry_loop", "abandon_signal")
-_ABOUT_THE_PERSON = ("rephrase_storm", "user_correction", "abandon_signal", "long_stall")
 _FIXES = {MERGE: "the fix was merged", RESOLVE: "it was resolved", _LESSON: "the lesson"}
 
 
@@ -41,20 +40,41 @@ class Opportunity(NamedTuple):
     after: bool  # It belongs to the after-window of the latest fix.
 
 
-def judge(store: Store, project: str, sessions: list[Session], patterns: list[Pattern]) -> None:
-    """Set each pattern's verdict, and announce those that are new."""
-    fixes = _fixes_by_pattern(store, project) if patterns else {}
-    muted = store.switched_on("mute") if fixes else set()
-    for pattern in patterns:
-        if pattern.id in fixes:
-            *earlier, fix = fixes[pattern.id]
-            pattern.verdict = _verdict(fix, _opportunities(pattern, sessions, fix))
-            if earlier and fix.by == _LESSON and _had_lapsed(earlier[-1], fix, pattern, sessions):
-                pattern.verdict["follows_regression_of"] = clock.iso(earlier[-1].since)
-            if pattern.status != TOO_EARLY and pattern.id not in muted:
-                key = f"verdict-{pattern.id}-{short_hash(repr(fix.since))}-{pattern.status}"
-                message = f"Signals: {pattern.description}. {describe(pattern.verdict)}"
-                announcements.post(key, message, project)
+def judged(
+    store: Store,
+    project: str,
+    sessions: list[Session],
+    patterns: list[Pattern],
+    new_aliases: dict[str, str],
+) -> list[Pattern]:
+    """The patterns, each with the verdict on its latest fix if it has had one."""
+    fixes = _fixes_by_pattern(store, project, new_aliases) if patterns else {}
+    return [
+        replace(one, verdict=_latest_verdict(one, sessions, fixes[one.id]))
+        if one.id in fixes
+        else one
+        for one in patterns
+    ]
+
+
+def _latest_verdict(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Verdict:
+    *earlier, fix = fixes
+    verdict = _verdict(fix, _opportunities(pattern, sessions, fix))
+    if earlier and fix.by == _LESSON and _had_lapsed(earlier[-1], fix, pattern, sessions):
+        return replace(verdict, follows_regression_of=clock.iso(earlier[-1].since))
+    return verdict
+
+
+def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tuple[str, str]]:
+    """A key and a line for each verdict that is in. The key changes only with the verdict."""
+    decided = [one for one in patterns if one.status not in ("", TOO_EARLY)]
+    fixes = _fixes_by_pattern(store, project) if decided else {}
+    muted = store.switched_on("mute") if decided else set()
+    for pattern in decided:
+        if pattern.verdict and pattern.id not in muted:
+            since = short_hash(repr(fixes[pattern.id][-1].since))
+            line = f"Signals: {pattern.title}. {describe(pattern.verdict)}"
+            yield f"verdict-{pattern.id}-{since}-{pattern.status}", line
 
 
 def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opportunity]:
@@ -70,20 +90,21 @@ def regression_of(pattern: Pattern) -> float:
     A regression can bring a lesson's first delivery, and so a new verdict, within minutes.
     It stands until that lesson is seen to help.
     """
-    verdict = pattern.verdict or {}
-    if pattern.status in (TOO_EARLY, significance.NO_EFFECT):
-        return clock.parse(verdict.get("follows_regression_of"))
-    return clock.parse(verdict["since"]) if pattern.status == significance.REGRESSED else 0.0
-
-
-def describe(verdict: dict[str, Any]) -> str:
-    """One sentence, with the counts."""
-    before, after = Tally(**verdict["before"]), Tally(**verdict["after"])
-    status = "Too early to tell" if verdict["status"] == TOO_EARLY else verdict["status"]
+    verdict = pattern.verdict
+    if verdict and verdict.status in (TOO_EARLY, significance.NO_EFFECT):
+        return clock.parse(verdict.follows_regression_of)
     return (
-        f"{status.replace('_', ' ').capitalize()}: it happened in {before.hits} of"
-        f" {plural(before.opportunities, 'opportunity', 'opportunities')} before"
-        f" {_FIXES[verdict['by']]}, and in {after} since."
+        clock.parse(verdict.since) if verdict and verdict.status == significance.REGRESSED else 0.0
+    )
+
+
+def describe(verdict: Verdict) -> str:
+    """One sentence, with the counts."""
+    status = "Too early to tell" if verdict.status == TOO_EARLY else verdict.status
+    chances = plural(verdict.before.opportunities, "opportunity", "opportunities")
+    return (
+        f"{status.replace('_', ' ').capitalize()}: it happened in {verdict.before.hits} of"
+        f" {chances} before {_FIXES[verdict.by]}, and in {verdict.after} since."
     )
 
 
@@ -95,32 +116,31 @@ def current_ids(store: Store) -> dict[str, str]:
     return now
 
 
-def _verdict(fix: Fix, opportunities: Sequence[Opportunity]) -> dict[str, Any]:
+def _verdict(fix: Fix, opportunities: Sequence[Opportunity]) -> Verdict:
     before = significance.baseline([one.hit for one in opportunities if not one.after])
     after = [one.hit for one in opportunities if one.after]
-    return {
-        "status": [TOO_EARLY, *significance.statuses(before, after)][-1],
-        "before": before._asdict(),
-        "after": Tally.of(after)._asdict(),
-        "since": clock.iso(fix.since),
-        "by": fix.by,
-    }
+    status = [TOO_EARLY, *significance.statuses(before, after)][-1]
+    since = clock.iso(fix.since)
+    return Verdict(status=status, before=before, after=Tally.of(after), since=since, by=fix.by)
 
 
 def _had_lapsed(fix: Fix, next_fix: Fix, pattern: Pattern, sessions: list[Session]) -> bool:
     until_then = [
         one for one in _opportunities(pattern, sessions, fix) if one.time < next_fix.since
     ]
-    return bool(_verdict(fix, until_then)["status"] == significance.REGRESSED)
+    return _verdict(fix, until_then).status == significance.REGRESSED
 
 
-def _fixes_by_pattern(store: Store, project: str) -> dict[str, list[Fix]]:
+def _fixes_by_pattern(
+    store: Store, project: str, new_aliases: dict[str, str] | None = None
+) -> dict[str, list[Fix]]:
     """In the order that they were made or declared, whatever times they declare."""
     fixes = sorted(_fixes(store, project), key=lambda found: found[0])
     renamed = current_ids(store) if fixes else {}
     by_pattern: dict[str, list[Fix]] = {}
     for _, pattern_id, fix in fixes:
-        by_pattern.setdefault(renamed.get(pattern_id, pattern_id), []).append(fix)
+        current = renamed.get(pattern_id, pattern_id)
+        by_pattern.setdefault((new_aliases or {}).get(current, current), []).append(fix)
     return by_pattern
 
 
@@ -138,32 +158,19 @@ def _fixes(store: Store, project: str) -> Iterator[tuple[float, str, Fix]]:
 
 
 def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -> list[Opportunity]:
-    programs = _programs(pattern)
+    hit_times: dict[str, list[float]] = {}
+    for occurrence in pattern.occurrences:
+        hit_times.setdefault(occurrence.session_id, []).append(occurrence.time)
+    chances = set(pattern.chances)
+    needs_person = KINDS[pattern.signal].needs_person
     found = []
     for session in sorted(sessions, key=lambda one: (one.started, one.id)):
-        hit_times = [
-            occurrence.time
-            for occurrence in (session.errors if pattern.is_error else session.signals)
-            if (occurrence.type, occurrence.subject) == (pattern.signal, pattern.subject)
-        ]
-        if hit_times or _had_the_chance(session, pattern.signal, programs):
-            is_after = fix is not None and _is_after(session, hit_times, fix)
-            found.append(Opportunity(session.started, bool(hit_times), session.id, is_after))
+        hits = hit_times.get(session.id, [])
+        is_impossible = needs_person and session.headless
+        if hits or not (is_impossible or chances.isdisjoint(session.chances)):
+            is_after = fix is not None and _is_after(session, hits, fix)
+            found.append(Opportunity(session.started, bool(hits), session.id, is_after))
     return found
-
-
-def _programs(pattern: Pattern) -> set[str]:
-    """The failing commands and their remedy, by program and subcommand."""
-    programs = {occurrence.program for occurrence in pattern.occurrences}
-    if pattern.remedy and (step := syntax.main_step(syntax.parse(pattern.remedy.worked))):
-        programs.add(step.program)
-    return programs
-
-
-def _had_the_chance(session: Session, signal: str, programs: set[str]) -> bool:
-    if session.headless and signal in _ABOUT_THE_PERSON:
-        return False
-    return not programs.isdisjoint(session.ran) if signal in _ABOUT_A_COMMAND else bool(session.ran)
 
 
 def _is_after(session: Session, hit_times: list[float], fix: Fix) -> bool:

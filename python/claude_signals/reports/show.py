@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import msgspec
+
 from claude_signals.actions import fixes, tickets
 from claude_signals.base import clock, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import clip, one_line, plural
+from claude_signals.detect.command_error.search import LOOK_AHEAD
 from claude_signals.detect.findings import Occurrence
-from claude_signals.detect.remedies import LOOK_AHEAD
 from claude_signals.lessons import failed_checks, ids, library
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog, verdicts
@@ -37,7 +39,7 @@ class Dossier:
     is_about_lesson: bool
 
     def public(self) -> dict[str, Any]:
-        pattern = self.pattern.public() if self.pattern else None
+        pattern = msgspec.to_builtins(self.pattern.public()) if self.pattern else None
         lesson = {**vars(self.lesson), "path": self.lesson_path} if self.lesson else None
         moments = [
             {
@@ -211,7 +213,7 @@ def _line(event: Event, occurrence: Occurrence) -> Line:
     went_well = event.status == events.OK and not occurrence.calls
     if went_well or (event.status == events.OK and occurrence.type == "permission_friction"):
         return Line("call", one_line(call))
-    output = occurrence.sample if occurrence.kind else _excerpt(event)
+    output = occurrence.sample if occurrence.failure else _excerpt(event)
     return Line("failed", one_line(call), output)
 
 

@@ -3,53 +3,76 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Optional
+
+from msgspec import Struct
 
 from claude_signals.base import clock, files, paths, projects
 from claude_signals.base.settings.config import Config
-from claude_signals.detect.findings import Occurrence, Session
+from claude_signals.detect.findings import Facets, Occurrence, Session, Severity
 from claude_signals.store import codec
 from claude_signals.store.store import DAY, Store
 
 DAY_FILE = r"\d{4}-\d\d-\d\d_signals\.jsonl"
 
 
-def record_of(session: Session, scope: str) -> dict[str, Any]:
-    return {
-        "session_id": session.id,
-        "timestamp": clock.iso(session.ended),
-        "project": session.project,
-        "scope": scope,
-        "headless": session.headless,
-        "signals": [_signal(occurrence) for occurrence in session.friction()],
-        "facets": session.facets,
-        "checks": [
-            {"command": check.command, "passed": check.passed, "uuid": check.uuid}
-            for check in session.checks
-        ],
-    }
+# What programs are given, as JSON or through the Python interface. Fields are only ever added.
 
 
-def records_of(sessions: list[Session], config: Config) -> list[dict[str, Any]]:
+class Evidence(Struct, frozen=True):
+    event_indices: list[int]
+    sample_data: str
+    uuids: list[str]
+
+
+class SignalRecord(Struct, frozen=True):
+    type: str
+    severity: Severity
+    count: int
+    context: str
+    evidence: Evidence
+
+
+class CheckRecord(Struct, frozen=True):
+    command: str
+    passed: Optional[bool]
+    uuid: str
+
+
+class SessionRecord(Struct, frozen=True, kw_only=True):
+    session_id: str
+    timestamp: str
+    project: str
+    scope: str
+    headless: bool
+    signals: list[SignalRecord]
+    facets: Facets
+    checks: list[CheckRecord]
+
+
+def records_of(sessions: list[Session], config: Config) -> list[SessionRecord]:
     scopes = {
         project: projects.scope_of(project, config["scope_rules.pai_paths"])
         for project in {session.project for session in sessions}
     }
-    return [record_of(session, scopes[session.project]) for session in sessions]
+    return [
+        SessionRecord(
+            session_id=session.id,
+            timestamp=clock.iso(session.ended),
+            project=session.project,
+            scope=scopes[session.project],
+            headless=session.headless,
+            signals=list(map(_signal, session.friction())),
+            facets=session.facets,
+            checks=[CheckRecord(one.command, one.passed, one.uuid) for one in session.checks],
+        )
+        for session in sessions
+    ]
 
 
-def _signal(occurrence: Occurrence) -> dict[str, Any]:
-    return {
-        "type": occurrence.type,
-        "severity": occurrence.severity,
-        "count": occurrence.count,
-        "context": occurrence.context,
-        "evidence": {
-            "event_indices": occurrence.indices,
-            "sample_data": occurrence.sample,
-            "uuids": occurrence.uuids,
-        },
-    }
+def _signal(found: Occurrence) -> SignalRecord:
+    evidence = Evidence(found.indices, found.sample, found.uuids)
+    return SignalRecord(found.type, found.severity, found.count, found.context, evidence)
 
 
 def export_pending_days(store: Store, config: Config) -> None:

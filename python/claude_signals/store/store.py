@@ -9,10 +9,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from claude_signals.base import clock, files
 from claude_signals.detect.findings import Session
 from claude_signals.store import codec, database, facts
-from claude_signals.store.codec import Shape
 from claude_signals.store.facts import Part
 from claude_signals.transcripts.events import Event
 
@@ -28,6 +30,11 @@ class Decision(NamedTuple):
     project: str
     time: float
     data: dict[str, Any]
+
+
+class _InProject(Struct, omit_defaults=True):
+    copied: list[str] = []
+    recurring: list[str] = []
 
 
 @contextmanager
@@ -120,14 +127,16 @@ class Store:
         self.mark(PROJECT, project)
         self.mark(DAY, clock.day(ended))
 
-    def save_standing(self, project: str, standings: dict[str, dict[str, list[str]]]) -> None:
-        """For each session: which errors recur in its project, and which evidence is a copy."""
+    def save_in_project(
+        self, project: str, sessions: Iterable[Session], copied: dict[str, list[str]]
+    ) -> None:
+        """Keep what only its project shows of each session: what recurs, and what is a copy."""
+        marks = {one.id: _InProject(copied.get(one.id, []), one.recurring) for one in sessions}
         query = "SELECT id, day, in_project FROM sessions"
         for session_id, day, saved in self._select(query, project=project).fetchall():
-            standing = standings.get(session_id, {})
-            if standing != codec.loads(saved):
-                update = "UPDATE sessions SET in_project = ? WHERE id = ?"
-                self._run(update, (codec.dumps(standing), session_id))
+            if marks[session_id] != codec.load_as(_InProject, saved):
+                content = codec.dumps(marks[session_id])
+                self._run("UPDATE sessions SET in_project = ? WHERE id = ?", (content, session_id))
                 self.mark(DAY, day)
 
     def erase_session(self, session_id: str) -> None:
@@ -153,17 +162,16 @@ class Store:
             self.mark(PROJECT, project)
             self.mark(DAY, day)
 
-    def patterns(self, shape: type[Shape], project: str | None = None) -> list[Shape]:
-        """`shape` is the Pattern class, which lies a layer above, or `dict` for any version."""
-        rows = self._select("SELECT content FROM patterns", project=project)
-        return [codec.load_as(shape, content) for (content,) in rows]
+    def patterns(self, project: str | None = None) -> list[bytes]:
+        """The patterns as `patterns.catalog` encoded them."""
+        return [row[0] for row in self._select("SELECT content FROM patterns", project=project)]
 
     def pattern_ids(self, project: str | None = None) -> list[str]:
         return [key for (key,) in self._select("SELECT id FROM patterns", project=project)]
 
-    def save_patterns(self, project: str, by_id: dict[str, Any]) -> None:
+    def save_patterns(self, project: str, by_id: dict[str, bytes]) -> None:
         self._run("DELETE FROM patterns WHERE project = ?", (project,))
-        rows = [(key, project, codec.dumps(pattern)) for key, pattern in by_id.items()]
+        rows = [(key, project, content) for key, content in by_id.items()]
         self.connection.executemany("REPLACE INTO patterns VALUES (?, ?, ?)", rows)
 
     # Decisions.
@@ -221,15 +229,20 @@ class Store:
         rows = self._select("SELECT key FROM cache", kind=kind, project=project)
         return [key for (key,) in rows]
 
+    def forget_cached_lessons(self, folder: str) -> None:
+        self._run("DELETE FROM cache WHERE kind = 'lesson' AND instr(key, ?) = 1", (folder + "/",))
+
+    def compact(self) -> None:
+        """Leave no trace of deleted rows in the file or its log."""
+        self._run("VACUUM")
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def cache(self, kind: str, key: str, project: str, content: object) -> None:
         row = (kind, key, project, codec.dumps(content))
         self._run("REPLACE INTO cache VALUES (?, ?, ?, ?)", row)
 
 
 def _session(findings: bytes, in_project: bytes) -> Session:
-    session = codec.load_as(Session, findings)
-    standing = codec.loads(in_project)
-    session.recurring = standing.get("recurring", [])
-    if "copied" in standing:
-        session.drop_copies(set(standing["copied"]))
-    return session
+    marks = codec.load_as(_InProject, in_project)
+    session = replace(codec.load_as(Session, findings), recurring=marks.recurring)
+    return session.without_copies(set(marks.copied)) if marks.copied else session

@@ -76,5 +76,5 @@ def _due(store: Store, config: Config) -> list[Pattern]:
 def needs_a_fix(pattern: Pattern) -> bool:
     """Not while one is being judged. A lesson is different: it leaves the cause in place."""
     if pattern.verdict and pattern.status == significance.TOO_EARLY:
-        return bool(pattern.verdict["by"] == "lesson")
+        return pattern.verdict.by == "lesson"
     return pattern.status not in (significance.FIXED, significance.IMPROVED)

@@ -14,7 +14,7 @@ from claude_signals.actions.fixes.outcomes import FixAttempt
 from claude_signals.base import files, instructions, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.instructions import AGENTS, CLAUDE
-from claude_signals.patterns import causes
+from claude_signals.detect import causes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
 from claude_signals.services.claude import Denial

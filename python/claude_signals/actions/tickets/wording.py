@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from claude_signals.actions.tickets.trackers import MARK, Draft
 from claude_signals.base import clock
 from claude_signals.base.redaction import redact
-from claude_signals.base.text import clip, code_span, duration, one_line, plural
+from claude_signals.base.text import (
+    clip,
+    code_span,
+    duration,
+    one_line,
+    plural,
+    without_local_paths,
+)
 from claude_signals.patterns.pattern import Pattern
 
 _TITLE_CHARACTERS = 250  # GitHub takes 256.
@@ -61,10 +67,7 @@ def _body(pattern: Pattern) -> str:
 
 
 def _shareable(pattern: Pattern, text: str) -> str:
-    for folder, short in ((pattern.project, "."), (os.path.expanduser("~").rstrip("/"), "~")):
-        if len(folder) > 1:
-            text = re.sub(rf"(?<![\w.-]){re.escape(folder)}(?![\w-])", short, text)
-    return one_line(redact(text), 400)
+    return one_line(redact(without_local_paths(text, pattern.project)), 400)
 
 
 def _data(pattern: Pattern, text: str) -> str:

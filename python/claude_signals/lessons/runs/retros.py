@@ -15,6 +15,7 @@ from claude_signals.base.redaction import redact_all
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import code_span, duration, one_line, plural, short_hash
 from claude_signals.detect.findings import CheckRun, Occurrence, Session
+from claude_signals.detect.kinds import KINDS
 from claude_signals.lessons import ids
 from claude_signals.lessons.runs import velocity
 from claude_signals.lessons.runs.velocity import Execution, executions
@@ -30,14 +31,6 @@ _HEADER = "# Signals keeps this file current until you edit it. Checksum: "
 _MOST_LISTED = 8
 
 _MANY_FAILURES = 3  # Failing runs of one check. Fewer is ordinary work.
-_ADVICE = {
-    "tool_failure_cascade": "Write the commands that work here into CLAUDE.md.",
-    "retry_loop": "Find the cause before running it again.",
-    "permission_friction": "Allow it, or say in CLAUDE.md what to do instead.",
-    "context_churn": "Split work of this size, or give wide searches to subagents.",
-    "user_correction": "If the correction is a lasting rule, record it with /signals:learn.",
-    "rephrase_storm": "Put what had to be repeated into CLAUDE.md.",
-}
 
 
 class CheckCounts(Struct):
@@ -361,5 +354,5 @@ def _for_errors(execution: Execution) -> Iterator[_Advice]:
 
 def _for_signals(execution: Execution) -> Iterator[_Advice]:
     for signal in _signals_of(execution):
-        if advice := _ADVICE.get(signal.type):
+        if advice := KINDS[signal.type].retro_advice:
             yield _Advice(advice, signal.context.rstrip(".") + ".", signal.uuids)

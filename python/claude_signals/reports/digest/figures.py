@@ -32,12 +32,12 @@ class Delight(NamedTuple):
 
 
 def friction_of(sessions: Sequence[Session], muted: Sequence[Pattern]) -> list[Occurrence]:
-    hidden = {(pattern.project, pattern.signal, pattern.subject) for pattern in muted}
+    hidden = {(pattern.project, one.key) for pattern in muted for one in pattern.occurrences}
     return [
         occurrence
         for session in sessions
         for occurrence in session.friction()
-        if (session.project, occurrence.type, occurrence.subject) not in hidden
+        if (session.project, occurrence.key) not in hidden
     ]
 
 

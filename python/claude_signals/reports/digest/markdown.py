@@ -128,7 +128,8 @@ def _fixes(digest: Digest) -> Iterator[str]:
         return
     yield "## Fixes and Verdicts"
     for pattern in digest.judged[: 2 * _MOST_LISTED]:
-        line = f"- `{pattern.id}` {pattern.description}. {verdicts.describe(pattern.verdict or {})}"
+        verdict = verdicts.describe(pattern.verdict) if pattern.verdict else ""
+        line = f"- `{pattern.id}` {pattern.description}. {verdict}"
         if pattern.status in ("no_effect", "regressed") and pattern not in digest.patterns[:1]:
             line += f" Next: {code_span(digest.next_step(pattern)[0], 1000)}"
         yield line

@@ -7,6 +7,8 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import msgspec
+
 from claude_signals.actions import fixes, tickets
 from claude_signals.base import clock, paths, projects
 from claude_signals.base.install import invocation
@@ -75,7 +77,7 @@ class Digest:
         return {
             "overview": figures.overview(self.sessions, self.friction),
             "patterns": [pattern.public() for pattern in self.patterns],
-            "verdicts": [{"id": one.id, **(one.verdict or {})} for one in self.judged],
+            "verdicts": [{"id": one.id, **msgspec.to_builtins(one.verdict)} for one in self.judged],
             "delight_patterns": [delight._asdict() for delight in self.delights],
             "trend": [day._asdict() for day in self.days],
             "lessons": [vars(lesson) for lesson in self.lessons],

@@ -1,6 +1,6 @@
 """Whether a recurring error's lesson holds, worked out by replaying the evidence in time order.
 
-Live lessons take the standing at the end of the replay. The backtest takes it before each
+Live lessons take the state at the end of the replay. The backtest takes it before each
 repeat. So the two cannot disagree about the rules.
 """
 
@@ -9,12 +9,9 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Occurrence, Session
-from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RETIRED
-from claude_signals.patterns.grouping import leading_change
-from claude_signals.patterns.pattern import SESSIONS_TO_CONFIRM, Pattern
+from claude_signals.detect.findings import Occurrence, Session
+from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, Repeat, Status
 from claude_signals.shell import messages, syntax
 
 _SESSIONS_TO_WARN = 3
@@ -33,43 +30,43 @@ _CIRCUMSTANTIAL = (
 )  # fmt: skip
 
 
-class Repeat(NamedTuple):
-    session_id: str
-    time: float
-    is_covered: bool
-
-
 class LessonState:
-    def __init__(self, kind: str, fingerprint: str, failing_signatures: set[str]) -> None:
+    def __init__(
+        self, kind: str, fingerprint: str, failing_signatures: set[str], may_warn: bool = True
+    ) -> None:
         self._kind = kind
         self._fingerprint = fingerprint
         self._failing = failing_signatures
         self.sessions: set[str] = set()
         self._sessions_by_change: dict[str, set[str]] = {}
         self._worked: dict[str, str] = {}  # For each change, the signature that it leads to.
-        self._has_any_remedy = False
+        self._may_warn = may_warn
+        self._of_the_moment: set[str] = set()  # Changes that are needed only at times.
         self._last_session = ""
         self._clean_sessions = 0  # In which a failing form ran unchanged, since the last hit.
         self._is_intermittent = False
         self._remedy_fails = False
 
-    def see_hit(self, occurrence: Occurrence) -> None:
+    def record_hit(self, occurrence: Occurrence) -> None:
         self._is_intermittent = self._is_intermittent or self._clean_sessions > 0
         self._clean_sessions = 0
         self._last_session = occurrence.session_id
         self.sessions.add(occurrence.session_id)
         remedy = occurrence.remedy
-        self._has_any_remedy = self._has_any_remedy or remedy is not None or occurrence.had_remedy
+        self._may_warn = self._may_warn and remedy is None
         if remedy and not remedy.held_because:
             self._sessions_by_change.setdefault(remedy.key, set()).add(occurrence.session_id)
+            if remedy.kind in ("directory", "quoting", "omission", "first"):
+                self._of_the_moment.add(remedy.key)
             steps = syntax.parse(remedy.worked)
             self._worked[remedy.key] = steps[-1].signature if steps else ""
 
-    def see_session(self, session: Session) -> None:
-        """Being obeyed changes nothing: only the failing form's success counts against it."""
-        if self._kind in _CIRCUMSTANTIAL or self.change.startswith(
-            (DIRECTORY, QUOTING, DONE_FIRST)
-        ):
+    def record_session(self, session: Session) -> None:
+        """Count a session in which the failing command worked, or its remedy failed.
+
+        A session that simply used the remedy is no evidence that the lesson is obsolete.
+        """
+        if self._kind in _CIRCUMSTANTIAL or self.change in self._of_the_moment:
             return
         if not self._failing.isdisjoint(session.clean):
             if self.sessions and session.id != self._last_session:
@@ -81,16 +78,16 @@ class LessonState:
             self._remedy_fails = False
         elif worked not in self._failing:
             self._remedy_fails = self._remedy_fails or any(
-                error.kind in _CERTAIN or error.subject == self._fingerprint
+                error.failure.kind in _CERTAIN or error.subject == self._fingerprint
                 for error in session.errors
-                if error.signature == worked
+                if error.failure and error.failure.signature == worked
             )
 
     @property
     def change(self) -> str:
         """The key of the confirmed remedy, if there is one."""
         leading = leading_change(self._sessions_by_change)
-        is_confirmed = len(self._sessions_by_change.get(leading, ())) >= SESSIONS_TO_CONFIRM
+        is_confirmed = len(self._sessions_by_change.get(leading, ())) >= SESSIONS_TO_RECUR
         return leading if is_confirmed else ""
 
     @property
@@ -102,43 +99,55 @@ class LessonState:
         return "its remedy stopped working" if self._remedy_fails else ""
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         if self.retired_because:
-            return RETIRED
+            return "retired"
         is_certain = self._kind in _CERTAIN and len(self.sessions) >= _SESSIONS_TO_WARN
-        may_warn = is_certain and not self._has_any_remedy
-        return ACTIVE if self.change or may_warn else CANDIDATE
+        may_warn = is_certain and self._may_warn
+        return "active" if self.change or may_warn else "candidate"
 
 
-def replay(pattern: Pattern, sessions: Sequence[Session]) -> tuple[LessonState, list[Repeat]]:
-    """A repeat knows only what a scan could have: one runs as each session starts and ends."""
-    scans = sorted(time for session in sessions for time in (session.started, session.ended))
+def leading_change(sessions_by_change: dict[str, set[str]]) -> str:
+    """The change that worked most often, and of two such the one that was found later."""
+    changes = reversed(sessions_by_change)
+    return max(changes, key=lambda change: len(sessions_by_change[change]), default="")
+
+
+def replay(
+    subject: str, occurrences: Sequence[Occurrence], history: History, had_remedy: bool
+) -> tuple[LessonState, list[Repeat]]:
+    """The state at the end, and each repeat with only what a scan could have known by then."""
+    failures = [one.failure for one in occurrences if one.failure]
+    failing = {failure.signature for failure in failures}
+    remedies = [one.remedy for one in failures if one.remedy]
+    worked = {step.signature for one in remedies for step in syntax.parse(one.worked)[-1:]}
     evidence: list[tuple[float, int, Occurrence | Session]] = [
-        *((occurrence.time, 0, occurrence) for occurrence in pattern.occurrences),
-        *((session.ended, 1, session) for session in sessions),
+        *((occurrence.time, 0, occurrence) for occurrence in occurrences),
+        *((session.ended, 1, session) for session in history.running(failing | worked)),
     ]
     unseen = deque(sorted(evidence, key=lambda item: item[:2]))
-    standing = LessonState(
-        pattern.kind, pattern.subject, {one.signature for one in pattern.occurrences}
+    state = LessonState(
+        failures[0].kind, subject, failing, may_warn=bool(remedies) or not had_remedy
     )
+    scans = history.scans
 
     def catch_up(until: float) -> None:
         while unseen and unseen[0][0] <= until:
             item = unseen.popleft()[2]
             if isinstance(item, Occurrence):
-                standing.see_hit(item)
+                state.record_hit(item)
             else:
-                standing.see_session(item)
+                state.record_session(item)
 
     by_session: dict[str, list[Occurrence]] = {}
-    for occurrence in pattern.occurrences:
+    for occurrence in occurrences:
         by_session.setdefault(occurrence.session_id, []).append(occurrence)
     repeats = []
-    for session_id, occurrences in list(by_session.items())[1:]:
-        time = occurrences[0].time
+    for session_id, own in list(by_session.items())[1:]:
+        time = own[0].time
         catch_up(until=scans[max(bisect_right(scans, time - 0.001) - 1, 0)])
-        worked = {occurrence.remedy.key for occurrence in occurrences if occurrence.remedy}
-        is_covered = standing.status == ACTIVE and standing.change in worked
+        worked = {occurrence.remedy.key for occurrence in own if occurrence.remedy}
+        is_covered = state.status == "active" and state.change in worked
         repeats.append(Repeat(session_id, time, is_covered))
     catch_up(until=float("inf"))
-    return standing, repeats
+    return state, repeats

@@ -8,9 +8,17 @@ from __future__ import annotations
 import os
 import re
 
+from msgspec.structs import replace
+
 from claude_signals.base.text import code_span
-from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, QUOTING, Remedy
-from claude_signals.detect.remedies.tries import ALIKE, CommandTry, can_be_quoted, likeness, span
+from claude_signals.detect.command_error.tries import (
+    ALIKE,
+    CommandTry,
+    can_be_quoted,
+    likeness,
+    span,
+)
+from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.shell import messages, syntax
 from claude_signals.shell.blame import names, remote_culprit
@@ -50,10 +58,10 @@ def _changed_remotely(error: CommandError, old: CommandTry, new: CommandTry) -> 
         return None
     nearest = max(after, key=lambda step: similarity(step.text, blamed.text))
     remedy = between(error, CommandTry(before, blamed, ""), CommandTry(after, nearest, ""))
-    if remedy:
-        remedy.failed = syntax.remotely(old.written, remedy.failed)
-        remedy.worked = syntax.remotely(new.written, remedy.worked)
-    return remedy
+    if remedy is None:
+        return None
+    failed = syntax.remotely(old.written, remedy.failed)
+    return replace(remedy, failed=failed, worked=syntax.remotely(new.written, remedy.worked))
 
 
 # Remedies that change what is run: a wrapper dropped or added, or another program.
@@ -80,7 +88,7 @@ def _without_wrapper(old: CommandTry, new: CommandTry) -> Remedy | None:
         is_same = word == new.words[0] and syntax.program_key(rest) == new.program
         if is_same and likeness(rest, new.words) >= 0.5:
             wrapper = [word for word in old.words[:start] if word[:1] not in "-0123456789"]
-            return old.mended_by(new, f"drop {span(*wrapper)}", f"drop {old.words[0]}")
+            return old.mended_by(new, f"drop {span(*wrapper)}", "program", f"drop {old.words[0]}")
     return None
 
 
@@ -97,7 +105,7 @@ def _with_wrapper(error: CommandError, old: CommandTry, new: CommandTry) -> Reme
     if error.kind != messages.MISSING_PROGRAM and likeness(old.words, rest) < ALIKE:
         return None
     key = FOUND_BY_ITS_FOLDER if "/bin/" in wrapper[0] else f"through {wrapper[0]}"
-    return old.mended_by(new, f"run it through {span(*wrapper)}", key)
+    return old.mended_by(new, f"run it through {span(*wrapper)}", "program", key)
 
 
 def _swap(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -117,7 +125,7 @@ def _swap(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | Non
         return None
     is_by_folder = is_namesake and "/bin/" in head[0]
     key = FOUND_BY_ITS_FOLDER if is_by_folder else f"use {after} for {before}"
-    return old.mended_by(new, f"use {span(*head)} instead of {span(old.words[0])}", key)
+    return old.mended_by(new, f"use {span(*head)} instead of {span(old.words[0])}", "program", key)
 
 
 def _are_namesakes(one: str, other: str) -> bool:
@@ -134,7 +142,7 @@ def other_subcommand(error: CommandError, old: CommandTry, new: CommandTry) -> R
     reached = {part for word in new.operands for part in word.split("/")}
     if reached.isdisjoint(old.operands[2:3]):
         return None
-    return old.mended_by(new, f"use {span(new.program)} instead", f"use {new.program}")
+    return old.mended_by(new, f"use {span(new.program)} instead", "program", f"use {new.program}")
 
 
 def other_check(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -146,7 +154,9 @@ def other_check(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy
     if error.kind == messages.MISSING_SCRIPT or (
         error.kind == messages.MISSING_PROGRAM and is_own_script
     ):
-        return old.mended_by(new, f"use {span(*new.written)} instead", f"use {after[0].name}")
+        return old.mended_by(
+            new, f"use {span(*new.written)} instead", "program", f"use {after[0].name}"
+        )
     return None
 
 
@@ -169,13 +179,13 @@ def protected_word(error: CommandError, old: CommandTry, new: CommandTry) -> Rem
         what = (
             "arguments that hold `*`, `?` or `[`" if error.kind == messages.GLOB else span(bare[0])
         )
-        return old.mended_by(new, f"quote {what}", QUOTING)
+        return old.mended_by(new, f"quote {what}", "quoting")
     if old.words[0] != new.words[0]:
         return None
     others = {step.text for step in syntax.pipeline_heads(old.steps) if len(step.words) > 2}
     shared = set(old.operands) & set(new.operands) or others & new.texts
     if shared or likeness(old.words, new.words) >= 0.75:
-        return old.mended_by(new, f"leave out the unquoted {span(bare[0])}", QUOTING)
+        return old.mended_by(new, f"leave out the unquoted {span(bare[0])}", "omission", "quoting")
     return None
 
 
@@ -184,7 +194,7 @@ def changed_quoting(old: CommandTry, new: CommandTry) -> Remedy | None:
     if not quoted:
         return None
     marks = "single quotes" if quoted[0][0] == "'" else "quotes"
-    return old.mended_by(new, f"put {marks} round the argument", QUOTING)
+    return old.mended_by(new, f"put {marks} round the argument", "quoting")
 
 
 def changed_arguments(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -220,7 +230,7 @@ def _replaced_word(error: CommandError, old: CommandTry, new: CommandTry) -> Rem
         return None
     is_swap = added and not is_in_a_list
     change = f"use {span(added[0])} instead of {span(word)}" if is_swap else f"drop {span(word)}"
-    return old.mended_by(new, change, f"without {word}")
+    return old.mended_by(new, change, "arguments", f"without {word}")
 
 
 def _changed_flags(old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -235,7 +245,9 @@ def _changed_flags(old: CommandTry, new: CommandTry) -> Remedy | None:
         change = f"use {span(*added)} instead of {span(*dropped)}"
     else:
         change = f"add {span(*added)}" if added else f"drop {span(*dropped)}"
-    return old.mended_by(new, change, "flags " + (added or dropped)[0].partition("=")[0])
+    return old.mended_by(
+        new, change, "arguments", "flags " + (added or dropped)[0].partition("=")[0]
+    )
 
 
 def _one_word_changed(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -246,24 +258,28 @@ def _one_word_changed(error: CommandError, old: CommandTry, new: CommandTry) -> 
         return None
     if not lost:
         is_inserted = new.written[-1] == old.written[-1]  # Not merely one more file.
-        return old.mended_by(new, f"add {span(*added)}", f"add {added[0]}") if is_inserted else None
+        return (
+            old.mended_by(new, f"add {span(*added)}", "arguments", f"add {added[0]}")
+            if is_inserted
+            else None
+        )
     if lost[0].strip("'\"") not in error.message or error.kind == messages.NOT_A_FILE:
         return None
     new_parts = set(re.findall(r"\w+", added[0])) - set(re.findall(r"\w+", lost[0]))
     key = f"use {' '.join(sorted(new_parts))}"  # `main..HEAD` and `main` both become `master`.
-    return old.mended_by(new, f"use {span(*added)} instead of {span(*lost)}", key)
+    return old.mended_by(new, f"use {span(*added)} instead of {span(*lost)}", "arguments", key)
 
 
 def _changed_path(old: CommandTry, new: CommandTry) -> Remedy | None:
     options = [flag for flag in new.flags if flag in _NAME_A_DIRECTORY and flag not in old.flags]
     if options:
-        return old.mended_by(new, f"name the directory with {span(*options)}", DIRECTORY)
+        return old.mended_by(new, f"name the directory with {span(*options)}", "directory")
     for before in set(old.operands) - set(new.operands):
         for after in set(new.operands) - set(old.operands):
             shorter, longer = sorted((before.lstrip("./"), after.lstrip("./")), key=len)
             if shorter and longer.endswith("/" + shorter):
                 change = "give the path in full, or from where the last command left the shell"
-                return old.mended_by(new, change, DIRECTORY)
+                return old.mended_by(new, change, "directory")
     return None
 
 
@@ -292,7 +308,7 @@ def changed_cd(old: CommandTry, new: CommandTry) -> Remedy | None:
         return None
     failed = f"{old.text} && {syntax.brief(wanted.written)}"
     change = f"use {code_span(new.moves[0])}" if new.moves else "drop the `cd`"
-    return Remedy(failed, " && ".join([*new.moves, new.text]), change, DIRECTORY)
+    return Remedy(failed, " && ".join([*new.moves, new.text]), change, "directory", "directory")
 
 
 def changed_setting(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -309,7 +325,7 @@ def prepared(old: CommandTry, new: CommandTry) -> Remedy | None:
     if not all(can_be_quoted(step) and step in new.command for step in added):
         return None
     change = f"run {code_span(' && '.join(added))} first"
-    return Remedy(old.text, " && ".join([*added, new.text]), change, key)
+    return Remedy(old.text, " && ".join([*added, new.text]), change, "setting", key)
 
 
 def _with_variable(old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -318,7 +334,7 @@ def _with_variable(old: CommandTry, new: CommandTry) -> Remedy | None:
         return None
     name = added[0].partition("=")[0]
     key = FOUND_BY_ITS_FOLDER if name == "PATH" else f"set {name}"
-    return old.mended_by(new, f"set {span(*added)}", key)
+    return old.mended_by(new, f"set {span(*added)}", "setting", key)
 
 
 def _moved(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -329,7 +345,7 @@ def _moved(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | No
     place = code_span(os.path.basename(new.directory) or "/", 60)
     moves = new.moves or [f"cd {os.path.relpath(new.directory or '.', old.directory or '.')}"]
     failed, worked = " && ".join([*old.moves, old.text]), " && ".join([*moves, new.text])
-    return Remedy(failed, worked, f"run it from the {place} directory", DIRECTORY)
+    return Remedy(failed, worked, f"run it from the {place} directory", "directory", "directory")
 
 
 def done_first(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -345,7 +361,7 @@ def done_first(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy 
         return None
     change = f"run {' and then '.join(map(code_span, new.meanwhile))} first"
     worked = " && ".join([*new.meanwhile, new.text])
-    return Remedy(old.text, worked, change, f"{DONE_FIRST}{steps[-1].program}")
+    return Remedy(old.text, worked, change, "first", f"first {steps[-1].program}")
 
 
 def may_pass_by_itself(error: CommandError) -> bool:

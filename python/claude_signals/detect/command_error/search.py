@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from claude_signals.base.text import code_span
+from claude_signals.detect.command_error import changes, vetting
+from claude_signals.detect.command_error.tries import CommandTry
 from claude_signals.detect.findings import Remedy
-from claude_signals.detect.remedies import changes, vetting
-from claude_signals.detect.remedies.tries import CommandTry
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import messages, safety, syntax
@@ -42,8 +44,8 @@ def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remed
     for call, new in tries[:_MOST_COMMANDS]:
         if remedy := changes.between(error, old, new):
             vetted = vetting.vetted(remedy, error, old, new, failed.event.text, timeline.roots)
-            vetted.was_objected_to = vetting.was_objected_to(vetted, timeline, failed, call)
-            return vetted
+            is_unwanted = vetting.was_objected_to(vetted, timeline, failed, call)
+            return replace(vetted, was_objected_to=is_unwanted)
     return None
 
 
@@ -99,7 +101,7 @@ def _stand_in(failed: Call, error: CommandError, following: Sequence[Call]) -> R
         if candidates:
             missing = f"{failed.event.tool} {failed.event.target}".strip()
             change = f"use {code_span(candidates[0], 60)} instead"
-            remedy = Remedy(missing, candidates[0], change, f"use {candidates[0]}")
-            remedy.held_because = safety.why_stand_in_is_held(remedy.worked)
-            return remedy
+            worked = candidates[0]
+            held = safety.why_stand_in_is_held(worked)
+            return Remedy(missing, worked, change, "program", f"use {worked}", held_because=held)
     return None

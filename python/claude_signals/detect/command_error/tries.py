@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from claude_signals.base.text import code_span
-from claude_signals.detect.findings import Remedy
+from claude_signals.detect.findings import Change, Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.shell import syntax
 from claude_signals.shell.syntax import Step
@@ -59,8 +59,8 @@ class CommandTry:
         """Could that step be another try at this one, or else real work?"""
         return step.words[0] == self.words[0] != "cd" or not syntax.only_shows(step)
 
-    def mended_by(self, new: CommandTry, change: str, key: str) -> Remedy:
-        return Remedy(self.text, new.text, change, key)
+    def mended_by(self, new: CommandTry, change: str, kind: Change, key: str = "") -> Remedy:
+        return Remedy(self.text, new.text, change, kind, key or kind)
 
 
 def can_be_quoted(command: str) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from claude_signals.base.text import CODE_SPAN
-from claude_signals.detect import wording
-from claude_signals.detect.findings import DIRECTORY, DONE_FIRST, Remedy
-from claude_signals.detect.remedies.tries import CommandTry, can_be_quoted
+from claude_signals.detect import prompts
+from claude_signals.detect.command_error.tries import CommandTry, can_be_quoted
+from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import messages, names, safety, syntax
@@ -32,7 +33,7 @@ def vetted(
     """The remedy with the gate's answer, and with its command line if that may be quoted."""
     held_because = _why_held(remedy, error, old, new, output, roots)
     is_quotable = can_be_quoted(new.command) and names.without_wordy(new.command) == new.command
-    if remedy.key.startswith(DONE_FIRST) or not is_quotable:
+    if remedy.kind == "first" or not is_quotable:
         return replace(remedy, held_because=held_because)
     is_fit = bool(held_because) or _is_safe_throughout(error, old, new, roots)
     return replace(remedy, held_because=held_because, example=new.command if is_fit else "")
@@ -49,11 +50,11 @@ def _why_held(
     failed, worked = _compared(error, old, new)
     beside = [step for step in new.earlier if step.text in new.preparations]
     beside = [step for step in beside if step.text not in old.preparations]
-    if remedy.key.startswith(DONE_FIRST):
+    if remedy.kind == "first":
         if any(map(syntax.has_redirection, new.meanwhile)):
             return safety.ANOTHER_STEP
         beside += [step for line in new.meanwhile for step in syntax.parse(line)]
-    elif remedy.key == DIRECTORY:
+    elif remedy.kind == "directory":
         beside += [step for step in new.earlier if step.words[0] in ("cd", "pushd")]
         if old.words[0] == "cd" and not beside:
             return ""  # All that it teaches is to leave out a `cd` that fails.
@@ -103,7 +104,7 @@ def was_objected_to(remedy: Remedy, timeline: Timeline, failed: Call, worked: Ca
     for position, event in enumerate(later):
         is_named = not new_words.isdisjoint(_words(_first_clause(event.text)))
         is_prompt = remedy.held_because and position < _REPLIES_THAT_COUNT
-        if (is_named or is_prompt) and wording.is_objection(event.text):
+        if (is_named or is_prompt) and prompts.is_objection(event.text):
             return True
     return False
 
