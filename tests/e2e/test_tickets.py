@@ -84,8 +84,8 @@ def test_a_pattern_gets_one_ticket_and_a_comment_only_when_it_recurs(home, bd):
 
     (line,) = file_all(home)
     (ticket,), (pattern,) = bd.tickets(), scan(home)
-    assert line == f"Beads in project: created {ticket['id']}: {pattern.description}"
-    assert ticket["title"] == f"[signals] {pattern.description}"
+    assert line == f"Beads in project: created {ticket['id']}: {pattern.title}"
+    assert ticket["title"] == f"[signals] {pattern.title}"
     assert (ticket["issue_type"], ticket["priority"]) == ("bug", 2)
     assert f"signals:{pattern.id}" in ticket["labels"]
     assert "`python3 report.py`" in ticket["description"]
@@ -159,7 +159,7 @@ def test_the_label_finds_a_renamed_ticket_that_signals_has_no_record_of(home, bd
 
 
 def test_an_older_ticket_is_found_by_its_title_and_a_lookalike_is_not(home, bd):
-    title = f"[signals] {scan(home)[0].description}"
+    title = f"[signals] {scan(home)[0].title}"
     bd.run("create", f"--title={title.replace('python', 'cython')}")
     older = bd.run("create", f"--title={title.replace('`', '').replace('fails', 'Failed')}!")
     assert f"updated {older['id']}" in file_all(home)[0]

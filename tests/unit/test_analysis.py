@@ -112,8 +112,9 @@ def test_prompts_fit_the_context_in_any_script(home, server):
     long = "😀{}" * 3000
     remedy = replace(pattern.remedy, change=long)
     pattern = replace(pattern, title=long, command=long, example=long, remedy=remedy)
-    for number, occurrence in enumerate(pattern.occurrences):
-        occurrence.sample = f"{number}" + "語" * 5000
+    numbered = enumerate(pattern.occurrences)
+    occurrences = [replace(one, sample=f"{number}" + "語" * 5000) for number, one in numbered]
+    pattern = replace(pattern, occurrences=occurrences)
 
     narrow = analysis.about_pattern(pattern).prompt
     wide = analysis.about_everything([pattern] * 50, ["😀" * 900] * 50)

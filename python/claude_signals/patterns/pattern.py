@@ -43,22 +43,6 @@ class Pattern(Description, frozen=True, kw_only=True):
     muted: bool = False  # Not stored.
 
     @property
-    def description(self) -> str:
-        return self.title
-
-    @property
-    def root_cause_hypothesis(self) -> str:
-        return self.cause
-
-    @property
-    def suggested_fix(self) -> str:
-        return self.fix
-
-    @property
-    def error(self) -> str:
-        return self.example
-
-    @property
     def is_error(self) -> bool:
         """Whether its occurrences are commands that failed."""
         return self.occurrences[0].failure is not None

@@ -306,7 +306,7 @@ def about_everything(patterns: Sequence[Pattern], delights: Sequence[str]) -> Qu
         for field, text in zip(fields, delights)
     ]
     bad = [
-        _quoted(f"Problem, {one.trend}", f"{projects.name_of(one.project)}: {one.description}")
+        _quoted(f"Problem, {one.trend}", f"{projects.name_of(one.project)}: {one.title}")
         for one in top
     ]
     insights = ' Each "insight": one short sentence on how to keep that going.' if fields else ""
@@ -329,11 +329,11 @@ def insight_field(index: int) -> str:
 def _evidence_of(pattern: Pattern) -> list[str]:
     """Return the pattern's evidence as quoted lines, the most telling first."""
     newest_first = (occurrence.sample for occurrence in reversed(pattern.occurrences))
-    examples = [one for one in dict.fromkeys(newest_first) if one and one != pattern.error]
+    examples = [one for one in dict.fromkeys(newest_first) if one and one != pattern.example]
     lines = [
-        _quoted("Problem", pattern.description),
+        _quoted("Problem", pattern.title),
         _quoted("Failing command", pattern.command),
-        _quoted("Its error", pattern.error, 300),
+        _quoted("Its error", pattern.example, 300),
         _quoted(
             "What worked instead", pattern.safe_remedy.in_words() if pattern.safe_remedy else ""
         ),

@@ -106,17 +106,17 @@ def of(store: Store, config: Config, given: str) -> Dossier:
 
 
 def _pattern_lines(pattern: Pattern) -> Iterator[str]:
-    yield f"{pattern.id}  [{pattern.severity.upper()}] {pattern.description}"
+    yield f"{pattern.id}  [{pattern.severity.upper()}] {pattern.title}"
     details = {
         "Seen": sentences.share(pattern, paths.abbreviate(pattern.project)),
         "Trend": pattern.trend,
         "Also in": ", ".join(map(paths.abbreviate, pattern.also_in)),
         "Cost": sentences.cost(pattern),
-        "Error": pattern.error if pattern.is_error else "",
+        "Error": pattern.example if pattern.is_error else "",
         "Remedy": sentences.remedy(pattern, with_held=True) if pattern.is_error else "",
-        "Cause": pattern.root_cause_hypothesis,
+        "Cause": pattern.cause,
         "": "\n           ".join(f"{cause}: {cause.text}" for cause in pattern.causes),
-        "Fix": pattern.suggested_fix,
+        "Fix": pattern.fix,
         "Verdict": verdicts.describe(pattern.verdict) if pattern.verdict else "",
     }
     yield from (f"  {name:<8} {value}" for name, value in details.items() if value)

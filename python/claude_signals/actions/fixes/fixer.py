@@ -177,7 +177,7 @@ def _result_tree(attempt: FixAttempt, start: str, even_if_ignored: Sequence[str]
 def _message(attempt: FixAttempt, pattern: Pattern) -> str:
     seen = f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')}"
     return (
-        f"[signals] Fix: {pattern.description}\n\n"
+        f"[signals] Fix: {pattern.title}\n\n"
         f"This happened in {seen}. Claude Code wrote the change, and it is untested.\n\n"
         f"{branches.trailer(attempt)}\n"
     )

@@ -52,7 +52,7 @@ def listing(
 def _offer(pattern: Pattern, with_project: bool) -> str:
     where = f" in {projects.name_of(pattern.project)}" if with_project else ""
     seen = f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')}{where}"
-    return f"{pattern.id}  {pattern.description} ({seen})\n    {pattern.suggested_fix}"
+    return f"{pattern.id}  {pattern.title} ({seen})\n    {pattern.fix}"
 
 
 def start_in_background(store: Store, config: Config, given_id: str) -> str:

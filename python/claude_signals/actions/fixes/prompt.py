@@ -53,7 +53,7 @@ def prompt_for(pattern: Pattern, place: Place) -> str:
 
 
 def _evidence(pattern: Pattern, place: Place) -> Iterator[str]:
-    yield f"Problem: {_quote(pattern.description)}"
+    yield f"Problem: {_quote(pattern.title)}"
     yield f"Seen in {pattern.frequency} of {plural(pattern.total_sessions, 'session')}"
     if pattern.command:
         yield f"Failing command: {_quote(pattern.command)}"
@@ -71,7 +71,7 @@ def _evidence(pattern: Pattern, place: Place) -> Iterator[str]:
         reach = "" if inside else " (outside this folder)"
         yield f"Names the failing command: {where}{reach}, which says {_quote(cause.text)}"
     yield from _scripts_behind(pattern.command, place.root)
-    yield f"Suggested fix: {_quote(pattern.suggested_fix.replace(place.root + '/', ''))}"
+    yield f"Suggested fix: {_quote(pattern.fix.replace(place.root + '/', ''))}"
 
 
 def _scripts_behind(command: str, root: str) -> Iterator[str]:

@@ -166,7 +166,7 @@ class _Filing:
                 log_error("tickets", error)
                 outcome = f"nothing filed ({error})"
             if outcome:
-                yield f"{outcome}: {pattern.description}"
+                yield f"{outcome}: {pattern.title}"
 
     def _keep_current(self, pattern: Pattern, issue: Issue | None, last: Ticket | None) -> str:
         is_back = regression_of(pattern) not in (0.0, last.regression if last else 0.0)

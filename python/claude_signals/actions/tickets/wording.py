@@ -28,7 +28,7 @@ def draft(pattern: Pattern, prefix: str) -> Draft:
 
 
 def title(pattern: Pattern, prefix: str) -> str:
-    text = f"{one_line(prefix, 60)} {_prose(pattern, pattern.description)}".strip()
+    text = f"{one_line(prefix, 60)} {_prose(pattern, pattern.title)}".strip()
     while len(text) > _TITLE_CHARACTERS or len(text.encode()) > _TITLE_BYTES:
         text = clip(text, len(text) - 1)
     return text
@@ -54,13 +54,13 @@ def _body(pattern: Pattern) -> str:
     facts = {}
     if pattern.is_error:
         facts["Command"] = _data(pattern, pattern.command)
-        facts["Error (quoted tool output)"] = _data(pattern, pattern.error)
+        facts["Error (quoted tool output)"] = _data(pattern, pattern.example)
     if remedy := pattern.safe_remedy:
         facts["What worked"] = _data(pattern, remedy.example) or _prose(pattern, remedy.change)
     if pattern.calls:
         facts["Cost"] = f"{plural(pattern.calls, 'call')}, {duration(pattern.seconds)}"
-    facts["Root cause"] = _prose(pattern, pattern.root_cause_hypothesis)
-    facts["Suggested fix"] = _prose(pattern, pattern.suggested_fix)
+    facts["Root cause"] = _prose(pattern, pattern.cause)
+    facts["Suggested fix"] = _prose(pattern, pattern.fix)
     listed = "\n".join(f"- {name}: {text}" for name, text in facts.items() if text)
     closing = f"Filed by Signals from Claude Code sessions. Evidence: `signals show {pattern.id}`"
     return f"{update(pattern)}\n\n{listed}\n\n{closing}"

@@ -61,13 +61,13 @@ def _patterns(digest: Digest, in_full: int) -> Iterator[str]:
     if not digest.patterns:
         yield "\nNothing recurred in two or more sessions."
     for pattern in digest.patterns[:in_full]:
-        yield f"\n### [{pattern.severity.upper()}] {pattern.description}"
+        yield f"\n### [{pattern.severity.upper()}] {pattern.title}"
         yield from (f"- **{name}:** {value}" for name, value in _details(digest, pattern))
     if rest := digest.patterns[in_full:]:
         yield "\n### Also recurring"
         for pattern in rest[:_MOST_LISTED]:
             share = sentences.share(pattern, digest.place_of(pattern))
-            yield f"- `{pattern.id}` {pattern.description} ({share})"
+            yield f"- `{pattern.id}` {pattern.title} ({share})"
         if rest[_MOST_LISTED:]:
             listing = code_span(invocation.command("patterns --all"), 1000)
             yield f"- and {len(rest) - _MOST_LISTED} more: {listing}"
@@ -81,13 +81,13 @@ def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
         yield "Also in", plural(len(pattern.also_in), "other project") if digest.project else named
     if pattern.calls or pattern.seconds:
         yield "Cost", sentences.cost(pattern)
-    if pattern.error:
-        yield "Error" if pattern.is_error else "Example", code_span(pattern.error, 160)
+    if pattern.example:
+        yield "Error" if pattern.is_error else "Example", code_span(pattern.example, 160)
     if pattern.is_error:
         yield "Remedy", sentences.remedy(pattern)
     if pattern.status != "fixed":
-        yield "Root cause", as_prose(pattern.root_cause_hypothesis, 400)
-        yield "Suggested fix", as_prose(pattern.suggested_fix, 400)
+        yield "Root cause", as_prose(pattern.cause, 400)
+        yield "Suggested fix", as_prose(pattern.fix, 400)
     if opinion := digest.analysis.by_pattern.get(pattern.id):
         words = as_prose(f"{opinion.root_cause} {opinion.suggested_fix}", 600)
         words += "".join(f" {code_span(path)}" for path in opinion.files)
@@ -129,7 +129,7 @@ def _fixes(digest: Digest) -> Iterator[str]:
     yield "## Fixes and Verdicts"
     for pattern in digest.judged[: 2 * _MOST_LISTED]:
         verdict = verdicts.describe(pattern.verdict) if pattern.verdict else ""
-        line = f"- `{pattern.id}` {pattern.description}. {verdict}"
+        line = f"- `{pattern.id}` {pattern.title}. {verdict}"
         if pattern.status in ("no_effect", "regressed") and pattern not in digest.patterns[:1]:
             line += f" Next: {code_span(digest.next_step(pattern)[0], 1000)}"
         yield line
