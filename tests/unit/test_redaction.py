@@ -3,7 +3,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from claude_signals.base import redaction
-from claude_signals.base.redaction import MASK, redact
+from claude_signals.base.redaction import MASK, redact, rules
 from claude_signals.base.redaction.rules import RULES
 from claude_signals.shell.facts import distill
 from claude_signals.transcripts import events
@@ -65,7 +65,7 @@ def kept_of(output, command="./deploy"):
 
 @pytest.fixture(autouse=True)
 def no_personal_patterns(monkeypatch):
-    monkeypatch.setattr(redaction, "_personal_patterns", ())
+    monkeypatch.setattr(redaction, "_personal_patterns", tuple)
 
 
 @pytest.mark.parametrize("name", EVERY_SHAPE)
@@ -79,9 +79,9 @@ def test_a_secret_is_masked_and_the_words_around_it_stay(name):
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_each_rule_masks_its_own_samples_without_help(rule, monkeypatch):
-    for table in ("_IN_ANY_TEXT", "_IN_OPTIONS", "_IN_LONG_WORDS"):
-        own = [row for row in getattr(redaction, table) if row[1] is rule]
-        monkeypatch.setattr(redaction, table, own)
+    for table in ("_CUES_IN_ANY_TEXT", "_CUES_IN_OPTIONS", "_CUES_IN_LONG_WORDS"):
+        own = [row for row in getattr(rules, table) if row[1] is rule]
+        monkeypatch.setattr(rules, table, own)
     assert rule.samples
     for text, secret in map(filled, rule.samples):
         assert secret in "".join(redaction.secrets_in(text)), text

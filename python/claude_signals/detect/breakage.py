@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from claude_signals.base.text import one_line, short_hash
 from claude_signals.detect.replies import disowns_failure
-from claude_signals.shell.cues import GIT_HOOKS
 from claude_signals.shell.edits import files_changed
 from claude_signals.shell.failing import FailingChecks
+from claude_signals.shell.programs import GIT_HOOKS
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False

@@ -44,9 +44,8 @@ class Occurrence(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     type: str  # The name of its kind.
     severity: Severity
-    subject: (
-        str  # Those of one kind and subject make a pattern, unless the kind groups them itself.
-    )
+    # Those of one kind and subject make a pattern, unless the kind groups them itself.
+    subject: str
     context: str  # In our own words.
     sample: str  # Quoted from the transcript, so never to be told to Claude.
     time: float

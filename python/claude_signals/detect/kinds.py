@@ -1,28 +1,14 @@
-"""Every kind of friction. A new one is a module in this package, and its place here."""
+"""Every kind of friction, by name: each module of this package that has a `KIND`."""
 
-from claude_signals.detect import (
-    abandon_signal,
-    api_error,
-    command_error,
-    context_churn,
-    long_stall,
-    permission_friction,
-    rephrase_storm,
-    retry_loop,
-    tool_failure_cascade,
-    user_correction,
-)
+from __future__ import annotations
 
-_MODULES = (
-    command_error,
-    tool_failure_cascade,
-    retry_loop,
-    permission_friction,
-    context_churn,
-    api_error,
-    rephrase_storm,
-    user_correction,
-    abandon_signal,
-    long_stall,
-)
-KINDS = {module.KIND.name: module.KIND for module in _MODULES}
+from importlib import import_module
+from pkgutil import iter_modules
+
+from claude_signals import detect
+from claude_signals.detect.kind import Kind
+
+# These two are built on the kinds.
+_NAMES = sorted({module.name for module in iter_modules(detect.__path__)} - {"kinds", "session"})
+_MODULES = [import_module(f"{detect.__name__}.{name}") for name in _NAMES]
+KINDS: dict[str, Kind] = {one.KIND.name: one.KIND for one in _MODULES if hasattr(one, "KIND")}

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from claude_signals.base.text import one_line
 from claude_signals.detect.findings import Occurrence, Severity
-from claude_signals.shell import checks, command_errors, syntax
+from claude_signals.shell import command_errors, syntax
+from claude_signals.shell.outcome import judge
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event, Header
 
@@ -24,12 +25,10 @@ class Call:
     def __init__(self, index: int, event: Event) -> None:
         self.index = index
         self.event = event
-        is_shell = event.tool in events.SHELL_TOOLS
-        self.steps = syntax.parse(event.target) if is_shell else ()
-        self.check = (event.check or checks.check_of(event)) if is_shell else None
-        self.error = command_errors.error_of(event, self.check) if event.text else None
-        if self.error and self.check and not self.check.summary:
-            self.check = None  # It could not run, which is not the same as failing.
+        outcome = judge(event)
+        self.steps = outcome.steps
+        self.check = outcome.check
+        self.error = outcome.error
         # From this call to the next: its own time, and what Claude took to react.
         self.seconds = event.time - event.started
 
@@ -73,12 +72,11 @@ class Timeline:
         self, session_id: str, project: str, header: Header, session_events: list[Event]
     ) -> None:
         self.session_id = session_id
+        self.header = header
         self.headless = header.headless
         self.events = session_events
-        self.roots = (
-            header.cwd,
-            project,
-        )  # The folder in which the session began, and its project's.
+        # The folder in which the session began, and its project's.
+        self.roots = (header.cwd, project)
         self.threads: dict[str, list[Call]] = {"": []}  # By agent; "" is the main thread.
         self.main: list[tuple[int, Event]] = []
         waiting: dict[str, Call] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from claude_signals.shell import messages, syntax
+from claude_signals.shell.cues import FROM_A_CLIENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,25 +15,14 @@ if TYPE_CHECKING:
     Steps = tuple[Step, ...]
 
 ERROR_START = r"(?i)(?:npm |mise |[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
-_FROM_A_CLIENT = (
-    "Post ", "Get ", "ssh: ", "GraphQL: ", "HTTP ", "error connecting", "Cannot connect",
-    "Connection ",
-)  # fmt: skip
 # These stop even a command that only shows things.
 _FROM_THE_SHELL = (messages.NO_SHELL, messages.BLOCKED, messages.SYNTAX, messages.MISSING_PROGRAM)
-
-
-def may_be_a_message(line: str) -> bool:
-    """As opposed to source code, a diff or a search hit, which make up most displayed text."""
-    speaker, colon, _ = line[:60].partition(": ")
-    is_signed = bool(colon) and "." not in speaker and line[0] not in " \t+#*0123456789"
-    return is_signed or line.startswith(_FROM_A_CLIENT)
 
 
 def is_caused_by(
     steps: Steps, line: str, match: ErrorMatch, has_failed: bool, is_brief: bool
 ) -> bool:
-    """`has_failed` and `is_brief` are about the whole call: together they vouch for any line."""
+    """Whether the command caused the line. A call that failed with brief output is believed."""
     is_believed = has_failed and is_brief
     named = step_naming(match.kind, match.subject, steps)
     if line.startswith("(eval):") or _speaker(line, steps):
@@ -49,7 +39,7 @@ def is_caused_by(
     is_error = bool(re.match(ERROR_START, line))
     if match.kind in (messages.NETWORK, messages.SERVICE):
         connects = runs_something or is_remote or any(step.words[0] == "gh" for step in steps)
-        return connects and (is_believed or is_error or line.startswith(_FROM_A_CLIENT))
+        return connects and (is_believed or is_error or line.startswith(FROM_A_CLIENT))
     opens_with_phrase = match.fingerprint and line.lower().startswith(match.fingerprint[:7])
     if named and (is_error or opens_with_phrase):
         return True
@@ -57,6 +47,7 @@ def is_caused_by(
 
 
 def culprit(steps: Steps, match: ErrorMatch, line: str, output: str) -> Step:
+    """The step to blame for the line."""
     quoted = line.split("'")[1] if line.count("'") > 1 else ""
     return (
         step_naming(match.kind, match.subject, steps)
@@ -95,7 +86,7 @@ def step_naming(kind: str, subject: str, steps: Steps) -> Step | None:
 
 
 def names(word: str, subject: str) -> bool:
-    """Is this the word that an error means? It may cite one letter of a group of flags."""
+    """Whether an error means this word. It may cite one letter of a group of flags."""
     if len(subject.lstrip("-")) == 1 and subject[-1].isalpha():
         return bool(re.match(f"-[a-zA-Z]*{subject[-1]}", word))
     if not subject.strip("="):
@@ -104,7 +95,7 @@ def names(word: str, subject: str) -> bool:
 
 
 def _likeliest_step(steps: Steps, output: str) -> Step:
-    """The last one that does real work, unless the output mentions another's subcommand."""
+    """The last step that does real work, unless the output mentions another's subcommand."""
     heads = syntax.pipeline_heads(steps)
     working = [step for step in heads if not syntax.only_shows(step)]
     asking = [step for step in heads if syntax.is_question(step)]

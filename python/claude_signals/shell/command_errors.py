@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from claude_signals.shell import blame, messages, syntax
-from claude_signals.shell.cues import may_hold_error
+from claude_signals.shell.cues import may_be_a_message, speaks_of_an_error
 from claude_signals.shell.messages import ErrorMatch, generalise, matches_in
 from claude_signals.transcripts import events
 
@@ -59,7 +59,7 @@ class CommandError:
 
 
 def error_of(event: events.Event, check: Check | None = None) -> CommandError | None:
-    """`check` is what `check_of` made of the same event."""
+    """The error in a call's result, if any. `check` is what `check_of` made of the same event."""
     failed = event.status == events.ERROR
     if not event.text or not (failed or event.status == events.OK) or GUARD_MARK in event.text:
         return None
@@ -69,21 +69,23 @@ def error_of(event: events.Event, check: Check | None = None) -> CommandError | 
     if runner_spoke and not any(sign in event.text for sign in STOPS_A_RUNNER):
         return None
     failed = failed or bool(check and check.passed is False)
-    if not (failed or may_hold_error(event.text)) or not (steps := syntax.parse(event.target)):
+    if not (steps := syntax.parse(event.target)):
         return None
-    lines = _lines(event.text)
-    if not failed and all(map(syntax.only_shows, steps)):
-        lines = list(filter(blame.may_be_a_message, lines))
-    found = _known_error(lines, steps, failed, runner_spoke)
-    if found is None and not runner_spoke:
+    lines = _lines(event.text, only_messages=not failed and all(map(syntax.only_shows, steps)))
+    found = _known_error(lines, steps, failed, runner_spoke) if lines else None
+    if found is None and not runner_spoke and (failed or speaks_of_an_error(event.text)):
         line = _other_error(lines, steps, failed) or _bare_error(event.text, lines, steps)
         found = (line, ErrorMatch(messages.OTHER)) if line else None
     return _command_error(*found, steps, event.text) if found else None
 
 
-def _lines(output: str) -> list[str]:
-    lines = (line[:_LONGEST_LINE].rstrip() for line in output.split("\n"))
-    return [line for line in dict.fromkeys(lines) if line and not line.startswith("Exit code ")]
+def _lines(output: str, only_messages: bool) -> list[str]:
+    """The distinct lines that are not blank."""
+    lines = output.split("\n")
+    if only_messages:
+        lines = [line for line in lines if line and may_be_a_message(line)]
+    distinct = dict.fromkeys([line[:_LONGEST_LINE].rstrip() for line in lines])
+    return [line for line in distinct if line and not line.startswith("Exit code ")]
 
 
 def _is_short(lines: list[str]) -> bool:
@@ -105,7 +107,7 @@ def _known_error(
 
 
 def _stopped_the_runner(match: ErrorMatch, line: str) -> bool:
-    """Tests log all kinds of errors. Only those that kept them from starting are faults."""
+    """Whether the error kept the tests from starting. Once they run, they log all kinds."""
     if match.kind in _BEFORE_THE_RUNNER:
         return bool(re.match(messages.SHELL_PREFIX, line))
     is_setup = match.kind in (messages.MISSING_MODULE, messages.WRONG_DIRECTORY)
@@ -130,7 +132,10 @@ def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str
 
 
 def _bare_error(output: str, lines: list[str], steps: tuple[Step, ...]) -> str:
-    """One program failed and said a line or two. With no exit code, those may be a person's."""
+    """The first of the line or two that a lone program said as it failed.
+
+    With no exit code, the words may be a person's.
+    """
     working = [step for step in steps if not syntax.only_shows(step)]
     if not output.startswith("Exit code ") or len(working) != 1 or not 0 < len(lines) <= 2:
         return ""
@@ -153,12 +158,11 @@ def _command_error(
 
 
 def _is_expected(error: CommandError, step: Step, steps: tuple[Step, ...]) -> bool:
-    """The command asked a question, was ready for a no, or tried out a program's own errors."""
+    """Whether the command asked a question, was ready for a no, or tried out an error."""
     following = steps[steps.index(step) + 1 :][:1]
     then_tells = any(one.words[0] == "echo" for one in following)
-    if step.then == "||" and (
-        error.kind in _ANSWERS or (then_tells and error.kind == messages.MISSING_PROGRAM)
-    ):
+    is_told_as_missing = then_tells and error.kind == messages.MISSING_PROGRAM
+    if step.then == "||" and (error.kind in _ANSWERS or is_told_as_missing):
         return True
     if then_tells and "$?" in following[0].text and "/" in step.words[0]:
         return error.kind in (messages.BAD_ARGUMENTS, messages.OTHER)
@@ -173,7 +177,8 @@ def _tool_error(event: events.Event) -> CommandError | None:
         if match.kind == messages.MISSING_TOOL:
             return CommandError(match, line)
     is_outside = event.tool.startswith(_OUTSIDE_TOOLS) and "InputValidationError" not in line
-    if not line or not (is_outside or line.startswith(("EACCES", "EPERM")) or "spawn" in line[:60]):
+    is_from_the_system = line.startswith(("EACCES", "EPERM")) or "spawn" in line[:60]
+    if not line or not (is_outside or is_from_the_system):
         return None
     host = event.target.split("/")[2] if event.target.count("/") > 1 and is_outside else ""
     status = " ".join(re.findall(r"\b[45]\d\d\b", line)[:1])

@@ -1,35 +1,56 @@
-"""Rule out ordinary output with substring tests alone, before anything costly is imported."""
+"""Rule out ordinary output cheaply, before the code that judges a command is imported."""
 
-GIT_HOOKS = ("git commit", "git push")  # They run the checks in a repository's hooks.
+from __future__ import annotations
 
-_OF_AN_ERROR = (
-    "error", "fatal", "not found", "no such", "no matches", "unknown", "unrecogni", "illegal",
-    "invalid", "denied", "sudo:", "eval)", "sh: ", "not recognized", "make: ", "is a directory",
-    "not defined", "graphql: ", "http 4", "no module", "connect", "timeout", "main module",
-    "can't open", "not a tty", "not permitted", "http 5",
+from claude_signals.shell.programs import NEVER_CHECKS, ONLY_SHOW
+
+FROM_A_CLIENT = (
+    "Post ", "Get ", "ssh: ", "GraphQL: ", "HTTP ", "error connecting", "Cannot connect",
+    "Connection ",
 )  # fmt: skip
-_ONLY_LOOK = ("ls", "cat", "echo", "grep", "rg", "find", "head", "tail", "sed", "wc", "pwd", "cd")
-_GIT_THAT_ONLY_LOOKS = ("status", "diff", "log", "show", "add", "branch")
-
-
-def may_hold_error(output: str) -> bool:
-    lowered = output.lower()
-    for cue in _OF_AN_ERROR:  # noqa: SIM110 (a generator would double the cost)
-        if cue in lowered:
-            return True
-    return False
+_EDGE = 1000
 
 
 def may_hold_trouble(command: str, output: str) -> bool:
-    """For a command that exited with 0: could an error or a failed check hide in its output?"""
-    edges = f"{output[:1000]}\n{output[-1000:]}"
-    if may_hold_error(edges) or "fail" in edges.lower():  # A wrapper may swallow the exit code.
+    """Whether an error or a failed check could hide in the output of a command that exited 0."""
+    if not output:
+        return False
+    steps = _rough_steps(command)
+    lines = f"{output[:_EDGE]}\n{output[-_EDGE:]}".split("\n")
+    if all(step & ONLY_SHOW for step in steps):
+        is_coloured = "\x1b" in output or "\r" in output
+        return may_hold_error(lines if is_coloured else list(filter(may_be_a_message, lines)))
+    may_hide_exit_code = len(steps) > 1 and not all(step & NEVER_CHECKS for step in steps)
+    return may_hide_exit_code or "fail" in "".join(lines).lower() or may_hold_error(lines)
+
+
+def may_hold_error(lines: list[str]) -> bool:
+    """Whether a line speaks of an error, or has a wording from one of the tables of errors."""
+    if not lines:
+        return False
+    if speaks_of_an_error("\n".join(lines)):
         return True
-    for operator in ("&&", "||", "|", ";"):
+    from claude_signals.shell.messages import matches_in
+
+    return any(matches_in(lines))
+
+
+def speaks_of_an_error(text: str) -> bool:
+    lowered = text.lower()
+    return "error" in lowered or "fatal" in lowered
+
+
+def may_be_a_message(line: str) -> bool:
+    """Whether a program may have said it. Most displayed text is source, a diff or a search hit."""
+    speaker, colon, _ = line[:60].partition(": ")
+    is_signed = bool(colon) and "." not in speaker and line[0] not in " \t+#*0123456789"
+    return is_signed or line.startswith(FROM_A_CLIENT)
+
+
+def _rough_steps(command: str) -> list[set[str]]:
+    """Each step's program, with and without its next word. A quoted operator adds a false step."""
+    command = command.replace(">&", ">")
+    for operator in "&|;":
         command = command.replace(operator, "\n")
-    steps = [line.split()[:2] for line in command.split("\n") if line.strip()]
-    return bool(output) and len(steps) > 1 and not all(map(_only_looks, steps))
-
-
-def _only_looks(words: list[str]) -> bool:
-    return words[0] in _ONLY_LOOK or (words[0] == "git" and words[-1] in _GIT_THAT_ONLY_LOOKS)
+    steps = filter(None, map(str.split, command.split("\n")))
+    return [{words[0], " ".join(words[:2])} for words in steps]

@@ -22,7 +22,7 @@ _NOT_LITERAL = frozenset("$*?`{~\0\n")
 
 
 def files_changed(event: Event) -> list[str]:
-    """Absolute paths. For a shell command, the files under its folder that it plainly names."""
+    """Their absolute paths. Of a shell command, those under its folder that it plainly names."""
     if event.status != events.OK:
         return []
     if event.tool in events.EDIT_TOOLS:
@@ -49,7 +49,7 @@ def _written_by(command: str, folder: str) -> Iterator[str]:
 
 
 def _redirected_to(command: str) -> list[str]:
-    """Quoted text is matched too, only so that a `>` inside it is passed over."""
+    """The files after `>`. Quoted text is matched only to pass over a `>` inside it."""
     found = re.findall(rf"""{_REDIRECTION}|"[^"]*"|'[^']*'""", command)
     return ["".join(groups) for groups in found]
 

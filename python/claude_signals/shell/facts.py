@@ -114,7 +114,6 @@ def _distill_shell_call(event: events.Event) -> None:
         excerpt = _with_stopping_error(excerpt, output)
         event.text = mask(printable(excerpt))
         if event.text == excerpt:  # Otherwise the check may quote what was just masked.
-            event.check = check
             judge_with(event, check)
         if check and check.passed is False:
             event.excerpt = mask(printable(excerpts.diagnostics(output)))

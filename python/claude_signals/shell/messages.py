@@ -1,7 +1,7 @@
 """The wordings that shells and command-line programs use when a command cannot do its job.
 
-A shape only sorts an error and finds its subject. An error that fits none still gets a
-fingerprint, from its own words.
+A wording only sorts an error and finds its subject. An error that fits none still gets a
+fingerprint, from its own words. Hooks and scans both find errors by this table's triggers.
 """
 
 from __future__ import annotations
@@ -11,25 +11,33 @@ import re
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Final, Literal
 
-MISSING_PROGRAM = "missing_program"
-NO_SHELL = "no_shell"
-BLOCKED = "blocked"
-GLOB = "glob"
-SYNTAX = "syntax"
-BAD_ARGUMENTS = "bad_arguments"
-MISSING_SCRIPT = "missing_script"
-MISSING_MODULE = "missing_module"
-MISSING_TOOL = "missing_tool"
-NEEDS_TERMINAL = "needs_terminal"
-WRONG_DIRECTORY = "wrong_directory"
-NETWORK = "network"
-SERVICE = "service"
-PERMISSION = "permission"
-TIMEOUT = "timeout"
-NOT_A_FILE = "not_a_file"
-MISSING_PATH = "missing_path"
-OTHER = "other"
+    ErrorKind = Literal[
+        "missing_program", "no_shell", "blocked", "glob", "syntax", "bad_arguments",
+        "missing_script", "missing_module", "missing_tool", "needs_terminal", "wrong_directory",
+        "network", "service", "permission", "timeout", "not_a_file", "missing_path", "other",
+    ]  # fmt: skip
+    Wording = tuple[ErrorKind, tuple[str, ...], str, str]
+
+MISSING_PROGRAM: Final = "missing_program"
+NO_SHELL: Final = "no_shell"
+BLOCKED: Final = "blocked"
+GLOB: Final = "glob"
+SYNTAX: Final = "syntax"
+BAD_ARGUMENTS: Final = "bad_arguments"
+MISSING_SCRIPT: Final = "missing_script"
+MISSING_MODULE: Final = "missing_module"
+MISSING_TOOL: Final = "missing_tool"
+NEEDS_TERMINAL: Final = "needs_terminal"
+WRONG_DIRECTORY: Final = "wrong_directory"
+NETWORK: Final = "network"
+SERVICE: Final = "service"
+PERMISSION: Final = "permission"
+TIMEOUT: Final = "timeout"
+NOT_A_FILE: Final = "not_a_file"
+MISSING_PATH: Final = "missing_path"
+OTHER: Final = "other"
 
 NO_SUCH_DIRECTORY = "cd: no such directory"  # A fingerprint, not a kind.
 
@@ -65,7 +73,7 @@ _REJECTED = r"(?:unrecogni[sz]ed|unknown|unexpected|invalid|illegal|no such) "
 # `{subject}` and `{phrase}` are groups, and `{program}` is that of the step to blame. With no
 # fingerprint, the whole line is generalised.
 # fmt: off
-_SHAPES = (
+_WORDINGS: tuple[Wording, ...] = (
     (NO_SHELL, ("cygpath", "fork", "*** fatal"),
      r"failed: cygpath|cygpath: command not|dofork: child|fork: re[ts]|\*\*\* fatal error",
      "the shell could not start"),
@@ -150,46 +158,12 @@ _SHAPES = (
     (MISSING_PATH, ("no such file", "cannot access"), r"no such file|cannot access", ""),
 )
 # fmt: on
-
-
-class ErrorMatch:
-    __slots__ = ("fingerprint", "kind", "subject")
-
-    def __init__(self, kind: str, subject: str = "", fingerprint: str = "") -> None:
-        self.kind = kind
-        self.subject = subject  # The word that the error complains about.
-        self.fingerprint = fingerprint
-
-
-_TRIGGERS = [(trigger, row) for row in _SHAPES for trigger in row[1]]
-
-
-def matches_in(lines: list[str]) -> Iterator[tuple[str, ErrorMatch]]:
-    """The lines that have a shape, in order."""
-    whole = "\n".join(lines).lower()
-    triggered = [entry for entry in _TRIGGERS if entry[0] in whole]
-    for line in lines if triggered else ():
-        lowered = line.lower()
-        for trigger, (kind, _, expression, fingerprint) in triggered:
-            if trigger in lowered and (match := re.search(expression, line, re.IGNORECASE)):
-                yield line, _filled(kind, fingerprint, match.groupdict(""))
-                break
-
-
-def _filled(kind: str, fingerprint: str, groups: dict[str, str]) -> ErrorMatch:
-    subject = groups.get("subject", "")
-    name = subject.rpartition("/")[2] if kind == MISSING_PROGRAM else subject.partition("=")[0]
-    phrase = groups.get("phrase", "").lower()
-    return ErrorMatch(
-        kind, subject, fingerprint.format(subject=name, phrase=phrase, program="{program}")
-    )
-
-
-# Reduce a message to what stays the same each time that it recurs.
-
+_TRIGGERS = [(trigger, row) for row in _WORDINGS for trigger in row[1]]
+_DISTINCT_TRIGGERS = tuple(dict(_TRIGGERS))
 
 _LONGEST = 300
 _MOST_WORDS = 14
+# What differs each time that a message recurs, and what stands for it.
 _VARYING = (
     (r"\b[a-z][a-z+]{1,10}://\S+|\b[\w.-]+@[\w.-]+\S*", "<url>"),
     (r"\bbranch (?!<)(?:named )?['\"]?[^\s'\"]+['\"]?", "branch <name>"),
@@ -201,8 +175,41 @@ _VARYING = (
 )
 
 
+class ErrorMatch:
+    __slots__ = ("fingerprint", "kind", "subject")
+
+    def __init__(self, kind: ErrorKind, subject: str = "", fingerprint: str = "") -> None:
+        self.kind = kind
+        self.subject = subject  # The word that the error complains about.
+        self.fingerprint = fingerprint
+
+
+def matches_in(lines: list[str]) -> Iterator[tuple[str, ErrorMatch]]:
+    """The lines that have a known wording, in order."""
+    whole = "\n".join(lines).lower()
+    present = [trigger for trigger in _DISTINCT_TRIGGERS if trigger in whole]
+    if not present:
+        return
+    triggered = [entry for entry in _TRIGGERS if entry[0] in present]
+    for line in lines:
+        lowered = line.lower()
+        for trigger, (kind, _, expression, fingerprint) in triggered:
+            if trigger in lowered and (match := re.search(expression, line, re.IGNORECASE)):
+                yield line, _filled(kind, fingerprint, match.groupdict(""))
+                break
+
+
+def _filled(kind: ErrorKind, fingerprint: str, groups: dict[str, str]) -> ErrorMatch:
+    subject = groups.get("subject", "")
+    name = subject.rpartition("/")[2] if kind == MISSING_PROGRAM else subject.partition("=")[0]
+    phrase = groups.get("phrase", "").lower()
+    return ErrorMatch(
+        kind, subject, fingerprint.format(subject=name, phrase=phrase, program="{program}")
+    )
+
+
 def generalise(message: str) -> str:
-    """Lower case, with paths, addresses, ids and numbers taken out."""
+    """What stays the same each time: lower case, without paths, addresses, ids and numbers."""
     message = message[:_LONGEST].lower()
     for expression, placeholder in _VARYING:
         message = re.sub(expression, placeholder, message)

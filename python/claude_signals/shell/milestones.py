@@ -31,6 +31,7 @@ _VERSION_COMMANDS = frozenset((
     "npm version", "pnpm version", "yarn version", "poetry version", "hatch version", "uv version",
     "cargo set-version", "pdm bump", "cz bump",
 ))  # fmt: skip
+_RUN_A_SCRIPT = ("sh", "bash", "python", "python3", "node", "make", "just")
 _VERSION_PARTS = ("major", "minor", "patch", "pre")
 # Any other option of bd is taken to have a value, which is no bead.
 _BEAD_SWITCHES = frozenset((
@@ -61,7 +62,7 @@ def _is_commit(words: list[str]) -> bool:
 
 def _subject(words: list[str], command: str) -> str:
     for option, value in zip(words, words[1:]):
-        if option == "--message" or (option[:1] == "-" != option[1:2] and option.endswith("m")):
+        if re.fullmatch(r"--message|-[a-zA-Z]*m", option):  # -m, -am
             in_heredoc = command[command.find("commit") :].partition("<<")[2].partition("\n")[2]
             return (in_heredoc if "<<" in value else value).strip().partition("\n")[0]
     return ""
@@ -73,12 +74,12 @@ def _succeeded(event: Event) -> bool:
 
 def _invocations(event: Event, program: str = "") -> list[list[str]]:
     """The command's steps. An unknown wrapper, as in `proxy git commit`, is looked through."""
-    from claude_signals.shell import syntax
+    from claude_signals.shell import programs, syntax
 
     found = []
     for step in syntax.parse(event.target):
         words = step.unwrapped
-        if words[1:2] == [program] and words[0] not in ("echo", "man", "grep", "rg", "which"):
+        if words[1:2] == [program] and words[0] not in programs.MENTION_PROGRAMS:
             words = words[1:]
         if words and program in ("", syntax.program_name(words[0])):
             found.append(words)
@@ -115,7 +116,7 @@ def bumps_version(event: Event) -> bool:
 
 
 def _is_bump(words: list[str]) -> bool:
-    if words[0] in ("sh", "bash", "python", "python3", "node", "make", "just") and words[1:]:
+    if words[0] in _RUN_A_SCRIPT and words[1:]:
         words = words[1:]
     if {"--help", "--dry-run", "show"} & set(words):
         return False

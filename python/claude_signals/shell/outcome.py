@@ -28,7 +28,7 @@ class Outcome:
 def judge(event: Event) -> Outcome:
     """What the call ran, the check that it was, and the error that it met."""
     outcome: Outcome | None = event.outcome
-    return outcome or judge_with(event, event.check or checks.check_of(event))
+    return outcome or judge_with(event, checks.check_of(event) if event.is_shell else None)
 
 
 def judge_with(event: Event, check: Check | None) -> Outcome:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from claude_signals.shell import messages, syntax
+from claude_signals.shell import messages, programs, syntax
 from claude_signals.shell.checks.commands import runs_of
 
 TYPE_CHECKING = False
@@ -26,30 +26,55 @@ ANOTHER_PROGRAM = "it runs the command in a way that is not known to be safe"
 OTHER_ARGUMENTS = "it changes arguments, which may change the target or a safeguard"
 FROM_THE_OUTPUT = "the error's own text suggested it"
 
+
+def _any_of(*expressions: str) -> str:
+    return "|".join(expressions)
+
+
 _ENVIRONMENT = r"(?:\S+/)?(?:\.?v?env[\d._-]*|\.?virtualenv|\.(?:tox|nox|virtualenvs)/[\w.-]+)"
 _IN_THE_PROJECT = rf"{_ENVIRONMENT}/(?:bin|Scripts)|(?:\S+/)?(?:node_modules/\.bin|vendor/bin)"
 _HOME = r"(?:~|\$HOME|\$\{HOME\}|/Users/[^/]+|/home/[^/]+|/root)"
-_INSTALLED = (
-    r"(?:/usr|/usr/local|/opt/homebrew|/opt/local|/snap|/usr/local/go|)/s?bin"
-    r"|/(?:usr/local|opt/homebrew)/opt/[\w@.-]+/(?:libexec/gnu)?bin|/usr/lib/[\w./-]+/bin"
-    r"|/usr/(?:local/)?share/dotnet|\$\(go env GOPATH\)/bin|\$(?:GOPATH|JAVA_HOME)/bin|"
-    + _HOME
-    + r"/(?:go/bin|bin|\.dotnet(?:/tools)?|\.(?:local|cargo|bun|deno|volta|rbenv|pyenv|asdf|nvm"
-    r"|sdkman|yarn|pixi)(?:/[\w@.-]+)*/(?:bin|shims))"
+# Folders in which programs are usually installed.
+_INSTALLED = _any_of(
+    r"(?:/usr|/usr/local|/opt/homebrew|/opt/local|/snap|/usr/local/go|)/s?bin",
+    r"/(?:usr/local|opt/homebrew)/opt/[\w@.-]+/(?:libexec/gnu)?bin",
+    r"/usr/lib/[\w./-]+/bin",
+    r"/usr/(?:local/)?share/dotnet",
+    r"\$\(go env GOPATH\)/bin",
+    r"\$(?:GOPATH|JAVA_HOME)/bin",
+    rf"{_HOME}/(?:go/bin|bin|\.dotnet(?:/tools)?|\.(?:local|cargo|bun|deno|volta|rbenv|pyenv"
+    r"|asdf|nvm|sdkman|yarn|pixi)(?:/[\w@.-]+)*/(?:bin|shims))",
 )
 
 # Words that run the rest of the command with the project's own tools.
-_LAUNCHER = (
-    r"uv run(?: --(?:frozen|locked|no-sync|quiet|dev|all-extras|all-groups|active)| -q"
-    r"| --(?:extra|group|python)[ =][\w.]+)*"
-    r"|(?:poetry|pipenv|pdm|hatch|rye|pixi|devbox) run|(?:bundle|npm|pnpm|yarn|asdf) exec(?: --)?"
-    r"|mise (?:exec|x) --|direnv exec \.|nix develop (?:-c|--command)|go tool|dotnet tool run"
-    r"|(?:conda|mamba|micromamba) run -n [\w.-]+|corepack|xcrun|uv(?= pip )"
-    r"|(?:microk8s|k3s|k0s)(?= (?:kubectl|helm3?|ctr) )|minikube(?= kubectl )"
-    r"|(?:npx|bunx)(?: --no-install| --no)?(?= [\w@])|uvx(?= \w)|(?:python[\d.]*|py) -m"
-    r"|(?:pnpm|yarn)(?= (?:tsc|eslint|prettier|jest|vitest|biome|playwright|tsx|vite|turbo) )"
-    r"|(?:ba|z)?sh(?= \S+\.(?:ba|z)?sh )|(?:ba)?sh(?= (?:\./)?(?:gradlew|mvnw) )"
-    r"|g?timeout(?: -\w \w+)* \d+[smh]?|time|nice(?: -n \d+)?|stdbuf(?: -\w+)+|unbuffer|caffeinate"
+_LAUNCHER = _any_of(
+    r"uv run(?: --(?:frozen|locked|no-sync|quiet|dev|all-extras|all-groups|active)| -q| --"
+    r"(?:extra|group|python)[ =][\w.]+)*",
+    r"(?:poetry|pipenv|pdm|hatch|rye|pixi|devbox) run",
+    r"(?:bundle|npm|pnpm|yarn|asdf) exec(?: --)?",
+    r"mise (?:exec|x) --",
+    r"direnv exec \.",
+    r"nix develop (?:-c|--command)",
+    r"go tool",
+    r"dotnet tool run",
+    r"(?:conda|mamba|micromamba) run -n [\w.-]+",
+    r"corepack",
+    r"xcrun",
+    r"uv(?= pip )",
+    r"(?:microk8s|k3s|k0s)(?= (?:kubectl|helm3?|ctr) )",
+    r"minikube(?= kubectl )",
+    r"(?:npx|bunx)(?: --no-install| --no)?(?= [\w@])",
+    r"uvx(?= \w)",
+    r"(?:python[\d.]*|py) -m",
+    r"(?:pnpm|yarn)(?= (?:tsc|eslint|prettier|jest|vitest|biome|playwright|tsx|vite|turbo) )",
+    r"(?:ba|z)?sh(?= \S+\.(?:ba|z)?sh )",
+    r"(?:ba)?sh(?= (?:\./)?(?:gradlew|mvnw) )",
+    r"g?timeout(?: -\w \w+)* \d+[smh]?",
+    r"time",
+    r"nice(?: -n \d+)?",
+    r"stdbuf(?: -\w+)+",
+    r"unbuffer",
+    r"caffeinate",
 )
 # Programs that stand in for each other.
 _SIBLINGS = (
@@ -59,66 +84,73 @@ _SIBLINGS = (
     r"md5|md5sum", r"shasum|sha256sum", r"open|xdg-open", r"docker|podman", r"pwsh|powershell",
     r"cc|gcc|clang", r"terraform|tofu", r"ss|netstat|lsof", r"tree|ls|g?find", r"g?xargs",
 )  # fmt: skip
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INTERPRETER = r"python[\d.]*|py|node|tsx|ruby|perl|php"
 # Such a wrapper is there to hold the command back, so it may not be left out.
 _CONFINING = r"sand|jail|bwrap|safe|dry|confirm|guard|lock|root|share|proxy.|socks|vault|env|ssh|su"
 
-_VARIABLES = (
-    r"(?:PYTHONPATH|NODE_PATH|MYPYPATH)=(?!/tmp)[\w$./:{}-]+"
-    r"|(?:JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|ANDROID_SDK_ROOT|DEVELOPER_DIR|VIRTUAL_ENV"
-    r"|GOCACHE|GOMODCACHE|GOLANGCI_LINT_CACHE|UV_CACHE_DIR|npm_config_cache|TMPDIR)=[\w$~@./{}-]+"
-    r"|(?:LANG|LC_[A-Z]+|TZ|TERM|NO_COLOR|FORCE_COLOR|PYTHONUTF8|PYTHONIOENCODING|PYTHONUNBUFFERED"
-    r"|CGO_ENABLED|GOTOOLCHAIN|MSYS_NO_PATHCONV|DOTNET_CLI_UI_LANGUAGE|DOTNET_ROLL_FORWARD"
-    r"|QT_QPA_PLATFORM|MPLBACKEND)=[\w./+-]+|(?:GIT_|GH_|AWS_)?PAGER=(?:cat)?"
-    r"|NODE_OPTIONS=--(?:max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules)"
+# Variables that may be set or left out.
+_VARIABLES = _any_of(
+    r"(?:PYTHONPATH|NODE_PATH|MYPYPATH)=(?!/tmp)[\w$./:{}-]+",
+    r"(?:JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|ANDROID_SDK_ROOT|DEVELOPER_DIR|VIRTUAL_ENV"
+    r"|GOCACHE|GOMODCACHE|GOLANGCI_LINT_CACHE|UV_CACHE_DIR|npm_config_cache"
+    r"|TMPDIR)=[\w$~@./{}-]+",
+    r"(?:LANG|LC_[A-Z]+|TZ|TERM|NO_COLOR|FORCE_COLOR|PYTHONUTF8|PYTHONIOENCODING"
+    r"|PYTHONUNBUFFERED|CGO_ENABLED|GOTOOLCHAIN|MSYS_NO_PATHCONV|DOTNET_CLI_UI_LANGUAGE"
+    r"|DOTNET_ROLL_FORWARD|QT_QPA_PLATFORM|MPLBACKEND)=[\w./+-]+",
+    r"(?:GIT_|GH_|AWS_)?PAGER=(?:cat)?",
+    r"NODE_OPTIONS=--(?:max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules)",
 )
 # Steps that get a project ready, from what the project itself declares.
-_SET_UP = (
+_SET_UP = _any_of(
     r"(?:npm|pnpm|yarn|bun) (?:ci|i|install)(?: --(?:frozen-lockfile|immutable|silent|no-audit"
-    r"|no-fund|prefer-offline|ignore-scripts))*|yarn"
-    r"|uv (?:sync|venv)(?: --(?:frozen|locked|dev|quiet|all-extras|all-groups)| -q"
-    r"| --(?:extra|group)[ =]\w+)*|(?:poetry|pipenv|pdm|bundle|composer|pod|mise|pixi) install"
-    r"|pip[\d.]* install(?: -q| --quiet)*(?: -r (?:\w+/)?[\w-]*requirements[\w/-]*\.txt"
-    r"|(?: -e)? \.(?:\[[\w,]+\])?)+(?: -q| --quiet)*|venv \.?v?env"
-    r"|go mod (?:download|tidy)|cargo fetch|dotnet (?:tool )?restore|mix deps\.get"
-    r"|swift package resolve|(?:flutter|dart) pub get|prisma generate|terraform init"
-    r"|(?:npm|pnpm|yarn|bun)(?: run)? build|(?:cargo|dotnet|swift|make) build"
-    r"|git fetch(?: origin)?(?: [\w/.][\w/.-]*| --tags| --unshallow| -q)?"
-    r"|git submodule update --init(?: --recursive)?|mkdir -p [\w./-]+|chmod u?\+x (?!/)[\w./-]+"
-    rf"|(?:source|\.) (?:{_ENVIRONMENT}/(?:bin|Scripts)/activate"
-    rf"|{_HOME}/\.(?:nvm/nvm\.sh|cargo/env))|nvm use(?: v?[\d.]+)?|conda activate [\w.-]+"
-    r"|docker[ -]compose up -d(?: (?:db|postgres|mysql|redis|mongo))?"
+    r"|no-fund|prefer-offline|ignore-scripts))*",
+    r"yarn",
+    r"uv (?:sync|venv)(?: --(?:frozen|locked|dev|quiet|all-extras|all-groups)| -q| --(?:extra"
+    r"|group)[ =]\w+)*",
+    r"(?:poetry|pipenv|pdm|bundle|composer|pod|mise|pixi) install",
+    r"pip[\d.]* install(?: -q| --quiet)*(?: -r (?:\w+/)?[\w-]*requirements[\w/-]*\.txt|"
+    r"(?: -e)? \.(?:\[[\w,]+\])?)+(?: -q| --quiet)*",
+    r"venv \.?v?env",
+    r"go mod (?:download|tidy)",
+    r"cargo fetch",
+    r"dotnet (?:tool )?restore",
+    r"mix deps\.get",
+    r"swift package resolve",
+    r"(?:flutter|dart) pub get",
+    r"prisma generate",
+    r"terraform init",
+    r"(?:npm|pnpm|yarn|bun)(?: run)? build",
+    r"(?:cargo|dotnet|swift|make) build",
+    r"git fetch(?: origin)?(?: [\w/.][\w/.-]*| --tags| --unshallow| -q)?",
+    r"git submodule update --init(?: --recursive)?",
+    r"mkdir -p [\w./-]+",
+    r"chmod u?\+x (?!/)[\w./-]+",
+    rf"(?:source|\.) (?:{_ENVIRONMENT}/(?:bin|Scripts)/activate|{_HOME}/\.(?:nvm/nvm\.sh"
+    r"|cargo/env))",
+    r"nvm use(?: v?[\d.]+)?",
+    r"conda activate [\w.-]+",
+    r"docker[ -]compose up -d(?: (?:db|postgres|mysql|redis|mongo))?",
 )
 _THE_TOP = r"\$\(git rev-parse --show-toplevel\)|\$\{?CLAUDE_PROJECT_DIR\}?"
 
-# Programs that only read, each with the arguments that would make it do more.
-_READERS = {
-    **dict.fromkeys((
-        "cat", "gcat", "head", "ghead", "tail", "wc", "ls", "stat", "gstat", "du", "df", "file",
-        "grep", "egrep", "ggrep", "ag", "ack", "cut", "tr", "nl", "echo", "printf", "pwd", "true",
-        "readlink", "realpath", "basename", "dirname", "which", "diff", "cmp", "jq", "ps", "lsof",
-        "netstat", "md5", "md5sum", "shasum", "sha256sum", "sleep", "od", "column", "git status",
-        "git rev-parse", "git ls-files", "git blame", "git merge-base", "docker ps", "docker logs",
-    ), r"(?!)"),
-    **dict.fromkeys(("git log", "git diff", "git show", "git grep"), r"--output|-O|--ext|-c$"),
-    **dict.fromkeys(("find", "gfind"), r"-(?:delete|exec|ok|fprint|fls)"),
-    **dict.fromkeys(("sort", "tree", "base64"), r"-[a-zA-Z]*o|--output|--compress"),
-    **dict.fromkeys(("date", "gdate"), r"-s|--set|\d{8,12}$"),
-    **dict.fromkeys(("sed", "gsed"), r"-[a-zA-Z]*[iIf]|--in-place|--file|.*(?:\b[wW] |[\d/;]e\b)"),
-    "rg": r"--pre", "fd": r"-[a-zA-Z]*[xX]|--exec", "uniq": r"[^-]",
-}  # fmt: skip
 _GH_READS = r"gh (?:pr|issue|run|repo|release|workflow|label) (?:view|list|diff|checks|status)\b"
 # Work that harms nothing, in whichever directory of the project it is done.
-_EVERYDAY = (
-    r"git (?:add|commit)\b(?!.* (?:-\w*[nf]\w*|--(?:no-|force|amend)))"
-    r"|(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|bundle|format|fmt|generate|docs|add|install"
-    r"|ci)\b(?!.* (?:-g|--global|--force))|go (?:mod|fmt|generate|list|doc|get)\b|gofmt\b|make$"
-    r"|cargo (?:fmt|doc|add|metadata)\b|uv (?:sync|lock|add)\b"
-    r"|terraform (?:plan|validate|fmt|init)\b"
-    r"|docker[ -]compose (?:ps|logs|build|config)\b|(?:ruff|prettier|black|biome)\b"
+_EVERYDAY = _any_of(
+    r"git (?:add|commit)\b(?!.* (?:-\w*[nf]\w*|--(?:no-|force|amend)))",
+    r"(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|bundle|format|fmt|generate|docs|add|install"
+    r"|ci)\b(?!.* (?:-g|--global|--force))",
+    r"go (?:mod|fmt|generate|list|doc|get)\b",
+    r"gofmt\b",
+    r"make$",
+    r"cargo (?:fmt|doc|add|metadata)\b",
+    r"uv (?:sync|lock|add)\b",
+    r"terraform (?:plan|validate|fmt|init)\b",
+    r"docker[ -]compose (?:ps|logs|build|config)\b",
+    r"(?:ruff|prettier|black|biome)\b",
 )
 _ABOUT_THE_DIRECTORY = (messages.WRONG_DIRECTORY, messages.MISSING_PATH, messages.MISSING_MODULE)
+_IS_MISSING = (messages.MISSING_PROGRAM, messages.MISSING_SCRIPT)
+_COULD_NOT_START = (messages.MISSING_PROGRAM, messages.MISSING_MODULE, messages.BAD_ARGUMENTS)
 _A_DEPLOYMENT = r"(?i)(?:^|[/_-])(?:prod|production|prd|live|staging|stage)(?:$|[/_-])"
 # Arguments that may be added or left out, by program.
 _HARMLESS_ARGUMENTS = {
@@ -191,10 +223,12 @@ def only_reads(words: Sequence[str]) -> bool:
     """Whether the command is known to change nothing."""
     if any(map(_runs_more, words)):
         return False
-    does_more = _READERS.get(syntax.program_key(list(words)))
-    if does_more is None or syntax.unwrap(list(words)) != list(words):
+    program = syntax.program_key(list(words))
+    is_wrapped = syntax.unwrap(list(words)) != list(words)
+    if is_wrapped or program not in programs.READERS:
         return bool(re.match(_GH_READS, " ".join(words)))
-    return not any(re.match(does_more, word) for word in words[1:])
+    does_more = programs.DOES_MORE_WITH.get(program)
+    return not (does_more and any(re.match(does_more, word) for word in words[1:]))
 
 
 def _runs_more(word: str) -> bool:
@@ -214,7 +248,7 @@ def _after(step: Step, directory: str, roots: Sequence[str]) -> str:
 
 
 def _posix(path: str) -> str:
-    """Git Bash writes `D:\\app` as `/d/app`."""
+    """The path as Git Bash writes it: `D:\\app` is `/d/app`."""
     return re.sub(r"^([A-Za-z]):", lambda drive: "/" + drive[1].lower(), path.replace("\\", "/"))
 
 
@@ -274,9 +308,8 @@ def _trusted_name(program: str) -> str:
     """A program's name, if it is on PATH or in a usual folder. Else the whole path."""
     folder = program.rpartition("/")[0]
     is_wrapper_script = program in ("./gradlew", "./mvnw")
-    return (
-        _name(program) if not folder or is_wrapper_script or _is_trusted_folder(folder) else program
-    )
+    is_trusted = not folder or is_wrapper_script or _is_trusted_folder(folder)
+    return _name(program) if is_trusted else program
 
 
 def _is_everyday(words: list[str]) -> bool:
@@ -343,15 +376,9 @@ def _is_same_program(old: list[str], new: list[str], kind: str) -> bool:
         is_installed = re.fullmatch(_INSTALLED, new[0].rpartition("/")[0])
         return not is_installed or kind == messages.MISSING_PROGRAM or _is_everyday(new)
     is_family = any(re.fullmatch(one, before) and re.fullmatch(one, after) for one in _SIBLINGS)
-    could_not_start = kind in (
-        messages.MISSING_PROGRAM,
-        messages.MISSING_MODULE,
-        messages.BAD_ARGUMENTS,
-    )
-    if is_family and (could_not_start or _is_everyday(new)):
+    if is_family and (kind in _COULD_NOT_START or _is_everyday(new)):
         return True
-    is_missing = kind in (messages.MISSING_PROGRAM, messages.MISSING_SCRIPT)
-    return is_missing and _check_kind(old) == _check_kind(new) != ""
+    return kind in _IS_MISSING and _check_kind(old) == _check_kind(new) != ""
 
 
 def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
@@ -370,15 +397,14 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
         return _reads_the_same(before, after)
     if _is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
         return True
-    is_missing = kind in (messages.MISSING_PROGRAM, messages.MISSING_SCRIPT)
     is_plain_check = all(re.fullmatch(r"[\w:][\w:-]*|\./\.\.\.|\.", word) for word in after[:3])
     is_same_check = _check_kind(old) == _check_kind(new) != ""
-    return is_missing and is_same_check and is_plain_check and len(after) < 3
+    return kind in _IS_MISSING and is_same_check and is_plain_check and len(after) < 3
 
 
 def _arguments(words: list[str]) -> list[str]:
-    """With the words that package managers spell differently made one."""
-    if _name(words[0]) not in _PACKAGE_MANAGERS:
+    """Its arguments, with one spelling for what package managers spell differently."""
+    if _name(words[0]) not in programs.NODE_PACKAGE_MANAGERS:
         return words[1:]
     rest = words[2:] if words[1:2] == ["run"] else words[1:] or ["install"]
     return ["install" if word in ("i", "add") else word for word in rest if word != "--"]
@@ -392,7 +418,7 @@ def _only_names_a_directory(before: list[str], after: list[str], new: list[str])
 
 
 def _reads_the_same(before: list[str], after: list[str]) -> bool:
-    """Flags and their values may change. What is read may only be spelled another way."""
+    """Whether the same is read. Flags may change, and a path may be spelled another way."""
     for previous, word in zip(["", *after], after):
         is_value = previous.startswith("-") and not re.match(r"[~/]|\.\w|\.\./", word)
         is_known = word in before or word.startswith(("-", "+", "%")) or word in (".", "")
@@ -402,7 +428,7 @@ def _reads_the_same(before: list[str], after: list[str]) -> bool:
 
 
 def _is_same_path(one: str, other: str) -> bool:
-    """One file from two directories, or the default branch under its other name."""
+    """Whether it is one file from two directories, or the default branch by its other name."""
     if one.replace("master", "main") == other.replace("master", "main"):
         return True
     shorter, longer = sorted((one.lstrip("./"), other.lstrip("./")), key=len)

@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from claude_signals.shell import programs
+
 _LONGEST = 20_000
 _SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\)){0,2000}\)"
 _QUOTED = rf"""'[^']*'|"(?:[^"\\$]|\\.|{_SUBSTITUTION}|\$)*"|\\.|{_SUBSTITUTION}"""
@@ -18,47 +20,14 @@ _TOKEN = (
     rf"|((?:[^\s;|&()<>'\"\\$]+|{_QUOTED}|[$'\"]|(?<=/)\([\w.-]*\))+)"  # or a word.
 )
 _HEREDOC = r"""(?<!<)<<-? ?\\?(['"]?)([A-Za-z_]\w*)\1"""
-# They change what the steps after them find.
-PREPARATIONS = frozenset(("source", ".", "export", "unset", "eval", "nvm", "conda"))
 _SPECIAL = frozenset("'\"\\$;|&()<>#\n")
 _QUOTING = frozenset("'\"\\")
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"))
-
-# Programs that run the rest of their arguments, with the options of theirs that take a value.
-_WRAPPERS = {
-    "sudo": ("-u", "-g"), "env": ("-u", "-C"), "time": (), "nice": ("-n",), "nohup": (),
-    "exec": (), "stdbuf": (), "xvfb-run": (), "caffeinate": (), "timeout": ("-s", "-k"),
-    "gtimeout": ("-s", "-k"), "npx": ("-p", "--package"), "bunx": (), "pnpx": (),
-    "uvx": ("--from", "--with", "--python"),
-}  # fmt: skip
-_TWO_WORD_WRAPPERS = frozenset((
-    "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run",
-    "bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bun x",
-    "mise exec", "mise x",
-))  # fmt: skip
 _VALUE_OPTIONS = frozenset((
     "--with", "--python", "--project", "--directory", "--extra", "--group", "--package",
     "--env-file", "-C", "-c", "-R", "--repo", "--prefix", "--cwd", "--dir", "--filter",
 ))  # fmt: skip
-# Their first argument is data, not a subcommand.
-_WITHOUT_SUBCOMMANDS = frozenset((
-    "awk", "cat", "cd", "chmod", "command", "cp", "cut", "date", "diff", "du", "echo", "egrep",
-    "export", "fd", "file", "find", "for", "grep", "head", "jq", "kill", "ln", "ls", "mkdir",
-    "mv", "pgrep", "pkill", "printf", "pytest", "rg", "rm", "sed", "sort", "stat", "tail", "tee",
-    "test", "touch", "tr", "tree", "type", "wc", "which",
-))  # fmt: skip
-_QUESTIONS = frozenset((
-    "[", "[[", "ack", "ag", "awk", "cat", "cmp", "command", "diff", "du", "egrep", "fd", "file",
-    "find", "grep", "head", "jq", "ls", "lsof", "pgrep", "pkill", "ps", "readlink", "rg", "sed",
-    "man", "stat", "tail", "test", "tree", "type", "wc", "whereis", "which",
-    "git cat-file", "git check-ignore", "git describe", "git diff", "git grep", "git ls-files",
-    "git merge-base", "git rev-parse", "git show", "git show-ref", "pip show", "npm ls",
-    "npm audit", "npm outdated", "systemctl status", "systemctl is-active",
-))  # fmt: skip
-_WITHOUT_OUTPUT_OF_THEIR_OWN = frozenset((
-    "bat", "break", "cd", "continue", "cut", "done", "echo", "export", "fi", "for", "journalctl",
-    "less", "nl", "printf", "pwd", "signals", "sleep", "sort", "tee", "tr", "true", "uniq",
-))  # fmt: skip
+PREPARATIONS = programs.PREPARATIONS
 
 
 class Step:
@@ -79,6 +48,7 @@ class Step:
 
 @lru_cache(maxsize=2048)  # Steps such as `head -20` recur far more than whole commands do.
 def _described(*written: str) -> tuple[list[str], list[str], str, str]:
+    """A step's words, those words unwrapped, its program and its signature."""
     words = [word if _QUOTING.isdisjoint(word) else _unquote(word) for word in written]
     unwrapped = unwrap(words)
     return words, unwrapped, _program_of(unwrapped), _signature(words)
@@ -131,9 +101,8 @@ def without_heredocs(command: str) -> str:
 
 def _unquote(word: str) -> str:
     if "'" in word or '"' in word:
-        return (
-            word[1:-1] if word[0] == word[-1] in "'\"" else word.replace('"', "").replace("'", "")
-        )
+        is_enclosed = word[0] in "'\"" and word[-1] == word[0]
+        return word[1:-1] if is_enclosed else word.replace('"', "").replace("'", "")
     return re.sub(r"\\(\W)", r"\1", word)
 
 
@@ -152,10 +121,10 @@ def unwrap(words: list[str]) -> list[str]:
         name = words[0].rpartition("/")[2]
         if "=" in words[0] and is_assignment(words[0]):
             words = words[1:]
-        elif name in _WRAPPERS:
-            words = _after_options(words[1:], _WRAPPERS[name])
+        elif name in programs.WRAPPERS:
+            words = _after_options(words[1:], programs.WRAPPERS[name])
             words = words[1:] if name.endswith("timeout") else words
-        elif len(words) > 2 and f"{name} {words[1]}" in _TWO_WORD_WRAPPERS:
+        elif len(words) > 2 and f"{name} {words[1]}" in programs.TWO_WORD_WRAPPERS:
             rest = words[words.index("--") + 1 :] if name == "mise" and "--" in words else words[2:]
             words = _after_options(rest, _VALUE_OPTIONS)
         else:
@@ -179,7 +148,7 @@ def _program_of(words: list[str]) -> str:
     if not words:
         return ""
     program = program_name(words[0])
-    if program in _WITHOUT_SUBCOMMANDS:
+    if program in programs.WITHOUT_SUBCOMMANDS:
         return program
     rest = _after_options(words[1:], _VALUE_OPTIONS)
     return f"{program} {rest[0]}" if rest and _is_subcommand(rest[0]) else program
@@ -194,7 +163,7 @@ def program_keys(command: str) -> list[str]:
 
 
 def remote_steps(step: Step) -> tuple[Step, ...]:
-    """Those of the quoted command line that ssh is given."""
+    """The steps of the quoted command line that ssh is given."""
     is_quoted = (
         step.words[0] == "ssh" and " " in step.words[-1] and step.words[-1] != step.written[-1]
     )
@@ -213,21 +182,20 @@ def pipeline_heads(steps: tuple[Step, ...]) -> list[Step]:
 
 
 def is_question(step: Step) -> bool:
-    """Failing is this step's way of saying no."""
+    """Whether failing is this step's way of saying no."""
     key = step.program
     if key.startswith("gh "):
         return not {"view", "checks", "status", "watch"}.isdisjoint(step.words[:3])
-    return key in _QUESTIONS or key.partition(" ")[0] in _QUESTIONS
+    return key in programs.QUESTIONS
 
 
 def only_shows(step: Step) -> bool:
-    """Its output is someone else's text, such as a file, a diff or a log."""
+    """Whether its output is someone else's text, such as a file, a diff or a log."""
     key = step.program
     if remote := remote_steps(step):
         return all(map(only_shows, remote))
-    if not key or key.partition(" ")[0] in _WITHOUT_OUTPUT_OF_THEIR_OWN or key.endswith(" logs"):
-        return True
-    return is_question(step) or key in ("git log", "git blame", "git status", "tmux capture-pane")
+    is_listed = key in programs.ONLY_SHOW or key.partition(" ")[0] in programs.ONLY_SHOW
+    return is_listed or not key or key.endswith(" logs") or is_question(step)
 
 
 def main_step(steps: tuple[Step, ...]) -> Step | None:
@@ -257,7 +225,7 @@ def _shortened(word: str) -> str:
 def _signature(words: list[str]) -> str:
     """The form of a command without its data: `grep -rn x src/` has the signature `grep -rn`."""
     kept = words[:1]
-    if words and program_name(words[0]) not in _WITHOUT_SUBCOMMANDS:
+    if words and program_name(words[0]) not in programs.WITHOUT_SUBCOMMANDS:
         for word in words[1:4]:
             if not _is_subcommand(word):
                 break

@@ -84,7 +84,7 @@ class Event:
     """
 
     __slots__ = (
-        "action", "agent", "call_uuid", "check", "cwd", "excerpt", "exit_code", "input", "kind",
+        "action", "agent", "call_uuid", "cwd", "excerpt", "exit_code", "input", "kind",
         "message_id", "mode", "outcome", "output_size", "paths", "refused_by", "started", "status",
         "target", "text", "time", "tokens", "tool", "uuid", "waited",
     )  # fmt: skip
@@ -137,7 +137,6 @@ class Event:
         self.waited = waited  # Seconds at a permission prompt. None where that is not recorded.
         self.refused_by = refused_by
         self.input = input  # The tool's input. Never stored.
-        self.check: Any = None  # What the whole output said, if it was a check. Never stored.
         self.outcome: Any = None  # Kept here by `shell.outcome.judge`. Never stored.
 
     def to_row(self) -> tuple[Any, ...]:
@@ -162,7 +161,7 @@ class Event:
         self.target = self.target and mask(self.target)
         self.excerpt = self.excerpt and mask(self.excerpt)
         self.paths = self.paths and tuple(map(mask, self.paths))
-        self.check = self.outcome = None
+        self.outcome = None
 
     @property
     def is_shell(self) -> bool:

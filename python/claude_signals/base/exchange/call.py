@@ -6,23 +6,30 @@ import os
 import time
 from functools import cached_property
 
-from claude_signals.base import paths
+from claude_signals.base import paths, redaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Payload = dict[str, Any]  # As Claude Code sent it. No key can be relied on.
+    Reply = dict[str, Any]  # As Claude Code reads it.
+    Settings = dict[str, Any]  # By the keys of `settings.table`.
+
 _LONGEST_WAIT = 0.9
 
 
 class HookCall:
-    def __init__(self, payload: dict[str, Any]) -> None:
+    """One call of a hook. From its creation on, this process masks the person's patterns too."""
+
+    def __init__(self, payload: Payload) -> None:
         self.payload = payload
         self.event = str(payload.get("hook_event_name") or "")
         self.session_id = str(payload.get("session_id") or "")
         self.agent = str(payload.get("agent_id") or "")
         self.transcript = str(payload.get("transcript_path") or "")
         self.cwd = str(payload.get("cwd") or os.getcwd())
+        redaction.take_personal_patterns_from(lambda: self.settings["redaction.patterns"])
 
     @property
     def headless(self) -> bool:
@@ -36,16 +43,14 @@ class HookCall:
         return project_of(os.environ.get("CLAUDE_PROJECT_DIR") or self.cwd)
 
     @cached_property
-    def settings(self) -> dict[str, Any]:
-        """As last published; the defaults until then. Also turns on the person's redaction."""
+    def settings(self) -> Settings:
+        """The settings as last published; the defaults until then."""
         from claude_signals import __version__
-        from claude_signals.base import redaction
 
         published = self._published_settings()
-        values: dict[str, Any] = published.get("values", {})
+        values: Settings = published.get("values", {})
         if published.get("version") != __version__ or not published.get("only_quieter"):
             values = _brought_up_to_date(values)
-        redaction.use_personal_patterns(values["redaction.patterns"])
         return values
 
     def _published_settings(self) -> dict[str, Any]:
@@ -54,14 +59,14 @@ class HookCall:
         return snapshot.read("settings", self.project) or snapshot.read("settings")
 
     def settings_are_stale(self) -> bool:
-        """A config file changed since the settings were published, or they never were."""
+        """Whether a config file changed since the settings were published, or they never were."""
         from claude_signals.base.exchange import snapshot
 
         stamps = snapshot.config_stamps(self.project)
         return self._published_settings().get("stamps") != (stamps if stamps[-1] else stamps[:-1])
 
     def snapshot_is_stale(self) -> bool:
-        """The settings are, a lesson was edited, or a session has just ended here."""
+        """Whether the settings are stale, a lesson was edited, or a session just ended here."""
         from claude_signals.base.exchange import snapshot, wakeup
 
         if self.settings_are_stale() or wakeup.is_awaited(self.project):
@@ -79,6 +84,7 @@ class HookCall:
         deadline = time.monotonic() + _LONGEST_WAIT
         while self.snapshot_is_stale() and time.monotonic() < deadline:
             time.sleep(0.02)
+        vars(self).pop("settings", None)  # They may have been read before.
 
     def is_excluded(self) -> bool:
         # Few people exclude anything, and the rest should not pay for importing `snapshot`.
@@ -89,7 +95,7 @@ class HookCall:
         return snapshot.is_excluded(self.project, self.cwd)
 
     def opted_out(self, hook: str) -> bool:
-        """The shim looks in the session's folder. This covers worktrees and subfolders too."""
+        """Whether the project or this folder turns the hook off. The shim sees only one."""
         marker = os.path.join(".claude", f"signals.no-{hook}")
         return any(os.path.exists(os.path.join(top, marker)) for top in (self.project, self.cwd))
 
@@ -98,33 +104,31 @@ class HookCall:
 
         journal.append(self.session_id, kind, subject, self.project, **data)
 
-    def masked(self, reply: dict[str, Any]) -> dict[str, Any]:
-        """What it was made from may have been stored under older rules."""
-        from claude_signals.base import redaction
-
-        redaction.use_personal_patterns(self.settings["redaction.patterns"])
+    def masked(self, reply: Reply) -> Reply:
+        """The reply, masked: what it was made from may have been stored under older rules."""
         return dict(redaction.redact_all(reply))
 
-    def note_what_was_told(self, reply: dict[str, Any]) -> None:
-        """So that `signals status` can show the person every word."""
+    def note_what_was_told(self, reply: Reply) -> None:
+        """Keep what Claude was told, so that `signals status` can show the person every word."""
         from claude_signals.base.exchange import journal
 
         output = reply.get("hookSpecificOutput", {})
         if text := output.get("additionalContext") or output.get("permissionDecisionReason"):
             journal.append_told(self.session_id, self.event, self.agent, text)
 
-    def reply(self, to_claude: str = "", to_person: str = "") -> dict[str, Any]:
-        reply: dict[str, Any] = {}
+    def reply(self, to_claude: str = "", to_person: str = "") -> Reply:
+        """The masked reply that says these things; empty when there is nothing to say."""
+        reply: Reply = {}
         if to_claude:
-            output = {"hookEventName": self.event, "additionalContext": to_claude}
+            output = {"hookEventName": self.event, "additionalContext": redaction.redact(to_claude)}
             reply["hookSpecificOutput"] = output
         if to_person:
-            reply["systemMessage"] = to_person
+            reply["systemMessage"] = redaction.redact(to_person)
         return reply
 
 
-def _brought_up_to_date(values: dict[str, Any]) -> dict[str, Any]:
-    """Another release published them: it had other keys, and may have let a project be louder."""
+def _brought_up_to_date(values: Settings) -> Settings:
+    """Another release's settings, with today's keys and no project louder than the person."""
     from claude_signals.base.exchange import snapshot
     from claude_signals.base.settings.table import SETTINGS, defaults
 

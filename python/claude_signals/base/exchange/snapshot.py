@@ -29,7 +29,7 @@ def read(part: str, project: str = "") -> dict[str, Any]:
 
 
 def publish(part: str, project: str, content: dict[str, Any]) -> None:
-    """Empty content takes the part away."""
+    """Write a part. Empty content takes it away."""
     if content:
         files.write_json(path_of(part, project), content)
     else:
@@ -52,7 +52,7 @@ def set_flag(name: str, raised: bool) -> None:
 
 
 def is_excluded(*folders: str) -> bool:
-    """The person has excluded one of these folders, or the project that it belongs to."""
+    """Whether the person has excluded one of these folders, or the project that it is in."""
     if not (excluded := read("excluded").get("folders")):
         return False
     places = {*map(os.path.realpath, folders), *map(projects.project_of, folders)}
@@ -64,12 +64,12 @@ def lessons_folder(project: str) -> str:
 
 
 def lessons_stamp(project: str) -> str:
-    """Changes when a person edits, adds or deletes a lesson file."""
+    """A text that changes when a person edits, adds or deletes a lesson file."""
     folder = lessons_folder(project)
     names = [name for name in files.names_in(folder) if name.endswith((".yaml", ".yml"))]
     return short_hash(*(name + files.stamp(f"{folder}/{name}") for name in names)) if names else ""
 
 
 def config_stamps(project: str = "") -> list[str]:
-    """Published beside the settings, so that a hook can tell when they are stale."""
+    """The config files' stamps, by which a hook tells that published settings are stale."""
     return [files.stamp(path) for path in paths.config_files(project)]

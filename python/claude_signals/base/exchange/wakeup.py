@@ -20,7 +20,7 @@ def request_scan(transcript: str = "", project: str = "") -> None:
 
 
 def is_awaited(project: str) -> bool:
-    """A transcript of this project is queued, or is being read."""
+    """Whether a transcript of this project is queued, or is being read."""
     prefix = f"{short_hash(project)}-"
     names = files.names_in(paths.data_dir("queue"))
     return any(name.startswith(prefix) and not name.endswith(".tmp") for name in names)

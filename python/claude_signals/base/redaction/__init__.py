@@ -1,17 +1,14 @@
 """The one boundary for secrets: text is masked here before it is stored, shown, prompted or filed.
 
-Transcripts pass it on their way in (`detect.facts`). So does whatever goes out: JSON files
-(`files`), lessons (`lessons.library`), hooks' replies (`hooks.runner`) and the terminal
-(`cli.output`). Masking twice is masking once.
+Transcripts pass it on their way in. So does whatever goes out: JSON files, lessons, hooks' replies
+and the terminal. Masking twice is masking once. Every hook imports this module, so the table of
+rules is loaded only when there is something to mask.
 """
 
 from __future__ import annotations
 
 import re
 from functools import lru_cache
-
-from claude_signals.base.redaction import rules as table
-from claude_signals.base.redaction.names import is_placeholder, looks_random
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,52 +32,48 @@ IDENTIFIERS = frozenset((
 ))  # fmt: skip
 
 _OUR_OWN_WORDS = r"(\[REDACTED\]|\b(?:les|pat)-[\da-f]{10}\b)"
-_WORDS_AS_RUNS = bytes(
-    119 if byte < 128 and (chr(byte).isalnum() or chr(byte) in "_-+") else 32 for byte in range(256)
-)
-_LONG_WORD = b"w" * 20
-_LONGEST_PREFIX = 24
 _MOST_PASSES = 5
+_LONGEST_REMEMBERED = 10_000
 
-
-def _by_cue(rules: Sequence[Rule]) -> list[tuple[str, Rule]]:
-    return [(cue, rule) for rule in rules for cue in rule.cues]
-
-
-_IN_ANY_TEXT = _by_cue(table.IN_ANY_TEXT)
-_IN_OPTIONS = _by_cue(table.IN_OPTIONS)
-_IN_LONG_WORDS = _by_cue(table.IN_LONG_WORDS)
-
-_personal_patterns: Sequence[str] = ()
+_personal_patterns: Callable[[], Iterable[str]] = tuple
 
 
 def use_personal_patterns(patterns: Sequence[str]) -> None:
     """Also mask the person's `redaction.patterns`, in this process from now on."""
+    take_personal_patterns_from(lambda: patterns)
+
+
+def take_personal_patterns_from(source: Callable[[], Iterable[str]]) -> None:
+    """Like `use_personal_patterns`, but they are read only when there is something to mask."""
     global _personal_patterns
-    _personal_patterns = patterns
-    _redact_short.cache_clear()
+    _personal_patterns = source
 
 
 def rules_in_force() -> list[str]:
-    """Whenever this differs, the same text may be masked differently."""
-    built_in = (rule.expression + "".join(rule.cues + rule.needs) for rule in table.RULES)
-    return [str(VERSION), *built_in, *_personal_patterns]
+    """What decides the masking. Whenever it differs, the same text may be masked differently."""
+    from claude_signals.base.redaction.rules import RULES
+
+    built_in = (rule.expression + "".join(rule.cues + rule.needs) for rule in RULES)
+    return [str(VERSION), *built_in, *_personal_patterns()]
 
 
 def redact(text: str) -> str:
     """The text with each secret replaced by the mask."""
-    return _redact_short(text) if len(text) < 200 else _masked(text, _personal_patterns, [])
+    patterns = tuple(_personal_patterns())
+    if len(text) > _LONGEST_REMEMBERED:
+        return _masked(text, patterns, [])
+    return _remembered(text, patterns)
 
 
-@lru_cache(maxsize=512)  # A session names the same files and runs the same commands again.
-def _redact_short(text: str) -> str:
-    return _masked(text, _personal_patterns, [])
+# A session names the same files and runs the same commands again. YAML's texts are a subclass.
+@lru_cache(maxsize=1024, typed=True)
+def _remembered(text: str, patterns: tuple[str, ...]) -> str:
+    return _masked(text, patterns, [])
 
 
-@lru_cache(maxsize=64)
 def redact_identifier(text: str) -> str:
-    """By the built-in rules alone: a personal pattern such as `\\d{8}` must not merge ids."""
-    return _masked(text, (), [])
+    """Masked by the built-in rules alone: a personal pattern such as `\\d{8}` would merge ids."""
+    return _remembered(text, ())
 
 
 def redact_all(value: Any, mask: Callable[[str], str] = redact) -> Any:
@@ -102,12 +95,14 @@ def redact_all(value: Any, mask: Callable[[str], str] = redact) -> Any:
 def secrets_in(text: str) -> list[str]:
     """What `redact` would take out."""
     found: list[str] = []
-    _masked(text, _personal_patterns, found)
+    _masked(text, tuple(_personal_patterns()), found)
     return found
 
 
 def masking_also(secrets: Iterable[str]) -> Callable[[str], str]:
     """Like `redact`, for text that may repeat these secrets without what gave them away."""
+    from claude_signals.base.redaction.names import looks_random
+
     bare = {secret.strip("\\\"'") for secret in secrets}
     # A password such as "postgres" is also an ordinary word.
     telling = sorted((one for one in bare if looks_random(one) and len(one) < 500), key=len)[::-1]
@@ -124,55 +119,38 @@ def masking_also(secrets: Iterable[str]) -> Callable[[str], str]:
 
 
 def _masked(text: str, patterns: Sequence[str], found: list[str]) -> str:
-    """A mask is shorter than most secrets, which can bring another within a rule's reach."""
+    """The text without its secrets, which are added to `found`.
+
+    It takes several passes: a mask is shorter than most secrets, which can bring another within
+    a rule's reach.
+    """
     for _ in range(_MOST_PASSES):
         before = len(found)
         for pattern in patterns:
             text = _without_pattern(text, pattern, found)
-        for rule in _cued_by(text) if len(text) >= 6 else ():
+        for rule in _rule_finder()(text):
             text = _without(text, rule, found)
         if len(found) == before:
             break
     return text
 
 
-def _cued_by(text: str) -> Iterable[Rule]:
-    rules = []
-    if long_words := _long_words(text):
-        rules += [rule for cue, rule in _IN_LONG_WORDS if cue in long_words]
-    lowered = text.lower()
-    if " -" in text or "\t-" in text:
-        rules += [rule for cue, rule in _IN_OPTIONS if cue in lowered]
-    if " " in text or ":" in text or "=" in text or ">" in text or "hook" in lowered:
-        rules += [rule for cue, rule in _IN_ANY_TEXT if cue in lowered]
-    return [rule for rule in dict.fromkeys(rules) if any(map(lowered.__contains__, rule.needs))]
+@lru_cache(maxsize=1)
+def _rule_finder() -> Callable[[str], list[Rule]]:
+    from claude_signals.base.redaction.rules import cued_by
 
-
-def _long_words(text: str) -> str:
-    """Each with what stands just before and after it."""
-    runs = text.encode("ascii", "replace").translate(_WORDS_AS_RUNS) + b" "
-    words, end = "", 0
-    while (start := runs.find(_LONG_WORD, end)) >= 0:
-        end = runs.find(b" ", start)
-        words += text[max(0, start - _LONGEST_PREFIX) : end + 2]
-    return words
+    return cued_by
 
 
 def _without(text: str, rule: Rule, found: list[str]) -> str:
     kept, done = [], 0
     for match in re.finditer(rule.expression, text):
-        span = (rule.secret_in or _secret_in)(match) if match.start() >= done else None
+        span = rule.secret_in(match) if match.start() >= done else None
         if span:
             kept += [text[done : span[0]], MASK]
             found.append(text[span[0] : span[1]])
             done = span[1]
     return "".join((*kept, text[done:]))
-
-
-def _secret_in(match: re.Match[str]) -> tuple[int, int] | None:
-    if "secret" not in match.re.groupindex:
-        return match.span()
-    return None if is_placeholder(match["secret"]) else match.span("secret")
 
 
 def _without_pattern(text: str, pattern: str, found: list[str]) -> str:

@@ -12,6 +12,9 @@ VALUE = (
 )
 
 CUES = "pass,secret,token,cred,pw,key,auth,_pat=,_pat:,_pat ,-pat ,-pat="
+_CUES = CUES.split(",")
+# Everyday words that hold a cue, and in which NAME finds nothing as they are spelled here.
+_ORDINARY_WORDS = ("passed", "Passed", "PASSED", "passing", "author", "Author")
 _WORD = (
     r"pass(?:word|wd|phrase|code)?|secret|token(?!s\b|iz)|cred(?:entials?|s)|pwd?|key|auth|[_-]pat"
 )
@@ -48,6 +51,13 @@ _HARMLESS_VALUES = (
 _LONGEST_JUDGED = 200
 
 
+def may_hold_name(text: str) -> bool:
+    """Whether NAME is worth compiling, which takes a hook a millisecond."""
+    for word in _ORDINARY_WORDS:
+        text = text.replace(word, " ")
+    return any(map(text.lower().__contains__, _CUES))
+
+
 def secret_after(name: re.Match[str]) -> tuple[int, int] | None:
     """The span of the value that follows a match of NAME, if it is a secret."""
     value, text, start = re.compile(VALUE), name.string, name.end("joint")
@@ -61,7 +71,7 @@ def secret_after(name: re.Match[str]) -> tuple[int, int] | None:
 
 
 def is_placeholder(value: str) -> bool:
-    """A reference to a variable is no secret, and may be the remedy. `$2b$` starts a hash."""
+    """Whether it only stands for a value, as a variable does. `$2b$` starts a hash."""
     bare = value[:40].lstrip("\\\"'")
     if bare[:1] == "$":
         is_literal = value[0] == "'" and bare[1:2] not in "{(" and not bare.isupper()
@@ -80,9 +90,8 @@ def looks_random(value: str) -> bool:
 def _is_secret(match: re.Match[str], value: str) -> bool:
     before = match.string[max(0, match.start() - 40) : match.start()].lower()
     word, rest, joint = match["word"].lower(), match["rest"].lower(), match["joint"]
-    if value.lower().removesuffix("\\n").rstrip(".:") in _HARMLESS_VALUES or rest.endswith(
-        _HARMLESS_ENDINGS
-    ):
+    is_harmless_value = value.lower().removesuffix("\\n").rstrip(".:") in _HARMLESS_VALUES
+    if is_harmless_value or rest.endswith(_HARMLESS_ENDINGS):
         return False
     is_spaced = joint.strip(" \t\n\\") in ("", "is", "is:")
     if is_spaced and joint.startswith(("  ", "\t")) and not looks_random(value):
@@ -137,7 +146,7 @@ def _is_secret_by_short_word(
 
 
 def _looks_like_a_key(value: str) -> bool:
-    """Unlike a hash, an id or a name in code, it has digits among letters of both cases."""
+    """Whether it has digits among letters of both cases, unlike a hash, an id or a name."""
     bare = value.strip("\\\"'")
     has_digits_inside = bool(re.search(r"\d[A-Za-z]", bare))
     is_mixed = bare not in (bare.lower(), bare.upper())

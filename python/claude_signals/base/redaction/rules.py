@@ -14,9 +14,21 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Callable
 
+_SHORTEST_SECRET = 6
+_LONG_WORD = b"w" * 20
+_LONGEST_PREFIX = 24
+_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
+_WORDS_AS_RUNS = bytes([ord("w") if byte in _WORD_BYTES else ord(" ") for byte in range(256)])
+
+
+def _secret_in(match: re.Match[str]) -> tuple[int, int] | None:
+    if "secret" not in match.re.groupindex:
+        return match.span()
+    return None if names.is_placeholder(match["secret"]) else match.span("secret")
+
 
 class Rule:
-    """The group `secret` of the expression is masked, or else the whole match."""
+    """One form of secret. The expression's group `secret` is masked, or else the whole match."""
 
     def __init__(
         self,
@@ -25,7 +37,7 @@ class Rule:
         expression: str,
         *samples: str,
         needs: str = "",
-        secret_in: Callable[[re.Match[str]], tuple[int, int] | None] | None = None,
+        secret_in: Callable[[re.Match[str]], tuple[int, int] | None] = _secret_in,
     ) -> None:
         """The text must hold one of `cues` and one of `needs`, each separated by commas.
 
@@ -143,7 +155,7 @@ IN_ANY_TEXT = (
 
 
 def _option(name: str, programs: str, flag: str, *samples: str, value: str = VALUE) -> Rule:
-    """A short option means a password only to some programs."""
+    """A rule for a short option, which means a password only to these programs."""
     expression = rf"(?:{programs.replace(',', '|')}){_SAME_COMMAND}(?<=\s){flag}(?!-){value}"
     return Rule(name, programs.lower(), expression, *samples)
 
@@ -195,7 +207,7 @@ _APART = r"(?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%[\dA-F]{2}))"
 
 
 def _keys(name: str, prefixes: str, body: str = _KEY, before: str = "") -> Rule:
-    """What a service begins its keys with."""
+    """A rule for the keys that begin with one of these prefixes."""
     either = prefixes.replace(".", r"\.").replace(",", "|")
     samples = [prefix + "{}" for prefix in prefixes.split(",")]
     return Rule(name, prefixes, f"{before}(?:{either}){body}", *samples)
@@ -245,3 +257,38 @@ IN_LONG_WORDS = (
 # fmt: on
 
 RULES = (*IN_LONG_WORDS, *IN_OPTIONS, *IN_ANY_TEXT)
+_CUES_IN_LONG_WORDS, _CUES_IN_OPTIONS, _CUES_IN_ANY_TEXT = (
+    [(cue, rule) for rule in rules for cue in rule.cues]
+    for rules in (IN_LONG_WORDS, IN_OPTIONS, IN_ANY_TEXT)
+)
+
+
+def cued_by(text: str) -> list[Rule]:
+    """The rules that may find something in the text, in the order in which they are tried."""
+    if len(text) < _SHORTEST_SECRET:
+        return []
+    rules = []
+    if long_words := _long_words(text):
+        rules += [rule for cue, rule in _CUES_IN_LONG_WORDS if cue in long_words]
+    lowered = text.lower()
+    if " -" in text or "\t-" in text:
+        rules += [rule for cue, rule in _CUES_IN_OPTIONS if cue in lowered]
+    if " " in text or ":" in text or "=" in text or ">" in text or "hook" in lowered:
+        rules += [rule for cue, rule in _CUES_IN_ANY_TEXT if cue in lowered]
+    return [rule for rule in dict.fromkeys(rules) if _is_worth_trying(rule, text, lowered)]
+
+
+def _is_worth_trying(rule: Rule, text: str, lowered: str) -> bool:
+    if rule.expression is names.NAME:
+        return names.may_hold_name(text)
+    return any(map(lowered.__contains__, rule.needs))
+
+
+def _long_words(text: str) -> str:
+    """The long words, each with what stands just before and after it."""
+    runs = text.encode("ascii", "replace").translate(_WORDS_AS_RUNS) + b" "
+    words, end = "", 0
+    while (start := runs.find(_LONG_WORD, end)) >= 0:
+        end = runs.find(b" ", start)
+        words += text[max(0, start - _LONGEST_PREFIX) : end + 2]
+    return words

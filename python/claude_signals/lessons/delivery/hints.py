@@ -7,6 +7,7 @@ from claude_signals.base.text import code_span, plural
 from claude_signals.lessons.delivery import context
 from claude_signals.shell import checks, command_errors, facts, syntax
 from claude_signals.shell.names import is_plain_name, without_wordy
+from claude_signals.shell.outcome import judge
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
@@ -20,12 +21,11 @@ def after_result(call: HookCall, event: events.Event) -> str:
     if not context.is_on(call, "hint"):
         return ""
     facts.distill(event)
-    check = event.check or checks.check_of(event)
-    error = command_errors.error_of(event, check)
+    outcome = judge(event)
+    check, error = outcome.check, outcome.error
     if error and not error.is_probe and (remedy := _remedy(call, error)):
         return remedy
-    could_run = check and (check.summary or not error)
-    if check and could_run and check.passed is False and call.settings["memory.self_heal"]:
+    if check and check.passed is False and call.settings["memory.self_heal"]:
         return _failed_check(call, check, is_hidden=event.status == events.OK)
     return ""
 

@@ -19,8 +19,8 @@ from claude_signals.detect.kinds import KINDS
 from claude_signals.lessons import ids
 from claude_signals.lessons.runs import velocity
 from claude_signals.lessons.runs.velocity import Execution, executions
-from claude_signals.shell.cues import GIT_HOOKS
 from claude_signals.shell.names import without_wordy
+from claude_signals.shell.programs import GIT_HOOKS
 from claude_signals.store.store import Store
 
 _WRITTEN_BY_SCAN = 10  # The latest runs. Older ones get their file when they are asked for.

@@ -10,42 +10,46 @@ from claude_signals.shell.checks.commands import ANY, CheckCommand, program_of, 
 from claude_signals.shell.checks.output import MOST_NAMES, Evidence, Line, clipped, ends, readable
 from claude_signals.shell.checks.runners.launchers import LAUNCHER
 from claude_signals.shell.checks.runners.row import LISTED, TEST
-from claude_signals.shell.cues import GIT_HOOKS
+from claude_signals.shell.programs import GIT_HOOKS, PAGERS, SILENT
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Protocol, TypedDict
 
+    from claude_signals.shell.checks.runners.row import CheckKind
     from claude_signals.shell.syntax import Step
     from claude_signals.transcripts.events import Event
 
     Steps = tuple[tuple[Step, CheckCommand | None], ...]
-    from typing import Protocol
 
     class Failed(Protocol):
-        kind: str
+        @property
+        def kind(self) -> str: ...
+
         runner: str
-        failures: list[str]
         files: list[str]
 
-    Scope = dict[str, list[str]]
+    class Scope(TypedDict):
+        suspects: list[str]  # The keys of the checks that have to pass.
+        files: list[str]  # Hashes of the names of the files that failed.
+
 
 _EXCERPT = 1500
 _LONG = 2500
 _ALARMS = ("Exit code ", "FAIL", "(fail)", "error TS", "✖", " issues:", "exited with")
 _PIPES = ("|", "|&")
-# They pass on whatever they are given.
-_PAGERS = frozenset(("tail", "head", "tee", "cat", "sort", "select-object", "out-string"))
-# They neither fail nor print anything of their own.
-_HARMLESS = frozenset(("cd", "echo", "export", "set", "source", ".", "true", "sleep"))
 # Blank lines, a task runner's echo of its script, and Claude Code's own remarks.
 _CHATTER = r"(?:\[\S+\] )?[>$] |\(.* no (?:output|content)\)|Shell cwd was reset|\s*$"
+# Arguments that leave a check as wide as it was.
+_NO_NARROWING = frozenset(("", ".", "-x", "--fix", "--write"))
 
 
 class Check:
-    """`passed` is None when nothing tells. `summary` is empty when no runner shows in the output.
+    """One call's test, lint or build run, with its verdict.
 
+    `passed` is None when nothing tells. `summary` is empty when no runner shows in the output.
     The `key` of a command that runs several checks joins theirs with " && ".
     """
 
@@ -54,7 +58,7 @@ class Check:
     def __init__(
         self,
         runner: str,
-        kind: str,
+        kind: CheckKind,
         key: str,
         passed: bool | None,
         summary: str = "",
@@ -114,8 +118,8 @@ def condense(event: Event) -> tuple[str, Check | None]:
     has_ended = event.status in (events.OK, events.ERROR)
     check = _check(steps, text, evidence, event.status == events.OK) if has_ended else None
     kept = {line.position: line.text for line in evidence.lines()}
-    is_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
-    if not evidence.failure and not is_all:
+    tells_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
+    if not evidence.failure and not tells_all:
         _add_ends(kept, text)
     return "\n".join([kept[position] for position in sorted(kept)]), check
 
@@ -168,7 +172,8 @@ def _verdict(steps: Steps, seen: Evidence, ok: bool) -> tuple[bool | None, Line 
         if ok and only_logged and len(runs) == 1 and runs[0] in deciding:
             return True, seen.success
         return False, seen.failure
-    if seen.not_run and not seen.started and (not seen.success or seen.gave_up or len(runs) > 1):
+    has_all_passed = seen.success and not seen.gave_up and len(runs) <= 1
+    if seen.not_run and not seen.started and not has_all_passed:
         return (False if _only_checks(steps) else None), None
     if seen.gave_up:
         return False, seen.gave_up
@@ -188,7 +193,7 @@ def _deciding(steps: Steps) -> list[CheckCommand | None]:
     pipefail = any("pipefail" in step.words for step, _ in steps)
     deciding: list[CheckCommand | None] = []
     for step, run in steps:
-        can_fail = run or not (_program(step) in _HARMLESS or _program(step) in _PAGERS)
+        can_fail = run or not (_program(step) in SILENT or _program(step) in PAGERS)
         if can_fail and (pipefail or step.then not in _PIPES):
             deciding.append(run)
         if step.then in ("||", "&") or (step.then == ";" and step is not steps[-1][0]):
@@ -200,19 +205,20 @@ def _only_checks(steps: Steps) -> bool:
     """Whether all that the command prints comes from its checks."""
     is_filter = False
     for step, run in steps:
-        if not (run.kind if run else is_filter or _program(step) in _HARMLESS):
+        is_quiet = not run and (is_filter or _program(step) in SILENT)
+        if not (is_quiet or (run and run.kind)):
             return False
         is_filter = step.then in _PIPES
     return True
 
 
 def _said_nothing(steps: Steps, text: str) -> bool:
-    """Compilers and linters are silent when all is well, and `| tail` would show a complaint."""
+    """Whether a compiler or linter printed nothing, where `| tail` would show a complaint."""
     in_pipe = False
     for step, run in steps:
         if run and run.kind and (run.kind == TEST or step.then not in _PIPES):
             return False
-        if in_pipe and _program(step) not in _PAGERS:
+        if in_pipe and _program(step) not in PAGERS:
             return False
         in_pipe = step.then in _PIPES and bool(run or in_pipe)
     return all(re.match(_CHATTER, line) or _is_echoed(line, steps) for line in text.split("\n"))
@@ -226,26 +232,24 @@ def _program(step: Step) -> str:
     return program_of(step.words[0])
 
 
-def _identity(runs: list[CheckCommand], seen: Evidence, line: Line | None) -> tuple[str, str]:
+def _identity(runs: list[CheckCommand], seen: Evidence, line: Line | None) -> tuple[str, CheckKind]:
     """The runner and the kind, of the run that the line came from."""
     if not line or line.rule.runner is LAUNCHER:
-        return runs[-1].name, TEST if runs[-1].kind in (ANY, "") else runs[-1].kind
+        return runs[-1].name, _promised(runs[-1]) or TEST
     runner = seen.runner_of(line)
     for run in sorted(runs, key=lambda run: run.runner is not runner):
         if run.runner and (len(runs) == 1 or runner.name in (run.name, *run.runner.also)):
-            return run.name, run.kind or run.runner.kind
-    named = len(runs) == 1 and runs[0].kind not in (ANY, "")
-    return runner.name, runs[0].kind if named else runner.kind
+            return run.name, _promised(run) or run.runner.kind
+    promised = _promised(runs[0]) if len(runs) == 1 else None
+    return runner.name, promised or runner.kind
+
+
+def _promised(run: CheckCommand) -> CheckKind | None:
+    return None if run.kind == ANY else run.kind or None
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))[:MOST_NAMES]
-
-
-# Whether a run that passed shows that an earlier failure of a check is over.
-
-
-_NO_NARROWING = frozenset(("", ".", "-x", "--fix", "--write"))
 
 
 def scope_of(key: str, failed: Failed) -> Scope:
@@ -261,7 +265,7 @@ def scope_of(key: str, failed: Failed) -> Scope:
 
 
 def covers(key: str, scope: Scope) -> bool:
-    """The command ran the same check, a wider run of it, or the files that failed."""
+    """Whether the command ran the same check, a wider run of it, or the files that failed."""
     return all(
         any(_includes(part, suspect, scope["files"]) for part in key.split(" && "))
         for suspect in scope["suspects"]
@@ -283,7 +287,8 @@ def _includes(wide: str, narrow: str, files: list[str]) -> bool:
         return False
     paths = {_last_name(word) for word in words if _is_path(word)}
     kept = [not paths.isdisjoint(_names(word)) for word in failed_words if _is_path(word)]
-    if not paths or (all(kept) if kept else not added):
+    has_the_same_paths = all(kept) if kept else not added
+    if not paths or has_the_same_paths:
         return True
     return bool(files) and {short_hash(path.partition("::")[0]) for path in paths} >= set(files)
 
@@ -294,7 +299,7 @@ def _runner_and_kind(key: str) -> tuple[str, str]:
 
 
 def _is_path(word: str) -> bool:
-    """Of a part of the tree: `.` and `./...` are all of it."""
+    """Whether it names a part of the tree: `.` and `./...` are all of it."""
     names_a_place = ("/" in word or "." in word) and not word.startswith("-") and "|" not in word
     return names_a_place and _last_name(word) not in _NO_NARROWING
 
@@ -306,5 +311,5 @@ def _names(word: str) -> list[str]:
 
 
 def _last_name(word: str) -> str:
-    """`lint:fix` runs `lint`, and a path may be relative one time and absolute the next."""
+    """A word without its folders, which vary from run to run. `lint:fix` counts as `lint`."""
     return word.removesuffix("/...").rstrip("/").rpartition("/")[2].removesuffix(":fix")

@@ -5,14 +5,21 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from claude_signals.shell import syntax
+from claude_signals.shell import programs, syntax
 from claude_signals.shell.checks.runners import RUNNERS
 from claude_signals.shell.checks.runners.row import BUILD, LINT, TEST, Runner
-from claude_signals.shell.cues import GIT_HOOKS
 
-ANY = "any"  # The kind of a script such as `ci`: its output has to tell.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Final, Literal
 
-_KINDS = {
+    from claude_signals.shell.checks.runners.row import CheckKind
+
+    PromisedKind = CheckKind | Literal["any", ""]  # What a command's words promise.
+
+ANY: Final = "any"  # The kind of a script such as `ci`: its output has to tell.
+
+_KINDS: dict[str, PromisedKind] = {
     **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "cov", "unit"), TEST),
     **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy"), LINT),
     **dict.fromkeys(("build", "compile", "assemble", "package"), BUILD),
@@ -21,27 +28,6 @@ _KINDS = {
 _STATIC = frozenset(("type", "format", "fmt", "style"))  # To check these is to lint.
 _CHORES = frozenset(("install", "setup", "clean", "watch", "dev", "serve", "deploy", "seed"))
 _FILLERS = frozenset(("run", "all", "sh", "ps", "py"))
-_PACKAGE_MANAGERS = frozenset(("npm", "pnpm", "yarn", "bun", "composer"))
-_TASK_RUNNERS = frozenset((
-    "make", "gmake", "just", "mise", "task", "turbo", "nx", "lerna", "rake", "mage", "poe",
-))  # fmt: skip
-# Their subcommand says what they do: `swift test`, `next build`.
-_TOOLCHAINS = frozenset((
-    "swift", "mix", "zig", "bazel", "sbt", "flutter", "dart", "nuxt", "astro", "ng", "rails",
-    "hatch", "xcodebuild", "cabal", "stack", "deno", "docker",
-))  # fmt: skip
-_TEST_DRIVERS = frozenset(("tox", "nox", "ctest", "phpunit"))
-_SHELLS = frozenset(("sh", "bash", "zsh", "pwsh", "powershell", "cmd"))
-# A runner's name among their arguments is data.
-_NEVER_WRAPPERS = frozenset((
-    "ack", "ag", "alias", "apt", "awk", "bat", "brew", "cat", "cd", "chmod", "code", "command",
-    "cp", "curl", "diff", "du", "echo", "egrep", "fd", "file", "find", "for", "gh", "git", "grep",
-    "hash", "head", "help", "info", "jq", "killall", "less", "ln", "ls", "man", "mkdir", "mv",
-    "open", "pgrep", "pidof", "pip", "pkill", "printf", "pushd", "rg", "rm", "sed", "stat", "tail",
-    "tee", "touch", "tree", "type", "wc", "where", "whereis", "which", "findstr", "select-string",
-    "get-command", "write-host", "sleep", "sort", "export", "source", "test", "[", "[[",
-))  # fmt: skip
-_NEVER_CHECKS = _NEVER_WRAPPERS - {"git"} | {"git diff", "git log", "git show", "git status"}
 _NO_RUN = frozenset((
     "--version", "-V", "-version", "--help", "-h", "--init", "--collect-only", "--co", "--list",
     "-list", "--listTests", "--showConfig", "--print-config", "--dry-run", "--watch",
@@ -68,7 +54,9 @@ class CheckCommand:
 
     __slots__ = ("key", "kind", "name", "runner")
 
-    def __init__(self, name: str, kind: str, words: list[str], runner: Runner | None = None):
+    def __init__(
+        self, name: str, kind: PromisedKind, words: list[str], runner: Runner | None = None
+    ):
         self.name = name
         self.kind = kind
         self.key = " ".join([word for word in words if word.partition("=")[0] not in _NOISE])
@@ -78,9 +66,9 @@ class CheckCommand:
 @lru_cache(maxsize=512)
 def runs_of(command: str) -> tuple[tuple[syntax.Step, CheckCommand | None], ...]:
     """Every step, with the check that it runs. Empty when none runs one."""
-    if _NEVER_CHECKS.issuperset([step.program for step in syntax.parse(command)]):
+    if programs.NEVER_CHECKS.issuperset([step.program for step in syntax.parse(command)]):
         return ()
-    steps = [(step, _run_of(words)) for step, words in _steps(command)]
+    steps = [(step, _check_in(words)) for step, words in _steps(command)]
     return tuple(steps) if any(run for _, run in steps) else ()
 
 
@@ -88,7 +76,7 @@ def _steps(command: str) -> list[tuple[syntax.Step, list[str]]]:
     steps = []
     for step in syntax.parse(command):
         words = step.unwrapped[:_MOST_WORDS]
-        if len(words) > 2 and program_of(words[0]) in _SHELLS and _is_inline(words[-2]):
+        if len(words) > 2 and program_of(words[0]) in programs.SHELLS and _is_inline(words[-2]):
             inner = _steps(words[-1])
             if inner:
                 last, last_words = inner.pop()
@@ -108,30 +96,30 @@ def program_of(word: str) -> str:
     return name.rpartition(".")[0] if name.endswith(_SUFFIXES) else name.partition("@")[0]
 
 
-def _run_of(words: list[str], wrapped: bool = False) -> CheckCommand | None:
+def _check_in(words: list[str], wrapped: bool = False) -> CheckCommand | None:
     if not words:
         return None
     program, rest = program_of(words[0]), words[1:]
     if program == "git":
         key = syntax.program_key(["git", *rest])
-        return CheckCommand(key, "", [key]) if key in GIT_HOOKS else None
-    if program in _NEVER_WRAPPERS or not _NO_RUN.isdisjoint(rest):
+        return CheckCommand(key, "", [key]) if key in programs.GIT_HOOKS else None
+    if program in programs.NEVER_CHECKS or not _NO_RUN.isdisjoint(rest):
         return None
     if program.startswith("python") or program in ("py", "coverage"):
-        return _run_of(rest[rest.index("-m") + 1 :] if "-m" in rest[:3] else rest, True)
-    if program in _PACKAGE_MANAGERS:
+        return _check_in(rest[rest.index("-m") + 1 :] if "-m" in rest[:3] else rest, True)
+    if program in programs.PACKAGE_MANAGERS:
         return _direct(program, rest) or _package_script(program, rest)
-    if program in _rows():
-        return _direct(program, rest) or _run_of(_hosted(program, rest), True)
-    if program in _TASK_RUNNERS:
+    if program in _runners_by_program():
+        return _direct(program, rest) or _check_in(_hosted(program, rest), True)
+    if program in programs.TASK_RUNNERS:
         return _task(program, rest)
-    if program in _TOOLCHAINS and (run := _toolchain(program, rest)):
+    if program in programs.TOOLCHAINS and (run := _toolchain(program, rest)):
         return run
     return _script(program, words) or (None if wrapped else _behind_wrapper(rest))
 
 
 @lru_cache(maxsize=1)
-def _rows() -> dict[str, list[tuple[list[str], Runner]]]:
+def _runners_by_program() -> dict[str, list[tuple[list[str], Runner]]]:
     rows: dict[str, list[tuple[list[str], Runner]]] = {}
     for runner in RUNNERS:
         for command in runner.commands:
@@ -142,7 +130,7 @@ def _rows() -> dict[str, list[tuple[list[str], Runner]]]:
 
 def _direct(program: str, rest: list[str]) -> CheckCommand | None:
     subcommand = _operands(rest)[:1]
-    for needed, runner in _rows().get(program, ()):
+    for needed, runner in _runners_by_program().get(program, ()):
         if all(word in (rest if word[0] == "-" else subcommand) for word in needed):
             kind = _goal_kind(rest) if runner.name in ("maven", "gradle") else runner.kind
             return CheckCommand(runner.name, kind, [program, *rest], runner) if kind else None
@@ -159,9 +147,13 @@ def _hosted(program: str, rest: list[str]) -> list[str]:
     return rest[rest.index(operands[0]) :] if operands else []
 
 
-def _goal_kind(rest: list[str]) -> str:
+def _goal_kind(rest: list[str]) -> PromisedKind:
     kinds = {BUILD if goal == "install" else _kind_of(goal) for goal in _operands(rest)}
-    return TEST if ANY in kinds else next((k for k in (TEST, LINT, BUILD) if k in kinds), "")
+    if TEST in kinds or ANY in kinds:
+        return TEST
+    if LINT in kinds:
+        return LINT
+    return BUILD if BUILD in kinds else ""
 
 
 def _operands(words: list[str]) -> list[str]:
@@ -177,13 +169,13 @@ def _package_script(program: str, rest: list[str]) -> CheckCommand | None:
     if program == "pnpm":
         rest = [word for word in rest if word != "-w"]  # Unlike npm's, it takes no value.
     operands = _operands(rest)
-    explicit = operands[:1] in (["run"], ["run-script"], ["exec"])
-    if len(operands) <= explicit or operands[0] in _MANAGING:
+    position = 1 if operands[:1] in (["run"], ["run-script"], ["exec"]) else 0
+    if len(operands) <= position or operands[0] in _MANAGING:
         return None
-    script = operands[explicit]
+    script = operands[position]
     before, after = rest[: rest.index(script)], rest[rest.index(script) + 1 :]
-    known = script in _rows() or script in _TASK_RUNNERS
-    if known and (run := _run_of([script, *after], True)):
+    known = script in _runners_by_program() or script in programs.TASK_RUNNERS
+    if known and (run := _check_in([script, *after], True)):
         return run
     script = "test" if script == "t" else script
     options = [word for word in before if word not in ("run", "run-script")]
@@ -213,8 +205,8 @@ def _toolchain(program: str, rest: list[str]) -> CheckCommand | None:
 
 
 def _script(program: str, words: list[str]) -> CheckCommand | None:
-    """`scripts/run-tests.sh` is a check. `build_index.py` is one if a runner shows."""
-    if program in _TEST_DRIVERS:
+    """The check that a script is: `run-tests.sh`, or `build_index.py` if a runner shows."""
+    if program in programs.TEST_DRIVERS:
         return CheckCommand(program, TEST, [program, *words[1:]])
     is_file = "/" in words[0] or program.endswith((".sh", ".ps1", ".py"))
     kind = _kind_of(program) if is_file else ""
@@ -227,15 +219,17 @@ def _script(program: str, words: list[str]) -> CheckCommand | None:
 
 
 def _behind_wrapper(rest: list[str]) -> CheckCommand | None:
-    """Right after an unknown program, a check is taken at its word.
+    """The check among the arguments of an unknown program.
 
-    Further on, as in `docker compose exec app pytest`, its output has to bear it out.
+    Right after that program, it is taken at its word. Further on, as in
+    `docker compose exec app pytest`, its output has to bear it out.
     """
     for index, word in enumerate(rest[:12]):
-        if word in _MANAGING or word in ("echo", "grep", "cat", "which"):
+        if word in _MANAGING or word in programs.MENTION_PROGRAMS:
             break
-        if run := _run_of(syntax.unwrap(rest[index:]), True):
-            run.kind = "" if index and rest[index - 1] != "--" else run.kind
+        if run := _check_in(syntax.unwrap(rest[index:]), True):
+            if index and rest[index - 1] != "--":
+                run.kind = ""
             return run
     return None
 
@@ -245,11 +239,13 @@ def _words_of(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _kind_of(name: str) -> str:
+def _kind_of(name: str) -> PromisedKind:
     """What the name of a script promises: `test:unit`, `run-tests.sh`, `compileJava`."""
     words = _words_of(name)
     if not _CHORES.isdisjoint(words):
         return ""
     kinds = [kind for word in words if (kind := _KINDS.get(word))]
-    vague = ANY if _STATIC.isdisjoint(words) else LINT
-    return next((kind for kind in kinds if kind != ANY), vague if kinds else "")
+    if not kinds:
+        return ""
+    vague: PromisedKind = ANY if _STATIC.isdisjoint(words) else LINT
+    return next((kind for kind in kinds if kind != ANY), vague)

@@ -90,13 +90,13 @@ def readable(output: str) -> str:
 
 
 def clipped(line: str) -> str:
-    """Runners put what matters at either end of a line."""
+    """The line without its middle, if it is long: runners put what matters at either end."""
     line = line.rstrip()
     return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE - 61]}…{line[-60:]}"
 
 
-class Rulebook:
-    """It remembers what each line was, because one run's output is mostly that of the last."""
+class LineFinder:
+    """Finds the lines that rules fit, and remembers them: most recur from run to run."""
 
     def __init__(self, by_trigger: dict[str, list[Rule]]) -> None:
         self._by_trigger = by_trigger
@@ -135,7 +135,7 @@ def _read(written: str, rules: list[Rule]) -> Reading | None:
 
 
 @lru_cache(maxsize=64)
-def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> Rulebook:
+def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> LineFinder:
     """The rules of the named runners, or of all for "*", grouped by their trigger."""
     by_name = {runner.name: runner for runner in RUNNERS}
     names += tuple(other for name in names if name != "*" for other in by_name[name].also)
@@ -149,7 +149,7 @@ def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> Rulebook:
             for trigger, pattern in runner.lines.get(role, {}).items():
                 rank += 1
                 rules.setdefault(trigger, []).append(Rule(runner, role, pattern, rank))
-    return Rulebook(rules)
+    return LineFinder(rules)
 
 
 class Evidence:
@@ -170,9 +170,11 @@ class Evidence:
         self.gave_up = _first(by_role[""])  # A task runner's word that its program failed.
         self.not_run = _first(by_role[NOT_RUN])
         started = _last(by_role[STARTED])
-        counts = ("", started.part("count") if started else "")
-        self.success = _last([line for line in by_role[PASSED] if line.part("count") in counts])
-        self.started = started if counts[1] or not (self.failure or self.success) else None
+        count = started.part("count") if started else ""
+        passes = [line for line in by_role[PASSED] if line.part("count") in ("", count)]
+        self.success = _last(passes)
+        has_verdict = self.failure or self.success
+        self.started = started if count or not has_verdict else None
         self.findings: list[Line] = []
         if self.failure:
             details = _rules(runners, (DETAIL,)).find(lines)
@@ -199,7 +201,7 @@ class Evidence:
         return [kept[position] for position in sorted(kept)]
 
     def runner_of(self, line: Line) -> Runner:
-        """Runners share phrases such as "Found 1 error.", so the lines around it decide."""
+        """The runner that printed it. Several say "Found 1 error.", so the other lines decide."""
         for other in self.lines():
             runner = other.rule.runner
             patterns = runner.lines.get(line.rule.role, {}).values()
@@ -209,7 +211,7 @@ class Evidence:
 
 
 def _most_telling(summaries: list[Line]) -> Line | None:
-    """A row lists its best summary first, and "FAIL pkg 0.2s" says more than "FAIL"."""
+    """The summary that its row lists first. "FAIL pkg 0.2s" says more than "FAIL"."""
     return max(
         summaries,
         key=lambda line: (-line.rule.rank, not line.bare.isalpha(), line.position),

@@ -1,11 +1,11 @@
 """The lines of shells and task runners, which can stand in front of any runner."""
 
-from claude_signals.shell.checks.runners.row import Runner
+from claude_signals.shell.checks.runners.row import TEST, Runner
 
 # fmt: off
 # What a task runner or a git hook prints when the program that it started fails.
 LAUNCHER = Runner(
-    "", "", "",
+    "", TEST, "",
     failed={
         "exited with code": r'error: (?:script )?"[^"]+" exited with code (?!12[67])\d',
         "Lifecycle script": r"npm (?:error|ERR!) Lifecycle script `.*` failed",
@@ -23,7 +23,7 @@ LAUNCHER = Runner(
 
 # What shells, wrappers and task runners say when they cannot start a program.
 UNREACHED = Runner(
-    "", "", "",
+    "", TEST, "",
     not_run={
         "not found": r"\S+: (?:.*(?:[Cc]ommand|Script|Module) not found|\d+: \S+: not found$)"
                      r"|.*ERR_PNPM.*Command \S+ not found|error Command \S+ not found",

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-TEST = "test"
-LINT = "lint"
-BUILD = "build"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Final, Literal
+
+    CheckKind = Literal["test", "lint", "build"]
+
+TEST: Final = "test"
+LINT: Final = "lint"
+BUILD: Final = "build"
 
 # What a line says.
 FAILED = "failed"  # A summary.
@@ -19,8 +25,9 @@ SOME = r"[1-9]\d*"  # A count above zero.
 
 
 class Runner:
-    """`commands` lists a program, with any subcommand and flag that make the run a check.
+    """A program that runs checks, and the lines that give its verdict.
 
+    `commands` lists a program, with any subcommand and flag that make the run a check.
     Each other argument maps a substring, which is cheap to find, to the expression that a line
     holding it must start with. The groups `name` and `file` say what failed. A `passed` line
     with a `count` holds only after a `started` line with the same count.
@@ -29,7 +36,7 @@ class Runner:
     __slots__ = ("also", "commands", "kind", "lines", "name")
 
     def __init__(
-        self, name: str, kind: str, commands: str, also: str = "", **lines: dict[str, str]
+        self, name: str, kind: CheckKind, commands: str, also: str = "", **lines: dict[str, str]
     ) -> None:
         self.name = name
         self.kind = kind
