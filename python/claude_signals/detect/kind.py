@@ -71,6 +71,14 @@ class Advice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     only_updates: bool = False  # It replaces a lesson that exists, and makes no new one.
 
 
+class Cure(Struct, frozen=True, omit_defaults=True):
+    """A change to the person's set-up that would remove the cause."""
+
+    kind: str  # The name of a module in `actions.cures`.
+    summary: str
+    values: dict[str, str] = {}  # What that module needs to know.
+
+
 class Description(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What a kind says of one of its patterns."""
 
@@ -85,6 +93,9 @@ class Description(Struct, frozen=True, kw_only=True, omit_defaults=True):
     remedy: Optional[Remedy] = None
     remedy_sessions: int = 0  # In how many sessions that remedy worked.
     is_understood: bool = False  # Enough is known to attempt a fix.
+    is_of_repository: bool = False  # A change to the repository can mend it, so it may be filed.
+    is_cost_inferred: bool = False  # Transcripts do not record what it cost.
+    cure: Optional[Cure] = None
     advice: Optional[Advice] = None
     triggers: list[Trigger] = []  # When its lesson is told. By default at the start.
     guard: Optional[BeforeCommand] = None  # What `signals lessons guard` would refuse.

@@ -121,7 +121,7 @@ class Pattern(Description, frozen=True, kw_only=True):
             remedy=RemedyRecord(remedy.failed, remedy.worked, remedy.change) if remedy else None,
             remedy_held_because=remedy.held_because if remedy else "",
             remedy_sessions=self.remedy_sessions,
-            cost=Cost(self.calls, self.seconds),
+            cost=Cost(self.calls, self.seconds, self.tokens, self.is_cost_inferred),
             verdict=self.verdict,
             sessions=self.sessions,
             first_seen=clock.iso(self.first_seen),
@@ -143,6 +143,8 @@ class RemedyRecord(Struct, frozen=True):
 class Cost(Struct, frozen=True):
     calls: int
     seconds: int
+    tokens: int
+    is_inferred: bool
 
 
 class PatternRecord(Struct, frozen=True, kw_only=True):
