@@ -76,6 +76,8 @@ _ACTIONS: dict[str, Action] = {
 # Every prompt that Signals types or sends starts with this, so it is never the person's.
 OWN_PROMPT_PREFIX = "[signals]"
 
+CACHE_READ_PRICE = 0.1  # With a token of input as 1.
+
 
 class Event:
     """One thing that happened in a conversation. Build it with keywords.
@@ -249,8 +251,8 @@ class Request:
     @property
     def cost(self) -> float:
         """Its tokens weighted by price, with a token of input as 1."""
-        cache = 1.25 * self.cache_write_5m + 2 * self.cache_write_1h + 0.1 * self.cache_read
-        return self.input + cache + 5 * self.output
+        written = 1.25 * self.cache_write_5m + 2 * self.cache_write_1h
+        return self.input + written + CACHE_READ_PRICE * self.cache_read + 5 * self.output
 
 
 class TimedTurn:
