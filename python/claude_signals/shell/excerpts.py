@@ -19,6 +19,9 @@ _RULE = (
     r"|(?<=  )[a-z@][\w/@-]+$"
 )
 _LINES_TO_A_RULE = 12
+_CI_LOGS = ("gh run view", "/actions/jobs/", "glab ci trace")
+# The job, the step and the time that GitHub puts before each line, and its mark of an annotation.
+_CI_PREFIX = r"(?m)^(?:[^\t\n]*\t[^\t\n]*\t)?\ufeff?\d{4}-[\d-]+T[\d:.]+Z (?:##\[\w+\])?"
 
 
 def opening(output: str, margin: int) -> str:
@@ -76,3 +79,10 @@ def _entry(lines: list[str], number: int, following: int) -> tuple[str, list[int
         if not is_source and (found := re.search(_RULE, clipped(lines[at]))):
             return found[0], [*entry, at]
     return "", entry
+
+
+def fetched_diagnostics(command: str, output: str) -> str:
+    """The diagnostics in a log of CI that the command fetched. Empty for any other command."""
+    if not any(fetch in command for fetch in _CI_LOGS):
+        return ""
+    return diagnostics(re.sub(_CI_PREFIX, "", output))
