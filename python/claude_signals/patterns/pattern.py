@@ -9,11 +9,13 @@ from msgspec import Struct, field
 from claude_signals.base import clock
 from claude_signals.detect.findings import SEVERITIES, Occurrence, Remedy, Severity
 from claude_signals.detect.kind import Description
-from claude_signals.patterns.significance import Tally
+from claude_signals.patterns.significance import NO_EFFECT, REGRESSED, Tally
 
 PREFIX = "pat-"
 
 Trend = Literal["new", "increasing", "stable", "decreasing"]
+# Still happening; mended, and the verdict is not in; fixed, or stopped by itself.
+State = Literal["open", "watching", "over"]
 
 
 class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,6 +41,9 @@ class Pattern(Description, frozen=True, kw_only=True):
     trend: Trend
     auto_fixable: bool
     verdict: Optional[Verdict] = None
+    state: State = "open"
+    is_cure_applied: bool = False
+    project_id: str = ""
     also_in: list[str] = []  # Other projects. Not stored.
     muted: bool = False  # Not stored.
 
@@ -86,6 +91,16 @@ class Pattern(Description, frozen=True, kw_only=True):
         return self.verdict.status if self.verdict else ""
 
     @property
+    def has_failed_fix(self) -> bool:
+        """Whether its latest fix had no effect, or no longer holds."""
+        return self.status in (NO_EFFECT, REGRESSED)
+
+    @property
+    def is_cured(self) -> bool:
+        """Whether its cure is applied, and has not been seen to fail."""
+        return self.is_cure_applied and not self.has_failed_fix
+
+    @property
     def type(self) -> str:
         if self.status == "regressed":
             return "regression"
@@ -99,7 +114,7 @@ class Pattern(Description, frozen=True, kw_only=True):
         return self.status != "fixed", weight, self.seconds
 
     def public(self) -> PatternRecord:
-        remedy = self.remedy
+        remedy, cure = self.remedy, self.cure
         return PatternRecord(
             id=self.id,
             type=self.type,
@@ -128,6 +143,9 @@ class Pattern(Description, frozen=True, kw_only=True):
             last_seen=clock.iso(self.last_seen),
             also_in=self.also_in,
             muted=self.muted,
+            project_id=self.project_id,
+            state=self.state,
+            cure=CureRecord(cure.kind, cure.summary, self.is_cure_applied) if cure else None,
         )
 
 
@@ -138,6 +156,12 @@ class RemedyRecord(Struct, frozen=True):
     failed: str = ""
     worked: str = ""
     change: str = ""
+
+
+class CureRecord(Struct, frozen=True):
+    kind: str
+    summary: str
+    applied: bool
 
 
 class Cost(Struct, frozen=True):
@@ -175,3 +199,6 @@ class PatternRecord(Struct, frozen=True, kw_only=True):
     last_seen: str
     also_in: list[str]
     muted: bool
+    project_id: str
+    state: State
+    cure: Optional[CureRecord]

@@ -22,12 +22,15 @@ _CHANGED_LEVEL = 0.005
 _LOOKS_AT_FULL_LEVEL = 20
 _NO_SIGN_LEVEL = 0.1
 _ONSET_LEVEL = 0.001
+# Laxer, because no fix gets the credit, and one more hit takes it back.
+_QUIET_LEVEL = 0.05
 
 FEWEST_OPPORTUNITIES = 5
 _FEWEST_HITS_FOR_NO_EFFECT = 3
 _PLENTY_OF_HITS = 10
 _ABOUT_AS_OFTEN = 0.75
 _SHORTEST_HEALTHY_PAST = 20
+_LONGEST_LULL = 50
 
 
 class Tally(Struct, frozen=True):
@@ -72,6 +75,14 @@ def baseline(before: Sequence[bool]) -> Tally:
         if chance_of_drop(since_then, Tally(0, first)) <= _ONSET_LEVEL:
             return Tally.of(before[first:])
     return Tally.of(before)
+
+
+def has_stopped(while_seen: Tally, clean_since: int) -> bool:
+    """Whether the clean opportunities since the last hit are too many for a lull."""
+    if clean_since < FEWEST_OPPORTUNITIES:
+        return False
+    is_unlikely = chance_of_drop(while_seen, Tally(0, clean_since)) <= _QUIET_LEVEL
+    return is_unlikely or clean_since >= _LONGEST_LULL
 
 
 def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:

@@ -2,28 +2,37 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from claude_signals.base import clock
+from claude_signals.base.errors import SignalsError
 from claude_signals.base.text import plural, short_hash
 from claude_signals.detect.findings import Session
+from claude_signals.detect.kind import Cure
 from claude_signals.detect.kinds import KINDS
 from claude_signals.patterns import significance
-from claude_signals.patterns.pattern import Pattern, Verdict
+from claude_signals.patterns.pattern import Pattern, State, Verdict
 from claude_signals.patterns.significance import TOO_EARLY, Tally
 from claude_signals.store.store import Decision, Store
 
-# Kinds of decision that start a fix. The subject of the first two is the pattern's id.
+# Kinds of decision that start a fix. The subject of the first three is the pattern's id.
 MERGE = "merge"
 RESOLVE = "resolve"
+APPLY = "apply"
 _DELIVERY = "delivery"
 
 _LESSON = "lesson"
 _BRIEFING = "briefing"
-_FIXES = {MERGE: "the fix was merged", RESOLVE: "it was resolved", _LESSON: "the lesson"}
+_FIXES = {
+    MERGE: "the fix was merged",
+    RESOLVE: "it was resolved",
+    APPLY: "the cure",
+    _LESSON: "the lesson",
+}
 
 
 class Fix(NamedTuple):
@@ -31,6 +40,8 @@ class Fix(NamedTuple):
     since: float
     session_id: str = ""  # The session that a lesson was first delivered into,
     was_briefed: bool = False  # and whether that was before it could fail.
+    cure: Cure | None = None
+    until: float = math.inf  # When a cure was undone.
 
 
 class Opportunity(NamedTuple):
@@ -47,14 +58,34 @@ def judged(
     patterns: list[Pattern],
     new_aliases: dict[str, str],
 ) -> list[Pattern]:
-    """The patterns, each with the verdict on its latest fix if it has had one."""
+    """The patterns, each with its state, and the verdict on its latest fix if it has had one."""
     fixes = _fixes_by_pattern(store, project, new_aliases) if patterns else {}
-    return [
-        replace(one, verdict=_latest_verdict(one, sessions, fixes[one.id]))
-        if one.id in fixes
-        else one
-        for one in patterns
-    ]
+    return [_judged(one, sessions, fixes.get(one.id, [])) for one in patterns]
+
+
+def _judged(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Pattern:
+    sessions = _outside_undone_cures(sessions, fixes)
+    if standing := _standing(fixes):
+        pattern = replace(pattern, verdict=_latest_verdict(pattern, sessions, standing))
+    if cure := next((one.cure for one in reversed(standing) if one.cure), None):
+        pattern = replace(pattern, cure=cure, is_cure_applied=True)
+    return replace(pattern, state=_state(pattern, sessions, standing))
+
+
+def _outside_undone_cures(sessions: list[Session], fixes: list[Fix]) -> list[Session]:
+    """The sessions that say something of the set-up as it is now."""
+    spans = [(one.since, one.until) for one in fixes if one.until < math.inf]
+    return [one for one in sessions if not any(start <= one.started < end for start, end in spans)]
+
+
+def _standing(fixes: list[Fix]) -> list[Fix]:
+    """The fixes that count: no cure that was undone, and no lesson that came after a cure."""
+    standing: list[Fix] = []
+    for fix in fixes:
+        follows_cure = fix.by == _LESSON and any(one.by == APPLY for one in standing)
+        if fix.until == math.inf and not follows_cure:
+            standing.append(fix)
+    return standing
 
 
 def _latest_verdict(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Verdict:
@@ -65,6 +96,37 @@ def _latest_verdict(pattern: Pattern, sessions: list[Session], fixes: list[Fix])
     return verdict
 
 
+def _state(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> State:
+    if pattern.status == significance.FIXED:
+        return "over"
+    if pattern.has_failed_fix or regression_of(pattern):
+        return "open"
+    mendings = [one for one in fixes if one.by != _LESSON]
+    if mendings and _latest_verdict(pattern, sessions, mendings).status == TOO_EARLY:
+        return "watching"
+    if _has_stopped(pattern, _opportunities(pattern, sessions, None)):
+        return "over"
+    # A lesson removes no cause, so it counts only while it is seen to be followed.
+    since_lesson = pattern.verdict.after if pattern.verdict else Tally()
+    return "watching" if since_lesson.opportunities and not since_lesson.hits else "open"
+
+
+def _has_stopped(pattern: Pattern, opportunities: list[Opportunity]) -> bool:
+    earlier = [one.hit for one in opportunities if one.time <= pattern.last_seen]
+    while_seen = earlier[earlier.index(True) :] if True in earlier else []
+    return significance.has_stopped(Tally.of(while_seen), len(opportunities) - len(earlier))
+
+
+def resolve(store: Store, pattern: Pattern, since: float) -> None:
+    """Record that the person mended the pattern by hand at that time."""
+    if since <= pattern.first_seen:
+        raise SignalsError(
+            f"{pattern.id} was first seen at {clock.minute(pattern.first_seen)}, so nothing before"
+            " then can have fixed it. Give a later time."
+        )
+    store.decide(RESOLVE, pattern.id, pattern.project, since=since)
+
+
 def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tuple[str, str]]:
     """A key and a line for each verdict that is in. The key changes only with the verdict."""
     decided = [one for one in patterns if one.status not in ("", TOO_EARLY)]
@@ -72,16 +134,19 @@ def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tup
     muted = store.switched_on("mute") if decided else set()
     for pattern in decided:
         if pattern.verdict and pattern.id not in muted:
-            since = short_hash(repr(fixes[pattern.id][-1].since))
+            since = short_hash(repr(_standing(fixes[pattern.id])[-1].since))
             line = f"Signals: {pattern.title}. {describe(pattern.verdict)}"
+            if pattern.is_cure_applied and pattern.status == significance.NO_EFFECT:
+                line += f" To undo the cure: /signals:apply --undo {pattern.id}"
             yield f"verdict-{pattern.id}-{since}-{pattern.status}", line
 
 
 def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opportunity]:
     """Oldest first. `sessions` may include those of other projects."""
     own = [session for session in sessions if session.project == pattern.project]
-    fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id)
-    return _opportunities(pattern, own, fixes[-1] if fixes else None)
+    fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id, [])
+    latest = next(reversed(_standing(fixes)), None)
+    return _opportunities(pattern, _outside_undone_cures(own, fixes), latest)
 
 
 def regression_of(pattern: Pattern) -> float:
@@ -148,6 +213,7 @@ def _fixes(store: Store, project: str) -> Iterator[tuple[float, str, Fix]]:
     for kind in (MERGE, RESOLVE):
         for one in store.decisions(kind, project=project):
             yield one.time, one.subject, Fix(kind, one.data.get("since", one.time))
+    yield from _cures(store.decisions(APPLY, project=project))
     first: dict[str, Decision] = {}
     for delivery in store.decisions(_DELIVERY, project=project):
         first.setdefault(delivery.subject, delivery)
@@ -155,6 +221,17 @@ def _fixes(store: Store, project: str) -> Iterator[tuple[float, str, Fix]]:
         if pattern_id := one.data.get("pattern"):
             was_briefed = one.data.get("channel") == _BRIEFING
             yield one.time, pattern_id, Fix(_LESSON, one.time, one.data["session_id"], was_briefed)
+
+
+def _cures(decisions: list[Decision]) -> Iterator[tuple[float, str, Fix]]:
+    undone_at: dict[str, float] = {}
+    for one in reversed(decisions):
+        if one.data.get("undone"):
+            undone_at[one.subject] = one.time
+        else:
+            cure = Cure(one.data["cure"], one.data["summary"])
+            until = undone_at.get(one.subject, math.inf)
+            yield one.time, one.subject, Fix(APPLY, one.time, cure=cure, until=until)
 
 
 def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -> list[Opportunity]:
