@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import click
 import msgspec
 
+from claude_signals.base.install import invocation
 from claude_signals.base.redaction import redact, redact_all
 from claude_signals.base.text import printable
 
@@ -17,6 +18,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print only J
 
 def _fit(text: str) -> str:
     return redact(printable(text))
+
+
+def is_read_by_a_person() -> bool:
+    """Return whether the output goes to a terminal or answers a slash command, not to a pipe."""
+    return invocation.is_answering_slash() or sys.stdout.isatty()
 
 
 def say(text: str = "") -> None:
