@@ -66,10 +66,12 @@ class HookCall:
         return self._published_settings().get("stamps") != (stamps if stamps[-1] else stamps[:-1])
 
     def snapshot_is_stale(self) -> bool:
-        """Whether the settings are stale, a lesson was edited, or a session just ended here."""
-        from claude_signals.base.exchange import snapshot, wakeup
+        """Whether settings, a lesson or news changed, or a session just ended here."""
+        from claude_signals.base.exchange import announcements, snapshot, wakeup
 
         if self.settings_are_stale() or wakeup.is_awaited(self.project):
+            return True
+        if self.event == "SessionStart" and announcements.is_in_doubt(self.project):
             return True
         return any(
             snapshot.read("lessons", project).get("stamp", "") != snapshot.lessons_stamp(project)
