@@ -47,6 +47,8 @@ class BeforeCommand(Struct, frozen=True, tag=True):
 
     words: list[str]
     unless: list[str] = []
+    # The key of a check. With one, it is refused only if files were edited since that check ran.
+    unless_checked: str = ""
 
 
 Trigger = Union[AtStart, OnError, OnFile, BeforeCommand]

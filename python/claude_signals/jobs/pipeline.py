@@ -11,7 +11,7 @@ from claude_signals.base.exchange import announcements
 from claude_signals.base.install import invocation
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import one_line, plural, short_hash
+from claude_signals.base.text import plural, short_hash
 from claude_signals.jobs import exclusion, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
 from claude_signals.lessons import capture, ids, library, publish
@@ -106,7 +106,9 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
         store.decide("alias", old_id, project, now=new_id)
     store.save_in_project(project, sessions, copied)
     catalog.save(store, project, patterns)
-    for key, line in verdicts.news_of(store, project, patterns):
+    news = dict(verdicts.news_of(store, project, patterns))
+    announcements.withdraw_others("verdict-", news, project)
+    for key, line in news.items():
         announcements.post(key, line, project)
     retros.refresh(store, config, project, sessions)
     if config["memory.enabled"]:
@@ -128,9 +130,9 @@ def _write_lessons(store: Store, project: str, updates: list[capture.Update]) ->
             library.note_written(store, lesson, changes)
         elif not library.add(store, lesson):
             continue
-        if lesson.status == ACTIVE != was and lesson.source != "compound":  # That hook told them.
-            undo = f"(undo: /signals:forget {lesson.id})"
-            line = f"Signals learned: {one_line(lesson.learning, 220)} {undo}"
+        is_new = was != ACTIVE and lesson.source != "compound"  # That hook told them.
+        if lesson.status == ACTIVE and (is_new or announcements.is_waiting(lesson.id)):
+            line = f"Signals learned: {lesson.learning} (undo: /signals:forget {lesson.id})"
             announcements.post(lesson.id, line, project)
         elif lesson.status != ACTIVE == was:
             announcements.withdraw(lesson.id)
@@ -145,10 +147,11 @@ def _write_lessons(store: Store, project: str, updates: list[capture.Update]) ->
 
 
 def _announce_first_scan(store: Store) -> None:
-    if announcements.was_posted(database.FIRST_SCAN):
+    key = database.FIRST_SCAN
+    if announcements.was_posted(key) and not announcements.is_waiting(key):
         return
     if not (sessions := sum(store.projects().values())):
         return
     found = plural(len(catalog.load(store)), "recurring pattern")
     message = f"Signals read {plural(sessions, 'session')} and found {found}. See /signals:digest."
-    announcements.post(database.FIRST_SCAN, message)
+    announcements.post(key, message)

@@ -135,6 +135,9 @@ _ROWS = [
     Setting("memory.self_heal", True, SWITCH,
             "Tell Claude of a failed check, and again before the turn ends",
             per_project=True, louder=UP),
+    Setting("memory.heal_tries", 0, whole(0),
+            "Hold the turn until a broken check passes, up to so many times; 0 only reminds once",
+            per_project=True, louder=UP),
 
     *(Setting(*row, per_project=True, louder=_louder(row[0])) for row in _END_OF_A_TURN),
 
