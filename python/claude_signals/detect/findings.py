@@ -11,8 +11,10 @@ from claude_signals.base.text import code_span
 
 Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
-# What a remedy changes. "first" is a step that is run before the command.
-Change = Literal["program", "arguments", "quoting", "omission", "directory", "setting", "first"]
+# What a remedy changes. "first" is a step that is run before the command. The person wrote "own".
+Change = Literal[
+    "program", "arguments", "quoting", "omission", "directory", "setting", "first", "own"
+]
 
 
 class Remedy(Struct, frozen=True, omit_defaults=True):

@@ -21,6 +21,7 @@ Status = Literal["candidate", "active", "retired"]
 SESSIONS_TO_RECUR = 2
 # Chances that need no kind to note them. So is each program that ran, such as "git push".
 ANY_WORK = "(any work)"
+ANY_REPLY = "(any reply)"
 
 
 # A trigger says when a lesson is told. Hooks match triggers, and know no kinds.
@@ -182,6 +183,7 @@ class Kind:
     chances: Callable[[Timeline], Iterable[str]] = lambda timeline: ()
     # Sorts a project's occurrences, oldest first, by the subject of their pattern.
     group: Callable[[list[Occurrence]], dict[str, list[Occurrence]]] = by_subject
+    is_friction: bool = True  # False for a running cost: it makes a pattern, and marks no session.
     needs_person: bool = False  # It cannot happen in a headless run.
     retro_advice: str = ""  # For one occurrence, in a retrospective.
 

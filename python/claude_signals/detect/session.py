@@ -6,7 +6,7 @@ from claude_signals.detect import user_correction
 from claude_signals.detect.check_runs import check_runs
 from claude_signals.detect.facets import facets_of
 from claude_signals.detect.findings import Session
-from claude_signals.detect.kind import ANY_WORK, Settings
+from claude_signals.detect.kind import ANY_REPLY, ANY_WORK, Settings
 from claude_signals.detect.kinds import KINDS
 from claude_signals.detect.runs import substantial_runs
 from claude_signals.detect.timeline import Timeline
@@ -28,6 +28,10 @@ def analyse(
     occurrences = [one for kind in kinds for one in kind.detect(timeline, settings)]
     programs, clean = _what_ran(timeline)
     chances = {chance for kind in kinds for chance in kind.chances(timeline)}
+    if programs:
+        chances.add(ANY_WORK)
+    if any(event.kind in events.BY_CLAUDE for _, event in timeline.main):
+        chances.add(ANY_REPLY)
     return Session(
         id=session_id,
         project=project,
@@ -37,7 +41,7 @@ def analyse(
         version=header.version,
         facets=facets_of(timeline, header, occurrences, settings["scope_rules.ignore_paths"]),
         occurrences=occurrences,
-        chances=sorted({*programs, *chances, *([ANY_WORK] if programs else [])}),
+        chances=sorted({*programs, *chances}),
         checks=check_runs(timeline, project),
         clean=clean,
         runs=substantial_runs(facts, header.headless),

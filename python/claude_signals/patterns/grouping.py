@@ -60,8 +60,10 @@ def patterns_in(project: str, history: History) -> Iterator[Pattern]:
 def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
     by_kind: dict[str, list[Occurrence]] = {}
     for session in history.sessions:
-        if len(session.occurrences) >= history.settings["analyzer.min_session_signals"]:
-            for occurrence in session.occurrences:
+        friction = sum(KINDS[one.type].is_friction for one in session.occurrences)
+        has_enough = friction >= history.settings["analyzer.min_session_signals"]
+        for occurrence in session.occurrences:
+            if has_enough or not KINDS[occurrence.type].is_friction:
                 by_kind.setdefault(occurrence.type, []).append(occurrence)
     for kind, occurrences in by_kind.items():
         occurrences.sort(key=lambda occurrence: occurrence.time)
@@ -82,7 +84,7 @@ def with_what_recurs(sessions: Sequence[Session], patterns: Sequence[Pattern]) -
     """The sessions, each knowing which of its occurrences are friction because they recur."""
     recurring: dict[str, set[str]] = {}
     for occurrence in (one for pattern in patterns for one in pattern.occurrences):
-        if not occurrence.is_signal:
+        if not occurrence.is_signal and KINDS[occurrence.type].is_friction:
             recurring.setdefault(occurrence.session_id, set()).add(occurrence.key)
     return [replace(one, recurring=sorted(recurring.get(one.id, ()))) for one in sessions]
 
