@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from claude_signals.base.install import versions
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import TypedDict
 
     from claude_signals.transcripts.events import Event
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 SESSION = "session"  # The protocol of whatever is done outside a command or skill.
 
 # Earlier versions often logged a message's usage before it had finished streaming.
-_RELIABLE_FROM = (2, 1, 110)
+_RELIABLE_FROM = "2.1.110"
 _LONGEST_NAME = 80
 _LONGEST_PAUSE = 1800
 # Claude answers no built-in command, but these are also typed while it works or before a resume.
@@ -39,7 +41,8 @@ class Splitter:
 
     def __init__(self, state: SplitterState | None = None) -> None:
         self._state = state = {} if state is None else state
-        state.setdefault("run", ("", SESSION))
+        # An earlier release may have saved one of our commands, or a name's long spelling.
+        self._keep(*state.get("run", ("", SESSION)))
 
     def run_of(self, event: Event) -> tuple[str, str]:
         """Return the uuid that began the event's run (empty outside one), and its protocol."""
@@ -55,7 +58,7 @@ class Splitter:
         state = self._state
         typed = state.pop("typed", None)
         if event.kind == events.COMMAND:
-            if event.target not in _BUILT_IN:
+            if event.target not in _BUILT_IN and not is_ours(event.target):
                 state["typed"] = (event.uuid or str(event.time), event.target)
         elif event.kind in (events.PROMPT, events.PLAN):
             if state.get("has_changed") or event.time - state.get("time", 0) > _LONGEST_PAUSE:
@@ -66,9 +69,29 @@ class Splitter:
             self._begin(event.uuid or str(event.time), event.target)
 
     def _begin(self, uuid: str, name: str) -> None:
-        protocol = name.lstrip("/")[:_LONGEST_NAME] or SESSION
-        self._state["run"] = (uuid, protocol)
+        self._keep(uuid, name)
         self._state["has_changed"] = False
+
+    def _keep(self, uuid: str, name: str) -> None:
+        self._state["run"] = ("", SESSION) if is_ours(name) else (uuid, protocol_of(name))
+
+
+def is_ours(command: str) -> bool:
+    """Return whether it is one of Signals' own slash commands, which begin and end no run."""
+    return command.lstrip("/").startswith("signals:")
+
+
+def protocol_of(command: str) -> str:
+    """Return the one name for a command's runs: `/review:review` is also typed `/review`."""
+    name = command.lstrip("/")
+    plugin, _, short = name.partition(":")
+    return (short if short == plugin else name)[:_LONGEST_NAME] or SESSION
+
+
+def by_protocol(budgets: Mapping[str, float]) -> dict[str, float]:
+    """Return budgets under their protocols' names. Of two spellings, the short one counts."""
+    long_first = sorted(budgets, key=len, reverse=True)
+    return {protocol_of(command): budgets[command] for command in long_first}
 
 
 def _changes_something(event: Event) -> bool:
@@ -79,5 +102,4 @@ def _changes_something(event: Event) -> bool:
 
 def counts_are_reliable(version: str) -> bool:
     """Whether this version of Claude Code logs true token counts. An unknown one is trusted."""
-    numbers = version.partition("-")[0].split(".")
-    return not all(map(str.isdecimal, numbers)) or tuple(map(int, numbers)) >= _RELIABLE_FROM
+    return not versions.is_older(version, _RELIABLE_FROM)

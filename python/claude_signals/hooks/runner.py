@@ -6,17 +6,13 @@ import json
 import os
 import sys
 
-from claude_signals.base.exchange.call import HookCall
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from claude_signals.base.exchange.call import HookCall, read_payload
 
 
 def main() -> None:
     name, *arguments = sys.argv[1:]
     try:
-        call = HookCall(_read_payload())
+        call = HookCall(read_payload())
         module = __import__(f"claude_signals.hooks.{name}", fromlist=["handle"])
         if not call.is_excluded() and (reply := module.handle(call, *arguments)):
             reply = call.masked(reply)
@@ -28,16 +24,3 @@ def main() -> None:
 
         log_error(f"hook {name}", error)
     os._exit(0)  # Tearing the interpreter down would add a tenth to the hook's time.
-
-
-def _read_payload() -> Any:
-    """Return the JSON on stdin without waiting for its end: a host may be slow to close it."""
-    data = bytearray()
-    while chunk := os.read(0, 1 << 20):
-        data += chunk
-        if chunk.rstrip().endswith(b"}"):
-            try:
-                return json.loads(data.decode("utf-8", "replace"))
-            except ValueError:
-                continue
-    return json.loads(data.decode("utf-8", "replace"))

@@ -37,8 +37,10 @@ class Hook(StopHook):
         is_reliable = protocols.counts_are_reliable(self.memory.cursor.version)
         self.state["reliable"] = is_reliable and self.state.get("reliable", True)
         protocol, settings = self._protocol, self.call.settings
-        calibrated = snapshot.read("budgets", self.call.project).get(protocol)
-        configured = settings["velocity.budgets"].get(protocol, settings["velocity.default_budget"])
+        published = snapshot.read("budgets", self.call.project)
+        calibrated = protocols.by_protocol(published).get(protocol)
+        chosen = protocols.by_protocol(settings["velocity.budgets"])
+        configured = chosen.get(protocol, settings["velocity.default_budget"])
         budget, tokens = calibrated or configured, self._tokens.get(self._began, 0)
         is_over = budget and tokens > budget and self.state["reliable"]
         if not is_over or not self.claim([self._began]):

@@ -12,7 +12,7 @@ from msgspec import Struct
 from claude_signals import __version__
 from claude_signals.actions import fixes, schedule
 from claude_signals.base import clock, errors, paths
-from claude_signals.base.exchange import journal
+from claude_signals.base.exchange import announcements, journal
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural
@@ -44,6 +44,7 @@ class Status(Struct):
     latest_activity: str | None
     project: ProjectStatus
     fixes: list[str]
+    news: list[str]  # What the line at a session's start had room only to count.
     schedule: str | None
     schedule_problem: str
     monitor_pid: int | None
@@ -83,6 +84,7 @@ def gather(store: Store, config: Config, project: str, session_id: str) -> Statu
             velocity=velocity.summary(store, config, project),
         ),
         fixes=[attempt.describe() for attempt in fixes.attempts(store)[-_MOST_FIXES:]],
+        news=announcements.only_counted(project),
         schedule=timer.scheduler or None,
         schedule_problem=timer.problem,
         monitor_pid=daemon.running_pid() or None,
@@ -117,7 +119,8 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
     yield "Lessons", _tally(project.lessons) or "none for this project"
     if project.verdicts:
         yield "Verdicts", _tally(project.verdicts)
-    for name, lines in (("Velocity", project.velocity), ("Fixes", status.fixes)):
+    lists = {"Velocity": project.velocity, "Fixes": status.fixes, "News": status.news}
+    for name, lines in lists.items():
         yield from ((name if position == 0 else "", line) for position, line in enumerate(lines))
     timer = f"at midnight, by {status.schedule}" if status.schedule else "not scheduled"
     yield (

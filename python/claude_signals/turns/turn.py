@@ -36,6 +36,8 @@ if TYPE_CHECKING:
         work: WorkState
         commits: list[Commit]
         checks: BreakageState
+        holds: int  # How often the heal hook has held this turn.
+        wants_red: bool  # The latest prompt asks for a failing test.
         began: float  # The time of the latest prompt.
         progress: ProgressState
         words: str  # Claude's own, for the handoff.
@@ -108,14 +110,14 @@ class Turn:
         """Yield everything since this hook's last turn, and then the final reply."""
         return follow([self], self._started + READING_TIME)
 
-    def may_ask(self, throttle_seconds: float = 0) -> bool:
-        """Whether this is a good moment to ask Claude something."""
+    def may_ask(self, throttle_seconds: float = 0, *, again: bool = False) -> bool:
+        """Whether this is a good moment to ask Claude. With `again`, even after a Stop hook did."""
         from claude_signals.detect.last_words import request_in
         from claude_signals.detect.replies import asks_question
 
         payload = self.call.payload
         return not (
-            payload.get("stop_hook_active")
+            (payload.get("stop_hook_active") and not again)
             or self._is_headless()
             or payload.get("permission_mode") == "plan"
             or not self.memory.cursor.caught_up
@@ -208,6 +210,7 @@ def follow(turns: Sequence[Turn], deadline: float) -> Iterator[Event]:
         if not event.agent:
             written = event.text if event.kind == REPLY else ""
         yield event
+    first.call.version = first.call.version or cursor.version
     if first.last_message and cursor.caught_up:
         yield Event(REPLY, time=first.memory.clock, text=first.last_message)
     for turn in turns:

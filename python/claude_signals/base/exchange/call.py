@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 from functools import cached_property
@@ -17,6 +18,20 @@ if TYPE_CHECKING:
     Settings = dict[str, Any]  # By the keys of `settings.table`.
 
 _LONGEST_WAIT = 0.9
+_STOP_TAKES_CONTEXT_FROM = "2.1.163"
+
+
+def read_payload() -> Any:
+    """Return the JSON on stdin without waiting for its end: a host may be slow to close it."""
+    data = bytearray()
+    while chunk := os.read(0, 1 << 20):
+        data += chunk
+        if chunk.rstrip().endswith(b"}"):
+            try:
+                return json.loads(data.decode("utf-8", "replace"))
+            except ValueError:
+                continue
+    return json.loads(data.decode("utf-8", "replace"))
 
 
 class HookCall:
@@ -29,12 +44,20 @@ class HookCall:
         self.agent = str(payload.get("agent_id") or "")
         self.transcript = str(payload.get("transcript_path") or "")
         self.cwd = str(payload.get("cwd") or os.getcwd())
+        self.version = ""  # Of Claude Code, once a hook has read it in the transcript.
         redaction.take_personal_patterns_from(lambda: self.settings["redaction.patterns"])
 
     @property
     def headless(self) -> bool:
         entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")
         return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" or entrypoint.startswith("sdk")
+
+    def host_is_older(self, than: str) -> bool:
+        """Whether the transcript or the environment shows a Claude Code before that version."""
+        from claude_signals.base.install import versions
+
+        known = (self.version, versions.of_running_claude_code())
+        return any(versions.is_older(version, than) for version in known)
 
     @cached_property
     def project(self) -> str:
@@ -115,13 +138,16 @@ class HookCall:
         from claude_signals.base.exchange import journal
 
         output = reply.get("hookSpecificOutput", {})
-        if text := output.get("additionalContext") or output.get("permissionDecisionReason"):
+        reason = output.get("permissionDecisionReason") or reply.get("reason")
+        if text := output.get("additionalContext") or reason:
             journal.append_told(self.session_id, self.event, self.agent, text)
 
     def reply(self, to_claude: str = "", to_person: str = "") -> Reply:
         """The masked reply that says these things; empty when there is nothing to say."""
         reply: Reply = {}
-        if to_claude:
+        if to_claude and self.event == "Stop" and self.host_is_older(_STOP_TAKES_CONTEXT_FROM):
+            reply = {"decision": "block", "reason": redaction.redact(to_claude)}
+        elif to_claude:
             output = {"hookEventName": self.event, "additionalContext": redaction.redact(to_claude)}
             reply["hookSpecificOutput"] = output
         if to_person:

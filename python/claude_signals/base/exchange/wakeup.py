@@ -41,9 +41,9 @@ def start_detached(*arguments: str) -> int:
         nothing = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
             os.dup2(nothing, descriptor)
-        program = invocation.executable()
+        words = [*invocation.argv(), *arguments]
         os.closerange(3, _MOST_INHERITED)
-        os.execv(program, [program, *arguments])
+        os.execv(words[0], words)
     except OSError as error:
         from claude_signals.base.errors import log_error
 

@@ -12,8 +12,8 @@ from claude_signals.base import block_yaml, clock, files, paths, projects
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
+from claude_signals.detect import protocols
 from claude_signals.detect.findings import Session, WorkRun
-from claude_signals.detect.protocols import counts_are_reliable
 from claude_signals.store.store import Store
 
 TOKEN_DEFINITION = (
@@ -31,7 +31,7 @@ class Execution(NamedTuple):
 
     @property
     def has_true_counts(self) -> bool:
-        return self.run.tokens > 0 and counts_are_reliable(self.session.version)
+        return self.run.tokens > 0 and protocols.counts_are_reliable(self.session.version)
 
 
 class RunCost(Struct):
@@ -80,7 +80,8 @@ def compute(project: str, history: list[Execution], config: Config, since: float
     recent = {name: found[-WINDOW:] for name, found in sorted(by_protocol.items())}
     tokens = {name: [one.run.tokens for one in found] for name, found in recent.items()}
     calibrated = {name: _p75(each) for name, each in tokens.items() if len(each) >= FEWEST_RUNS}
-    default, configured = config["velocity.default_budget"], config["velocity.budgets"]
+    default = config["velocity.default_budget"]
+    configured = protocols.by_protocol(config["velocity.budgets"])
     budgets = {**dict.fromkeys(tokens, default), **configured, **calibrated}
     listed = [one for found in recent.values() for one in found if one.run.ended >= since]
     listed.sort(key=lambda one: one.run.ended)
