@@ -9,7 +9,7 @@ import click
 
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
-from claude_signals.cli.output import json_option, print_json, say
+from claude_signals.cli.output import json_option, print_json, say, warn
 from claude_signals.jobs import footprint
 
 
@@ -39,7 +39,8 @@ def purge(yes: bool, dry_run: bool, as_json: bool) -> None:
         return
     if not yes and not _confirmed():
         raise SignalsError("Nothing was removed. Answer yes, or add --yes.")
-    footprint.remove_all()
+    for line in footprint.remove_all():
+        warn(line)
     if not as_json:
         say("Removed. While the plugin is installed, the next session starts afresh.")
         say("To remove it too: claude plugin uninstall signals@signals")

@@ -30,6 +30,7 @@ MODULES = {
     "retro": "runs",
     "velocity": "runs",
     "handoff": "runs",
+    "apply": "cures",
     "fix": "fixes",
     "resolve": "fixes",
     "daily": "daily",

@@ -1,10 +1,10 @@
-"""SessionStart: note the repository, keep the scan current, brief Claude and pass on news."""
+"""SessionStart: set up the shell, keep the scan current, brief Claude and pass on news."""
 
 from __future__ import annotations
 
 import os
 
-from claude_signals.base.exchange import announcements, wakeup
+from claude_signals.base.exchange import announcements, shell_setup, wakeup
 from claude_signals.base.exchange.call import HookCall
 from claude_signals.lessons.delivery import briefing, context
 from claude_signals.turns import handoff
@@ -18,6 +18,7 @@ def handle(call: HookCall) -> dict[str, Any]:
     source = call.payload.get("source")
     if call.opted_out("session-start"):
         return {}
+    _set_up_shell(call)
     # A worktree may be gone by the time its transcript is read.
     call.record("session", call.session_id)
     if call.snapshot_is_stale():
@@ -36,3 +37,15 @@ def handle(call: HookCall) -> dict[str, Any]:
         lessons = briefing.briefing(call, "briefing", room=briefing.HOST_LIMIT - len(note))
     news = [] if call.headless else announcements.take(call.project)
     return call.reply("\n\n".join(filter(None, (lessons, note))), "\n".join(news))
+
+
+def _set_up_shell(call: HookCall) -> None:
+    """Apply the cures of the shell. Every source needs them: `/clear` starts a new file."""
+    if not (path := os.environ.get("CLAUDE_ENV_FILE")):
+        return
+    try:
+        shell_setup.write(path, call.project, os.environ.get("CLAUDE_PROJECT_DIR") or call.cwd)
+    except OSError as error:  # The briefing is still worth giving.
+        from claude_signals.base.errors import log_error
+
+        log_error("hook session_start", error)

@@ -8,6 +8,7 @@ import sqlite3
 from contextlib import suppress
 
 from claude_signals.actions import schedule, shim
+from claude_signals.actions.cures import plan
 from claude_signals.actions.fixes import branches
 from claude_signals.base import files, locks, paths
 from claude_signals.base.errors import SignalsError
@@ -41,13 +42,16 @@ def install_command() -> str:
 def listing() -> list[str]:
     monitor = daemon.running_pid() if os.path.isdir(paths.data_dir("locks")) else 0
     running = [f"the monitor (process {monitor})"] if monitor else []
-    return [*running, *schedule.status().entries, *_branches(remove=False), *_paths()]
+    elsewhere = [*schedule.status().entries, *plan.applied_under(), *_branches(remove=False)]
+    return [*running, *elsewhere, *_paths()]
 
 
-def remove_all() -> None:
+def remove_all() -> list[str]:
+    """Remove it all. Returns a line for each cure that could not be undone."""
     daemon.stop()
     schedule.remove()
     _branches(remove=True)
+    left = plan.undo_under()
     # A scan in flight ends first, and no worker starts another.
     with locks.locked(paths.data_dir("locks", "worker")), locks.locked(paths.scan_lock()):
         doomed = _paths()
@@ -59,6 +63,7 @@ def remove_all() -> None:
     ):
         with suppress(OSError):  # Something else lives there too.
             os.rmdir(folder)
+    return left
 
 
 def dated_files(digest_folder: str) -> list[str]:

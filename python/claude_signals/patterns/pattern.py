@@ -43,6 +43,7 @@ class Pattern(Description, frozen=True, kw_only=True):
     verdict: Optional[Verdict] = None
     state: State = "open"
     is_cure_applied: bool = False
+    no_cure_because: str = ""  # Why the cure that its kind names cannot be made here.
     project_id: str = ""
     also_in: list[str] = []  # Other projects. Not stored.
     muted: bool = False  # Not stored.

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from claude_signals.base import clock
 from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
 from claude_signals.base.text import plural, short_hash
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import Cure
@@ -137,7 +138,8 @@ def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tup
             since = short_hash(repr(_standing(fixes[pattern.id])[-1].since))
             line = f"Signals: {pattern.title}. {describe(pattern.verdict)}"
             if pattern.is_cure_applied and pattern.status == significance.NO_EFFECT:
-                line += f" To undo the cure: /signals:apply --undo {pattern.id}"
+                undo = invocation.in_claude_code(f"apply --undo {pattern.id}")
+                line += f" To undo it: {undo}"
             yield f"verdict-{pattern.id}-{since}-{pattern.status}", line
 
 
