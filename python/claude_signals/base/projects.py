@@ -1,13 +1,21 @@
-"""Which project a folder belongs to. Reads .git itself, because hooks cannot afford to run git."""
+"""Which checkout a folder belongs to, and what shows that two checkouts are one project.
+
+It reads .git itself, because hooks cannot afford to run git.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 
-from claude_signals.base import paths
+from claude_signals.base import files, paths
 from claude_signals.base.text import short_hash
 
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/", ".worktrees/", "/.git/worktrees/")
+_REMOTE_IN_CONFIG = r'(?m)^\s*\[remote "([^"]+)"\][^[]*?^\s*url\s*=\s*"?([^"\n]*[^"\s])'
+# A password may hold any character, so the host is what follows the last @.
+_ADDRESS = r"(?:[\w+]+://(?:.*@)?([^/:]+)(?::\d*)?/|(?:[^/]*@)?([^/:]{2,}):(?!//))(.+)"
+_ONLY_FOR_ONE_PROTOCOL = r"^(?:ssh|www|altssh)\.|(?<=/)(?:scm|_git)/|(?<=azure\.com/)v3/"
 
 
 def checkout_of(folder: str) -> str:
@@ -28,7 +36,10 @@ def git_top_of(folder: str) -> str:
 
 
 def project_of(folder: str) -> str:
-    """A repository's main checkout; else the folder itself, which may no longer exist."""
+    """A repository's main checkout; else the folder itself, which may no longer exist.
+
+    This path is the key under which its sessions, lessons and decisions are stored.
+    """
     folder = folder.replace("\0", "")
     if not folder.startswith("/"):
         return _without_worktree(folder.replace("\\", "/").rstrip("/"))  # From Windows.
@@ -53,14 +64,59 @@ def _without_worktree(folder: str) -> str:
 
 
 def _main_checkout(checkout: str) -> str:
-    try:
-        with open(os.path.join(checkout, ".git"), "rb") as file:
-            pointer = os.fsdecode(file.readline()).strip()
-    except OSError:
-        return checkout
-    git_dir = os.path.realpath(os.path.join(checkout, pointer.removeprefix("gitdir: ")))
-    main, marker, _ = git_dir.partition("/.git/worktrees/")
+    main, marker, _ = _git_dir(checkout).partition("/.git/worktrees/")
     return main if marker else checkout
+
+
+def _git_dir(checkout: str) -> str:
+    own = os.path.join(checkout, ".git")
+    try:
+        with open(own, "rb") as file:
+            pointer = os.fsdecode(file.readline()).strip()
+    except (OSError, ValueError):
+        return own
+    return os.path.realpath(os.path.join(checkout, pointer.removeprefix("gitdir: ")))
+
+
+def repository_of(checkout: str) -> str:
+    """The git folder that all of a repository's worktrees share."""
+    git_dir = _git_dir(checkout)
+    above = os.path.dirname(git_dir)
+    return os.path.dirname(above) if os.path.basename(above) == "worktrees" else git_dir
+
+
+def birthmark_of(checkout: str) -> str:
+    """What a repository keeps through a move, and no clone shares. Empty for a plain folder.
+
+    Git writes this file once, when it makes the repository.
+    """
+    return files.stamp(f"{repository_of(checkout)}/description")
+
+
+def remote_of(checkout: str) -> str:
+    """The address of `origin`, or else of the first remote, as `address_of` spells it."""
+    try:
+        config = files.read_text(f"{repository_of(checkout)}/config")
+    except (OSError, ValueError):
+        return ""
+    urls = dict(re.findall(_REMOTE_IN_CONFIG, config))
+    return address_of(urls.get("origin") or next(iter(urls.values()), ""), checkout)
+
+
+def address_of(url: str, checkout: str = "/") -> str:
+    """A remote as `host/path`, or as a folder: one spelling, and never its credentials."""
+    if not url:
+        return ""
+    found = None if url.startswith("file:") else re.fullmatch(_ADDRESS, url)
+    if found:
+        path = re.split("[?#]", found[3])[0].strip("/")
+        address = re.sub(_ONLY_FOR_ONE_PROTOCOL, "", f"{found[1] or found[2]}/{path}".lower())
+    elif "://" in url.removeprefix("file://"):
+        return ""
+    else:
+        folder = os.path.expanduser(url.removeprefix("file://"))
+        address = os.path.realpath(os.path.join(checkout, folder))
+    return address.removesuffix(".git").rstrip("/")
 
 
 def scope_of(project: str, pai_paths: list[str]) -> str:

@@ -12,8 +12,9 @@ from claude_signals.base.text import code_span
 Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
 # What a remedy changes. "first" is a step that is run before the command. The person wrote "own".
+# "known" is a known error's advice, in whole sentences.
 Change = Literal[
-    "program", "arguments", "quoting", "omission", "directory", "setting", "first", "own"
+    "program", "arguments", "quoting", "omission", "directory", "setting", "first", "own", "known"
 ]
 
 
@@ -39,6 +40,8 @@ class FailedCommand(Struct, frozen=True, kw_only=True, omit_defaults=True):
     signature: str
     word: str = ""  # The word of the command that the error names.
     remedy: Optional[Remedy] = None
+    row: str = ""  # The id of the known error that it is, if any.
+    named: str = ""  # What that row's texts call `{word}`.
 
 
 class Occurrence(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -143,7 +146,9 @@ class Facets(Struct, frozen=True, kw_only=True):
 
 class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str
-    project: str
+    project: str  # The folder that stands for its project.
+    checkout: str = ""  # The path under which it is stored.
+    project_id: str = ""
     started: float
     ended: float
     headless: bool

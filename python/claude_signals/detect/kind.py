@@ -35,6 +35,8 @@ class OnError(Struct, frozen=True, tag=True):
     """When a command fails with this error."""
 
     fingerprint: str
+    commands: list[str] = []  # The programs that the lesson's remedy fits. Empty for any.
+    form: str = ""  # For a known error: what has worked in this project.
 
 
 class OnFile(Struct, frozen=True, tag=True):
@@ -50,6 +52,8 @@ class BeforeCommand(Struct, frozen=True, tag=True):
     unless: list[str] = []
     # The key of a check. With one, it is refused only if files were edited since that check ran.
     unless_checked: str = ""
+    expression: str = ""  # If given, a word of any step that it matches is refused instead.
+    matches: str = ""  # What `expression` matches, in words.
 
 
 Trigger = Union[AtStart, OnError, OnFile, BeforeCommand]
@@ -72,6 +76,7 @@ class Advice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     retired_because: str = ""
     tags: list[str] = []
     only_updates: bool = False  # It replaces a lesson that exists, and makes no new one.
+    rests_on: dict[str, bool] = {}  # Paths that were looked for, and whether each was there.
 
 
 class Cure(Struct, frozen=True, omit_defaults=True):

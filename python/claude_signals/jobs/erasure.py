@@ -23,9 +23,16 @@ _BEFORE_A_PLACE = r"(?:\bsessions?|\bwas found|\d\d:\d\d) in "
 
 
 def projects_under(store: Store, folder: str) -> list[str]:
-    """Return the projects under the folder about which anything is held."""
+    """The checkouts under the folder about which anything is held.
+
+    Where a whole project lies under it, its earlier paths and deleted worktrees are among them.
+    """
     known = _known_projects(store) | ({folder} if _files_of(folder) else set())
-    return sorted(project for project in known if paths.is_within(project, folder))
+    inside = {path for path in known if paths.is_within(path, folder)}
+    for project in {store.project(path) for path in inside}:
+        if {project.place_of(path) for path in project.checkouts} <= inside:
+            inside.update(project.checkouts)
+    return sorted(inside)
 
 
 def session_ids_of(store: Store, inside: list[str]) -> list[str]:
@@ -64,7 +71,7 @@ def erase(store: Store, inside: list[str], digest_folder: str) -> None:
 
 
 def _known_projects(store: Store) -> set[str]:
-    return {*store.projects(), *(one.project for one in store.decisions())} - {""}
+    return {*store.activity(), *store.latest_starts()} - {""}
 
 
 def _files_of(project: str) -> list[str]:
@@ -119,7 +126,7 @@ def _as_logged(texts: Iterable[str]) -> set[str]:
 def _erase_rows(store: Store, inside: list[str]) -> None:
     with store.transaction():
         for project in inside:
-            store.erase_project(project)
+            store.erase_checkout(project)
             # A lesson that was made global is cached under no project, but by its path.
             store.forget_cached_lessons(snapshot.lessons_folder(project))
         store.forget_files_without_facts()

@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from claude_signals.base import files, locks, paths, projects
 from claude_signals.base.errors import SignalsError
@@ -28,6 +28,7 @@ def exclude(store: Store, folder: str, digest_folder: str) -> int:
         inside = erasure.projects_under(store, folder)
         session_ids = erasure.session_ids_of(store, inside)
         worktrees = set(_worktrees_elsewhere(store, session_ids, folder))
+        worktrees.update(path for path in inside if not paths.is_within(path, folder))
         now = time.time()
         added = [Decision(_KIND, folder, "", now, {})]
         added += [Decision(_KIND, one, "", now, {"worktree_of": folder}) for one in worktrees]
@@ -58,13 +59,18 @@ def enforce(store: Store, digest_folder: str) -> None:
     in_force = _in_force(store)
     named = [one.subject for one in in_force if "worktree_of" not in one.data]
     # An older backup brings sessions back, and release 0.1.0 noted no unfinished erasing.
-    found = {*_still_to_erase(), *store.projects()} if named else ()
-    if doomed := sorted(one for one in found if any(paths.is_within(one, f) for f in named)):
+    found = _under(named, store.activity() if named else ())
+    found += _under([one.subject for one in in_force], _still_to_erase())
+    if doomed := sorted(set(found)):
         from claude_signals.jobs import erasure
 
         _write_down(in_force, doomed)
         erasure.erase(store, doomed, digest_folder)
     _write_down(in_force, [])
+
+
+def _under(folders: list[str], checkouts: Iterable[str]) -> list[str]:
+    return [path for path in checkouts if any(paths.is_within(path, one) for one in folders)]
 
 
 def publish(store: Store) -> None:

@@ -98,9 +98,8 @@ def _batches(store: Store, by_session: dict[str, list[tuple[str, Source]]]) -> I
     size = 0
     for session_id, changed in by_session.items():
         # SessionStart notes the repository, because a worktree may be gone by now.
-        noted = store.decisions("session", session_id)
-        project = store.project_of(session_id) or (noted[0].project if noted else "")
-        batch.append(Task(session_id, changed, store.parts(session_id), project))
+        checkout = store.checkout_of(session_id)
+        batch.append(Task(session_id, changed, store.parts(session_id), checkout))
         size += sum(source.size for _, source in changed)
         if size >= _BATCH_BYTES or len(batch) >= _BATCH_SESSIONS:
             yield batch
@@ -115,7 +114,9 @@ def _save(store: Store, result: Result, intake: Intake) -> None:
     for part in result.parts:
         store.save_part(result.session_id, part)
     if result.findings:
-        store.save_session(result.session_id, result.project, result.ended, result.findings)
+        store.save_session(
+            result.session_id, result.project, result.ended, result.remote, result.findings
+        )
     for source in result.read:
         if result.is_left_out:  # Not even its name is kept.
             store.note_file(short_hash(source.key), source.stamp)
@@ -146,11 +147,8 @@ def _split_into_sessions(
         _save(store, result, intake)
 
 
-# Store what hooks wrote in their journals.
-
-
 def ingest_journals(store: Store, session_ids: Sequence[str] | None = None) -> None:
-    """Of the given sessions, or of all."""
+    """Store what hooks wrote in the journals of the given sessions, or of all."""
     if session_ids is None:
         session_ids = files.names_in(paths.data_dir("sessions"))
     stamps = {path: files.stamp(path) for path in map(journal.path_of, session_ids)}

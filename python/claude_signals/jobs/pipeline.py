@@ -12,7 +12,7 @@ from claude_signals.base.install import invocation
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural, short_hash
-from claude_signals.jobs import exclusion, remasking, staleness
+from claude_signals.jobs import checkouts, exclusion, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
 from claude_signals.lessons import capture, ids, library, publish
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE
@@ -65,12 +65,15 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         configuration.publish(config)
         unfinished = _enforce_exclusions(store, config)
         ingest_journals(store, None if places is None else _session_ids(places))
+        checkouts.sort_into_projects(store)
         staleness.mark_what_is_stale(store, config, thoroughly=is_full)
         remasking.begin(store, config)
         intake = ingest(store, config, default_places() if places is None else places, progress)
         intake.problems += unfinished
+        if intake.files_read:
+            checkouts.sort_into_projects(store)
         fixes.notice_merges(store)
-        for project in store.pending(PROJECT):
+        for project in {store.project(path).folder: None for path in store.pending(PROJECT)}:
             with store.transaction():
                 _refresh(store, config, project)
         publish.publish_global(store)

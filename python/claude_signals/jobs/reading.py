@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from claude_signals.base import paths, projects
+from claude_signals.base.exchange import snapshot
 from claude_signals.base.redaction import redact_identifier
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import printable, short_hash
 from claude_signals.detect.facets import is_ignored
 from claude_signals.detect.session import analyse
+from claude_signals.jobs.checkouts import remote_shown
 from claude_signals.shell.facts import distill, distill_header, redact_again
 from claude_signals.store import codec, facts
 from claude_signals.store.facts import Part
@@ -37,6 +39,7 @@ class Result:
     parts: list[Part] = field(default_factory=list)
     project: str = ""
     ended: float = 0.0
+    remote: str = ""
     findings: bytes = b""  # Empty when there is no conversation, or it is left out.
     is_left_out: bool = False
     bad_lines: int = 0
@@ -66,9 +69,10 @@ class SessionReader:
             project = result.project = redact_identifier(project)
         if whole and whole[1] and whole[0].ended:
             if project not in self._settings:
-                self._settings[project] = self._config.for_project(project)
+                self._settings[project] = self._config.for_project(snapshot.home_of(project))
             session = analyse(task.session_id, project, *whole, self._settings[project].values)
             result.ended, result.findings = session.ended, codec.dumps(session)
+            result.remote = remote_shown(project, whole)
         return result
 
     def _threads(self, task: Task, result: Result) -> dict[str, Thread]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from claude_signals import __version__
 from claude_signals.base import files, redaction
 from claude_signals.base.errors import SignalsError
@@ -41,14 +43,19 @@ def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None
             store.cache("stamp", "detection", "", personal_stamp)
     elif not thoroughly:
         return
-    for project in {*store.projects(), *store.cached_keys("project")}:
-        stamp = _detection_stamp(personal.for_project(project))
-        noted = store.cached("project", project) or {}
+    for project in {
+        store.project(path) for path in (*store.projects(), *store.cached_keys("project"))
+    }:
+        stamp = _detection_stamp(personal.for_project(project.folder))
+        notes = (store.cached("project", path) for path in (project.folder, *project.checkouts))
+        noted: dict[str, Any] = next(filter(None, notes), {})
         if noted.get("detection", stamp) != stamp:
-            store.mark_sessions_of(project)
-            store.mark(PROJECT, project)
-        elif noted.get("surroundings") != _surroundings(project, noted.get("has_errors", False)):
-            store.mark(PROJECT, project)
+            store.mark_sessions_of(project.folder)
+            store.mark(PROJECT, project.folder)
+        elif noted.get("surroundings") != _surroundings(
+            project.folder, noted.get("has_errors", False)
+        ):
+            store.mark(PROJECT, project.folder)
 
 
 def is_current(store: Store, personal: Config) -> bool:
@@ -63,7 +70,8 @@ def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> 
         "has_errors": has_errors,
     }
     store.cache("project", project, project, noted)
-    store.clear(PROJECT, project)
+    for checkout in store.project(project).checkouts:
+        store.clear(PROJECT, checkout)
 
 
 def _detection_stamp(config: Config) -> str:
@@ -75,6 +83,6 @@ def _surroundings(project: str, has_errors: bool) -> str:
     """The files that a project's patterns and snapshot depend on."""
     watched = causes.files_to_search(project) if has_errors else []
     stamps = [path + files.stamp(path) for path in watched]
-    exists = [bool(files.stamp(path)) for path in (f"{project}/.git", snapshot.folder_of(project))]
+    is_checkout = bool(files.stamp(f"{project}/.git"))
     own = [*snapshot.config_stamps(project), snapshot.lessons_stamp(project)]
-    return short_hash(__version__, *own, *stamps, str(exists))
+    return short_hash(__version__, *own, *stamps, snapshot.stamp(project), str(is_checkout))

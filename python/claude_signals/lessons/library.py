@@ -56,11 +56,12 @@ def files_in(folder: str) -> list[str]:
 def read(store: Store, project: str | None = None) -> LessonFiles:
     """One project's lessons, or with None all of them."""
     if project is None:
-        known = {folder_of(one): one for one in (*store.projects(), *store.cached_keys("project"))}
+        checkouts = (*store.checkouts, *store.cached_keys("project"))
+        known = {folder_of(path): store.project(path).folder for path in checkouts}
         names = files.names_in(paths.data_dir("lessons"))
         owners = {one: known.get(one, "") for one in (paths.data_dir("lessons", n) for n in names)}
     else:
-        owners = {folder_of(project): project}
+        owners = {folder_of(path): project for path in store.project(project).checkouts}
     shelf = LessonFiles()
     for path in files_in(paths.data_dir("lessons")) if project is None else ():
         shelf.broken[path] = f"{path}: a lesson belongs in a project's folder, or in global/."
@@ -98,10 +99,11 @@ def read_global(store: Store) -> list[Lesson]:
 def visible(store: Store, shelf: LessonFiles, project: str | None) -> list[Lesson]:
     """Active ones first, and none of a muted pattern."""
     muted = store.switched_on("mute")
+    checkouts = () if project is None else store.project(project).checkouts
     lessons = [
         lesson
         for lesson in shelf.lessons.values()
-        if (project in (None, lesson.project) or lesson.scope == GLOBAL)
+        if (project is None or lesson.project in checkouts or lesson.scope == GLOBAL)
         and lesson.pattern not in muted
     ]
     return sorted(lessons, key=lambda one: (one.status != ACTIVE, one.project, one.timestamp))
@@ -167,9 +169,22 @@ def mask_again(store: Store, path: str, mask: Callable[[str], str]) -> bool:
 
 
 def first_id(store: Store, lesson: Lesson) -> str:
-    """An id follows from the words, but a lesson keeps its own when those come to be masked."""
-    earlier = store.decisions(_MASKED, ids.for_text(lesson.project, redact(lesson.learning)))
-    return str(earlier[0].data["id"]) if earlier else lesson.id
+    """The id that the lesson already has, if it is known under another.
+
+    An id follows from the words and the checkout. The words may have been masked since, and the
+    checkout may have moved.
+    """
+    checkouts = store.project(lesson.project).checkouts
+    for text_id in (ids.for_text(path, redact(lesson.learning)) for path in checkouts):
+        if earlier := store.decisions(_MASKED, text_id):
+            return str(earlier[0].data["id"])
+    if lesson.pattern or len(checkouts) == 1 or as_last_written(store, lesson.id):
+        return lesson.id
+    words = ids.for_text("", lesson.learning)
+    for written in store.decisions("lesson_written", project=lesson.project):
+        if ids.for_text("", written.data.get("learning", "")) == words:
+            return written.subject
+    return lesson.id
 
 
 def add(store: Store, lesson: Lesson, even_if_forgotten: bool = False) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import one_line
+from claude_signals.base.text import one_line, short_hash
 from claude_signals.detect.command_error.words import acceptance_of
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import History
@@ -32,6 +33,7 @@ class Computed(NamedTuple):
 
 class _Evidence(Struct):
     uuids: list[str]
+    time: float
 
 
 class _Known(Struct):
@@ -53,9 +55,18 @@ def compute(store: Store, config: Config, project: str) -> Computed:
     accepted = frozenset(one.subject for one in store.decisions(ACCEPT, project=project))
     history = History(project, sessions, config.values, accepted)
     known = [codec.load_as(_Known, content) for content in store.patterns(project)]
-    patterns, aliases = _with_old_ids(list(grouping.patterns_in(project, history)), known)
+    found = list(grouping.patterns_in(store.project(project), history))
+    taken = set(store.pattern_ids()) - {one.id for one in known}
+    patterns, aliases = _with_old_ids([_unlike(taken, one) for one in found], known)
+    patterns = grouping.with_distinct_titles(patterns)
     patterns = verdicts.judged(store, project, sessions, patterns, aliases)
     return Computed(grouping.with_what_recurs(sessions, patterns), copied, patterns, aliases)
+
+
+def _unlike(taken: set[str], pattern: Pattern) -> Pattern:
+    """The pattern with an id of its own: another repository may once have had the same path."""
+    is_taken = pattern.id in taken
+    return replace(pattern, id=PREFIX + short_hash(pattern.id)) if is_taken else pattern
 
 
 def _with_old_ids(
@@ -69,7 +80,8 @@ def _with_old_ids(
     by_evidence = {(one.signal, it.uuids[0]): one.id for one in patterns for it in one.occurrences}
     kept: dict[str, str] = {}
     aliases: dict[str, str] = {}
-    for old in sorted(known, key=lambda one: (one.signal, one.subject) not in by_subject):
+    oldest_first = sorted(known, key=lambda one: one.occurrences[0].time)
+    for old in oldest_first:
         heirs = (by_evidence.get((old.signal, one.uuids[0])) for one in old.occurrences)
         heir = by_subject.get((old.signal, old.subject)) or next(filter(None, heirs), None)
         if heir in kept:
@@ -102,13 +114,21 @@ def load(
         if pattern.is_error:
             places.setdefault(pattern.subject, set()).add(pattern.project)
     muted = store.switched_on("mute")
+    folder = None if project is None else store.project(project).folder
     patterns = []
     for one in everything:
-        is_wanted = project in (None, one.project) and one.last_seen >= since
+        is_wanted = folder in (None, one.project) and one.last_seen >= since
         if is_wanted and (with_muted or one.id not in muted):
             others = places[one.subject] - {one.project} if one.is_error else set()
             patterns.append(replace(one, muted=one.id in muted, also_in=sorted(others)))
+    if project and project != folder and os.path.isdir(project):
+        patterns = [_in_checkout(one, project) for one in patterns]
     return sorted(patterns, key=lambda pattern: pattern.worth, reverse=True)
+
+
+def _in_checkout(pattern: Pattern, checkout: str) -> Pattern:
+    scope = pattern.scope.replace(pattern.project, checkout)
+    return replace(pattern, project=checkout, scope=scope)
 
 
 def find(store: Store, given: str) -> Pattern:

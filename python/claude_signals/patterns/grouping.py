@@ -14,6 +14,7 @@ from claude_signals.detect.findings import Occurrence, Session, Severity
 from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, Recurrence, most_common
 from claude_signals.detect.kinds import KINDS
 from claude_signals.patterns.pattern import PREFIX, Pattern, Trend
+from claude_signals.store.store import Project
 
 _HIGH_FROM = 5
 _HIGH_SIGNAL_HIGH_FROM = 3
@@ -33,19 +34,21 @@ def copied_evidence(sessions: Sequence[Session]) -> dict[str, list[str]]:
     return copied
 
 
-def patterns_in(project: str, history: History) -> Iterator[Pattern]:
+def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
     """What recurs and is worth a person's time, each with the id that its subject gives it."""
-    scope = projects.scope_of(project, history.settings["scope_rules.pai_paths"])
+    scope = projects.scope_of(project.folder, history.settings["scope_rules.pai_paths"])
     is_checkout = os.path.exists(os.path.join(history.folder, ".git"))
     can_be_fixed_here = is_checkout or (scope == "pai" and os.path.isdir(history.folder))
     latest = max((session.ended for session in history.sessions), default=0.0)
+    checkouts = {session.id: session.checkout for session in history.sessions}
     for kind, found in _recurrences(history):
         if described := KINDS[kind].describe(found):
             example = described.example or most_common(one.sample for one in found.occurrences)
             yield Pattern(
                 **asdict(replace(described, example=example)),
-                id=PREFIX + short_hash(project, kind, found.subject),
-                project=project,
+                id=PREFIX + short_hash(_first_checkout(found, checkouts), kind, found.subject),
+                project=project.folder,
+                project_id=project.id,
                 scope=scope,
                 signal=kind,
                 subject=found.subject,
@@ -55,6 +58,13 @@ def patterns_in(project: str, history: History) -> Iterator[Pattern]:
                 trend=trend_of(found.occurrences, latest),
                 auto_fixable=described.is_understood and can_be_fixed_here,
             )
+
+
+def _first_checkout(found: Recurrence, checkouts: dict[str, str]) -> str:
+    """The oldest checkout that has the pattern by itself, or else where it first occurred."""
+    session_ids = dict.fromkeys(one.session_id for one in found.occurrences)
+    counts = Counter(checkouts[session_id] for session_id in session_ids)
+    return max(counts, key=lambda checkout: counts[checkout] >= SESSIONS_TO_RECUR)
 
 
 def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
@@ -78,6 +88,17 @@ def _severity(found: Recurrence) -> Severity:
     is_frequent = found.frequency >= (_HIGH_SIGNAL_HIGH_FROM if is_high_signal else _HIGH_FROM)
     days = {clock.day(one.time) for one in found.occurrences}
     return "high" if is_frequent and len(days) > 1 else "medium"
+
+
+def with_distinct_titles(patterns: Sequence[Pattern]) -> list[Pattern]:
+    """The patterns, with a number after each title that an older pattern has too."""
+    counts: Counter[str] = Counter()
+    titles = {}
+    for pattern in sorted(patterns, key=lambda one: one.first_seen):
+        counts[pattern.title] += 1
+        number = counts[pattern.title]
+        titles[pattern.id] = pattern.title if number == 1 else f"{pattern.title} ({number})"
+    return [replace(one, title=titles[one.id]) for one in patterns]
 
 
 def with_what_recurs(sessions: Sequence[Session], patterns: Sequence[Pattern]) -> list[Session]:

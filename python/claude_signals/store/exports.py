@@ -43,6 +43,7 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     session_id: str
     timestamp: str
     project: str
+    project_id: str
     scope: str
     headless: bool
     signals: list[SignalRecord]
@@ -51,16 +52,18 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
 
 
 def records_of(sessions: list[Session], config: Config) -> list[SessionRecord]:
-    scopes = {
-        project: projects.scope_of(project, config["scope_rules.pai_paths"])
-        for project in {session.project for session in sessions}
-    }
+    # A session is shown in its own checkout, for as long as that exists.
+    folders = {session.checkout: session.project for session in sessions}
+    places = {path: path if os.path.isdir(path) else folders[path] for path in folders}
+    pai_paths = config["scope_rules.pai_paths"]
+    scopes = {path: projects.scope_of(places[path], pai_paths) for path in places}
     return [
         SessionRecord(
             session_id=session.id,
             timestamp=clock.iso(session.ended),
-            project=session.project,
-            scope=scopes[session.project],
+            project=places[session.checkout],
+            project_id=session.project_id,
+            scope=scopes[session.checkout],
             headless=session.headless,
             signals=list(map(_signal, session.friction())),
             facets=session.facets,

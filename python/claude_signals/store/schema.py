@@ -71,5 +71,17 @@ MIGRATIONS = (
     """,
     """
     -- Facts are now written in the second form that `facts.py` reads. Old rows stay as they are.
+
+    -- The remote that a session's transcript shows, which outlives its checkout.
+    ALTER TABLE sessions ADD COLUMN remote TEXT NOT NULL DEFAULT '';
+    DROP INDEX sessions_by_project;
+    CREATE INDEX sessions_by_project ON sessions (project, ended, remote);
+
+    -- The project of each path. Every other table's `project` is such a path.
+    CREATE TABLE checkouts (
+        path TEXT PRIMARY KEY,
+        project_id TEXT NOT NULL,
+        folder TEXT NOT NULL
+    ) WITHOUT ROWID;
     """,
 )

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError
 from msgspec.structs import replace
 
 from claude_signals.base import clock, files
+from claude_signals.base.exchange import snapshot
 from claude_signals.detect.findings import Session
 from claude_signals.store import codec, database, facts
 from claude_signals.store.facts import Part
@@ -22,6 +26,31 @@ from claude_signals.transcripts.events import Event
 SESSION = "session"  # Its findings are out of date.
 PROJECT = "project"  # Its patterns, lessons and snapshot are.
 DAY = "day"  # Its JSON Lines export is.
+
+
+# Kinds of decision that only note what was seen. They put no project out of date.
+CHECKOUT = "checkout"
+_ONLY_SEEN = ("session", CHECKOUT)
+
+
+class Project(NamedTuple):
+    """One repository wherever it is or was checked out, or one plain folder."""
+
+    id: str
+    folder: str  # The checkout in use: settings and instructions are read there.
+    checkouts: tuple[str, ...]
+
+    def place_of(self, checkout: str) -> str:
+        """The checkout while it exists, and afterwards the one in use."""
+        return checkout if checkout == self.folder or os.path.isdir(checkout) else self.folder
+
+
+class Activity(NamedTuple):
+    """When a checkout's first and latest sessions ended, and the remotes that they show."""
+
+    first: float
+    latest: float
+    remotes: set[str]
 
 
 class Decision(NamedTuple):
@@ -44,7 +73,7 @@ def open_store() -> Iterator[Store]:
 
 
 class Store:
-    """A `project` of None means every project."""
+    """A `project` is any of its checkouts, and stands for all of them. None is every project."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
@@ -61,8 +90,54 @@ class Store:
 
     def _select(self, query: str, order: str = "rowid", **equal: object) -> sqlite3.Cursor:
         given = {column: value for column, value in equal.items() if value is not None}
-        conditions = " AND ".join(f"{column} = :{column}" for column in given) or "1"
-        return self._run(f"{query} WHERE {conditions} ORDER BY {order}", given)
+        conditions = [f"{column} = :{column}" for column in given if column != "project"]
+        if "project" in given:
+            given["project"] = json.dumps(self.project(str(given["project"])).checkouts)
+            conditions.append("project IN (SELECT value FROM json_each(:project))")
+        return self._run(f"{query} WHERE {' AND '.join(conditions) or 1} ORDER BY {order}", given)
+
+    # Projects.
+
+    def project(self, checkout: str) -> Project:
+        if known := self.checkouts.get(checkout):
+            return known
+        if joined := self.checkouts.get(snapshot.home_of(checkout)):
+            return joined._replace(checkouts=(*joined.checkouts, checkout))
+        return Project(checkout, checkout, (checkout,))
+
+    @cached_property
+    def checkouts(self) -> dict[str, Project]:
+        """The project of each path, as of the latest scan."""
+        paths: dict[tuple[str, str], list[str]] = {}
+        for path, project_id, folder in self._run("SELECT * FROM checkouts"):
+            paths.setdefault((project_id, folder), []).append(path)
+        found = (Project(*key, tuple(checkouts)) for key, checkouts in paths.items())
+        return {path: project for project in found for path in project.checkouts}
+
+    def save_projects(self, projects: Iterable[Project]) -> None:
+        rows = [(path, one.id, one.folder) for one in projects for path in one.checkouts]
+        self._run("DELETE FROM checkouts")
+        self.connection.executemany("INSERT INTO checkouts VALUES (?, ?, ?)", rows)
+        vars(self).pop("checkouts", None)
+
+    def activity(self) -> dict[str, Activity]:
+        """By checkout."""
+        figures = "min(ended), max(ended), json_group_array(DISTINCT remote)"
+        rows = self._run(f"SELECT project, {figures} FROM sessions GROUP BY project")
+        return {
+            path: Activity(first, latest, set(json.loads(remotes)) - {""})
+            for path, first, latest, remotes in rows
+        }
+
+    def latest_starts(self) -> dict[str, float]:
+        """For each checkout that a decision names, when a session last started there, or 0."""
+        started = "SELECT max(time) FROM decisions WHERE project = path AND kind = 'session'"
+        paths = "SELECT DISTINCT project AS path FROM decisions WHERE project != ''"
+        return dict(self._run(f"SELECT path, coalesce(({started}), 0) FROM ({paths})"))
+
+    def rename_checkout(self, old: str, new: str) -> None:
+        for table in ("sessions", "patterns", "decisions", "cache"):
+            self._run(f"UPDATE {table} SET project = ? WHERE project = ?", (new, old))
 
     # Files and facts.
 
@@ -97,34 +172,59 @@ class Store:
     ) -> list[Session]:
         """Oldest first, and without the evidence that they copied from another session."""
         recent = f"SELECT * FROM sessions WHERE ended >= {since:f}"
-        query = f"SELECT findings, in_project FROM ({recent})"
-        rows = self._select(query, "ended, id", project=project, day=day)
-        return [_session(*row) for row in rows]
+        query = f"SELECT project, findings, in_project FROM ({recent})"
+        return list(self._loaded(self._select(query, "ended, id", project=project, day=day)))
 
     def sessions_with_copies(self, project: str) -> list[Session]:
-        rows = self._select("SELECT findings FROM sessions", "ended, id", project=project)
-        return [codec.load_as(Session, findings) for (findings,) in rows]
+        query = "SELECT project, findings, '{}' FROM sessions"
+        return list(self._loaded(self._select(query, "ended, id", project=project)))
 
-    def session_ids(self, project: str) -> list[str]:
-        return [key for (key,) in self._select("SELECT id FROM sessions", project=project)]
+    def _loaded(self, rows: Iterable[tuple[str, bytes, bytes]]) -> Iterator[Session]:
+        for checkout, findings, in_project in rows:
+            try:
+                stored = codec.load_as(Session, findings)
+            except ValidationError:
+                continue  # Another release's, which could not be analysed again. The scan said so.
+            marks = codec.load_as(_InProject, in_project)
+            project = self.project(checkout)
+            session = replace(
+                stored,
+                project=project.folder,
+                checkout=checkout,
+                project_id=project.id,
+                recurring=marks.recurring,
+            )
+            yield session.without_copies(set(marks.copied)) if marks.copied else session
 
-    def project_of(self, session_id: str) -> str:
-        row = self._select("SELECT project FROM sessions", id=session_id).fetchone()
-        return row[0] if row else ""
+    def session_ids(self, checkout: str) -> list[str]:
+        rows = self._run("SELECT id FROM sessions WHERE project = ?", (checkout,))
+        return [key for (key,) in rows]
+
+    def checkout_of(self, session_id: str) -> str:
+        """Where the session is stored, or else where its start was noted."""
+        stored = self._select("SELECT project FROM sessions", id=session_id).fetchone()
+        noted = self._select("SELECT project FROM decisions", kind="session", subject=session_id)
+        return str((stored or noted.fetchone() or [""])[0])
 
     def projects(self) -> dict[str, int]:
-        """Each project, with its number of sessions."""
-        return dict(self._run("SELECT project, count(*) FROM sessions GROUP BY project"))
+        """Each project's folder, with its number of sessions."""
+        counts: Counter[str] = Counter()
+        for path, count in self._run("SELECT project, count(*) FROM sessions GROUP BY project"):
+            counts[self.project(path).folder] += count
+        return dict(counts)
 
     def latest_activity(self, project: str | None = None) -> float:
         row = self._select("SELECT max(ended) FROM sessions", "1", project=project).fetchone()
         return row[0] or 0.0
 
-    def save_session(self, session_id: str, project: str, ended: float, findings: bytes) -> None:
+    def save_session(
+        self, session_id: str, checkout: str, ended: float, remote: str, findings: bytes
+    ) -> None:
         self._mark_where_counted(session_id)
-        query = "REPLACE INTO sessions (id, project, ended, day, findings) VALUES (?, ?, ?, ?, ?)"
-        self._run(query, (session_id, project, ended, clock.day(ended), findings))
-        self.mark(PROJECT, project)
+        columns = "id, project, ended, day, remote, findings"
+        row = (session_id, checkout, ended, clock.day(ended), remote, findings)
+        self._run(f"REPLACE INTO sessions ({columns}) VALUES (?, ?, ?, ?, ?, ?)", row)
+        self.mark(PROJECT, checkout)
         self.mark(DAY, clock.day(ended))
 
     def save_in_project(
@@ -134,7 +234,7 @@ class Store:
         marks = {one.id: _InProject(copied.get(one.id, []), one.recurring) for one in sessions}
         query = "SELECT id, day, in_project FROM sessions"
         for session_id, day, saved in self._select(query, project=project).fetchall():
-            if marks[session_id] != codec.load_as(_InProject, saved):
+            if session_id in marks and marks[session_id] != codec.load_as(_InProject, saved):
                 content = codec.dumps(marks[session_id])
                 self._run("UPDATE sessions SET in_project = ? WHERE id = ?", (content, session_id))
                 self.mark(DAY, day)
@@ -144,17 +244,22 @@ class Store:
         self._run("DELETE FROM sessions WHERE id = ?", (session_id,))
         self._run("DELETE FROM facts WHERE session_id = ?", (session_id,))
 
-    def erase_project(self, project: str) -> list[str]:
-        """Returns the ids of its sessions."""
-        session_ids = self.session_ids(project)
-        for session_id in session_ids:
+    def erase_checkout(self, checkout: str) -> None:
+        """Erase what came from one checkout. The project's others keep theirs."""
+        others = set(self.project(checkout).checkouts) - {checkout}
+        for session_id in self.session_ids(checkout):
             self.erase_session(session_id)
-        for table in ("patterns", "decisions", "cache"):
-            self._run(f"DELETE FROM {table} WHERE project = ?", (project,))
+        for table in ("decisions", "cache"):
+            self._run(f"DELETE FROM {table} WHERE project = ?", (checkout,))
+        if others:  # They keep the ids of the patterns that are left.
+            self._run("UPDATE patterns SET project = ? WHERE project = ?", (min(others), checkout))
+            self.mark(PROJECT, min(others))
+        self._run("DELETE FROM patterns WHERE project = ?", (checkout,))
+        self._run("DELETE FROM checkouts WHERE path = ?", (checkout,))
+        vars(self).pop("checkouts", None)
         # A model's summary of several projects belongs to none of them.
         self._run("DELETE FROM cache WHERE kind = 'analysis' AND project = ''")
-        self.clear(PROJECT, project)
-        return session_ids
+        self.clear(PROJECT, checkout)
 
     def _mark_where_counted(self, session_id: str) -> None:
         query = "SELECT project, day FROM sessions"
@@ -170,7 +275,8 @@ class Store:
         return [key for (key,) in self._select("SELECT id FROM patterns", project=project)]
 
     def save_patterns(self, project: str, by_id: dict[str, bytes]) -> None:
-        self._run("DELETE FROM patterns WHERE project = ?", (project,))
+        checkouts = [(path,) for path in self.project(project).checkouts]
+        self.connection.executemany("DELETE FROM patterns WHERE project = ?", checkouts)
         rows = [(key, project, content) for key, content in by_id.items()]
         self.connection.executemany("REPLACE INTO patterns VALUES (?, ?, ?)", rows)
 
@@ -190,16 +296,20 @@ class Store:
             for *columns, data in decisions:
                 row = (*columns, json.dumps(data, sort_keys=True))
                 added = self._run("INSERT OR IGNORE INTO decisions VALUES (?, ?, ?, ?, ?)", row)
-                if added.rowcount and row[2] and row[0] != "session":
+                if added.rowcount and row[2] and row[0] not in _ONLY_SEEN:
                     self.mark(PROJECT, str(row[2]))
 
     def decisions(
         self, kind: str | None = None, subject: str | None = None, project: str | None = None
     ) -> list[Decision]:
-        """Oldest first."""
+        """Oldest first. One made in a checkout that is gone names the one in use."""
         query = "SELECT kind, subject, project, time, data FROM decisions"
         rows = self._select(query, "time, rowid", kind=kind, subject=subject, project=project)
-        return [Decision._make((*columns, json.loads(data))) for *columns, data in rows]
+        place_of = cache(lambda path: self.project(path).place_of(path))
+        return [
+            Decision(kind, subject, place_of(path), at, json.loads(data))
+            for kind, subject, path, at, data in rows
+        ]
 
     def switched_on(self, kind: str, project: str | None = None) -> set[str]:
         """The subjects whose last decision of this kind was not `undone=True`."""
@@ -212,8 +322,13 @@ class Store:
         self._run("INSERT OR IGNORE INTO pending VALUES (?, ?)", (kind, key))
 
     def mark_sessions_of(self, project: str) -> None:
-        query = "INSERT OR IGNORE INTO pending SELECT ?, id FROM sessions WHERE project = ?"
-        self._run(query, (SESSION, project))
+        for (key,) in self._select("SELECT id FROM sessions", project=project).fetchall():
+            self.mark(SESSION, key)
+
+    def mark_days_of(self, project: str) -> None:
+        query = "SELECT DISTINCT day FROM sessions"
+        for (day,) in self._select(query, "day", project=project).fetchall():
+            self.mark(DAY, day)
 
     def pending(self, kind: str) -> list[str]:
         return [key for (key,) in self._select("SELECT key FROM pending", "key", kind=kind)]
@@ -240,9 +355,3 @@ class Store:
     def cache(self, kind: str, key: str, project: str, content: object) -> None:
         row = (kind, key, project, codec.dumps(content))
         self._run("REPLACE INTO cache VALUES (?, ?, ?, ?)", row)
-
-
-def _session(findings: bytes, in_project: bytes) -> Session:
-    marks = codec.load_as(_InProject, in_project)
-    session = replace(codec.load_as(Session, findings), recurring=marks.recurring)
-    return session.without_copies(set(marks.copied)) if marks.copied else session

@@ -1,19 +1,26 @@
 """The small JSON files through which a scan tells hooks what it knows.
 
 Each part ("settings", "lessons", ...) is a file of its own, for a project or for all ("").
-So a hook parses only what it needs. A flag is an empty file that a shim can test without Python.
+So a hook parses only what it needs. A project's checkouts share every part but the settings.
+A flag is an empty file that a shim can test without Python.
 """
 
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 from claude_signals.base import files, paths, projects
 from claude_signals.base.text import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
+
+    class Checkout(TypedDict):
+        home: str
+        remote: str
+        birthmark: str
 
 
 def folder_of(project: str) -> str:
@@ -21,7 +28,36 @@ def folder_of(project: str) -> str:
 
 
 def path_of(part: str, project: str = "") -> str:
-    return f"{folder_of(project)}/{part}.json"
+    owner = project if part == "settings" else home_of(project)
+    return f"{folder_of(owner)}/{part}.json"
+
+
+def home_of(checkout: str) -> str:
+    """The folder that stands for a checkout's project, also before a scan has seen the checkout."""
+    return _home_of(checkout, files.stamp(path_of("checkouts"))) if checkout else ""
+
+
+@lru_cache(maxsize=256)
+def _home_of(checkout: str, stamp: str) -> str:
+    known = _checkouts(stamp)
+    birthmark = projects.birthmark_of(checkout)
+    seen = known.get(checkout)
+    if seen and (seen["birthmark"] == birthmark or not (seen["birthmark"] and birthmark)):
+        return seen["home"]
+    remote = projects.remote_of(checkout) if known else ""
+    for path, other in known.items():
+        has_moved = (
+            birthmark == other["birthmark"] != "" and projects.birthmark_of(path) != birthmark
+        )
+        if has_moved or (remote and remote == other["remote"]):
+            return other["home"]
+    # Another repository may have taken this path. Until a scan has looked, it is told nothing.
+    return f"{checkout}/?" if seen else checkout
+
+
+@lru_cache(maxsize=1)
+def _checkouts(stamp: str) -> dict[str, Checkout]:
+    return dict(read("checkouts").get("folders", {})) if stamp else {}
 
 
 def read(part: str, project: str = "") -> dict[str, Any]:
@@ -34,6 +70,21 @@ def publish(part: str, project: str, content: dict[str, Any]) -> None:
         files.write_json(path_of(part, project), content)
     else:
         files.remove(path_of(part, project))
+
+
+def stamp(project: str) -> str:
+    """Changes when a part is lost or damaged."""
+    folder = folder_of(project)
+    parts = (name for name in files.names_in(folder) if name != "settings.json")
+    return short_hash(*(name + files.stamp(f"{folder}/{name}") for name in parts))
+
+
+def hand_over(checkout: str, home: str) -> None:
+    """Give a checkout's shared parts to the folder that now stands for its project."""
+    for name in files.names_in(folder_of(checkout)):
+        if name != "settings.json":
+            files.make_dir(folder_of(home))
+            os.replace(f"{folder_of(checkout)}/{name}", f"{folder_of(home)}/{name}")
 
 
 def everywhere(part: str) -> list[str]:
@@ -64,10 +115,17 @@ def lessons_folder(project: str) -> str:
 
 
 def lessons_stamp(project: str) -> str:
-    """A text that changes when a person edits, adds or deletes a lesson file."""
-    folder = lessons_folder(project)
-    names = [name for name in files.names_in(folder) if name.endswith((".yaml", ".yml"))]
-    return short_hash(*(name + files.stamp(f"{folder}/{name}") for name in names)) if names else ""
+    """Changes when a person edits, adds or deletes a lesson file of any of its checkouts."""
+    home = home_of(project)
+    known = _checkouts(files.stamp(path_of("checkouts"))) if project else {}
+    checkouts = sorted({home, *(path for path in known if known[path]["home"] == home)})
+    stamps = [
+        name + files.stamp(f"{folder}/{name}")
+        for folder in map(lessons_folder, checkouts)
+        for name in files.names_in(folder)
+        if name.endswith((".yaml", ".yml"))
+    ]
+    return short_hash(*stamps) if stamps else ""
 
 
 def config_stamps(project: str = "") -> list[str]:

@@ -29,6 +29,7 @@ IDENTIFIERS = frozenset((
     "folders", "path", "patch", "transcript", "socket", "url", "repository", "host", "process",
     "base", "base_branch", "branch", "commit", "stamp", "stamps", "read_to", "places", "values",
     "kind", "subject", "type", "status", "severity", "signal", "timestamp", "hookEventName",
+    "birthmark",
 ))  # fmt: skip
 
 _OUR_OWN_WORDS = r"(\[REDACTED\]|\b(?:les|pat)-[\da-f]{10}\b)"
