@@ -9,6 +9,7 @@ from collections import Counter
 
 import click
 
+from claude_signals.actions.cures import plan
 from claude_signals.api import SessionRecord
 from claude_signals.base import clock, paths, projects
 from claude_signals.base.errors import SignalsError
@@ -106,6 +107,8 @@ def exclude(path: str | None, undo: bool, yes: bool, dry_run: bool, as_json: boo
             _say_what_goes(store, folder, ask=not (yes or dry_run or as_json))
             message = "Nothing was changed."
             if not dry_run:
+                for left in plan.undo_under(folder):
+                    warn(left)
                 digests = paths.digest_dir(config["actions.digest.output_dir"])
                 erased = plural(exclusion.exclude(store, folder, digests), "session")
                 again = invocation.command("exclude --undo " + shlex.quote(folder))
@@ -132,6 +135,8 @@ def _say_what_goes(store: Store, folder: str, ask: bool) -> None:
     if inside := erasure.projects_under(store, folder):
         warn(f"This erases what is held about {', '.join(map(paths.abbreviate, inside))}.")
         warn(f"It cannot be undone for {'; '.join(erasure.lost_for_good(store, inside))}.")
+        for cure in plan.applied_under(folder):
+            warn(f"It undoes {cure}.")
         is_attended = ask and sys.stdin.isatty() and sys.stdout.isatty()
         if is_attended and not click.confirm("Erase it?"):
             raise SignalsError("Nothing was erased. Answer yes, or add --yes.")

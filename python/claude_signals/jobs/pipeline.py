@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 
 from claude_signals.actions import fixes
+from claude_signals.actions.cures import offers, plan
 from claude_signals.base import errors, locks, paths
 from claude_signals.base.exchange import announcements
 from claude_signals.base.install import invocation
@@ -73,6 +74,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         if intake.files_read:
             checkouts.sort_into_projects(store)
         fixes.notice_merges(store)
+        plan.notice(store)
         for project in {store.project(path).folder: None for path in store.pending(PROJECT)}:
             with store.transaction():
                 _refresh(store, config, project)
@@ -108,6 +110,7 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
     for old_id, new_id in aliases.items():
         store.decide("alias", old_id, project, now=new_id)
     store.save_in_project(project, sessions, copied)
+    patterns = offers.where_possible(patterns)
     catalog.save(store, project, patterns)
     news = dict(verdicts.news_of(store, project, patterns))
     announcements.withdraw_others("verdict-", news, project)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from claude_signals import __version__
+from claude_signals.actions.cures import offers
 from claude_signals.base import files, redaction
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
@@ -81,7 +82,7 @@ def _detection_stamp(config: Config) -> str:
 
 def _surroundings(project: str, has_errors: bool) -> str:
     """The files that a project's patterns and snapshot depend on."""
-    watched = causes.files_to_search(project) if has_errors else []
+    watched = causes.files_to_search(project) + offers.depends_on(project) if has_errors else []
     stamps = [path + files.stamp(path) for path in watched]
     is_checkout = bool(files.stamp(f"{project}/.git"))
     own = [*snapshot.config_stamps(project), snapshot.lessons_stamp(project)]
