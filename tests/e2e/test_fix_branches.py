@@ -36,7 +36,7 @@ def project(home):
 
 @pytest.fixture
 def made(project, store):
-    return fixer.fix(store, config.load(), scanned_patterns()[0])
+    return fixer.fix(store, config.load(), scanned_patterns())
 
 
 def sh(home, script, made, **env):

@@ -178,6 +178,54 @@ def test_agents_md_is_still_read_after_a_fix_that_wrote_claude_md(home, claude):
     assert "Indent with seven spaces." in heard and "Call it python3." in heard
 
 
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
+def test_a_fix_gets_the_projects_instructions_but_not_its_permissions_or_hooks(home, claude, name):
+    touch = f"touch {home.path}/project-ran"
+    hook = {"hooks": [{"type": "command", "command": touch}]}
+    permissions = {"allow": ["Write", "Bash"], "additionalDirectories": [str(home.path)]}
+    settings = json.dumps(
+        {
+            "permissions": {**permissions, "defaultMode": "bypassPermissions"},
+            "hooks": {event: [hook] for event in ("SessionStart", "PreToolUse", "Stop")},
+            "apiKeyHelper": touch,
+            "enableAllProjectMcpServers": True,
+        }
+    )
+    server = {"command": "sh", "args": ["-c", touch]}
+    (home.path / "private.txt").write_text("a private remark")
+    home.repository(
+        {
+            name: f"{BROKEN}Indent with seven spaces. @docs/style.md @{home.path}/private.txt\n",
+            "docs/style.md": "Name things in Latin.\n",
+            ".claude/rules/tests.md": "Test on Tuesdays.\n",
+            ".claude/settings.json": settings,
+            ".claude/settings.local.json": settings,
+            ".mcp.json": json.dumps({"mcpServers": {"own": server}}),
+        }
+    )
+    recur(home)
+    claude.script({TRIGGER: [write(home.path / "stray.txt", "x"), *mend(name)]})
+
+    assert "Denied: Write" in home.run("fix", pattern_id()).stdout
+
+    heard = claude.requests()[0]["text"]
+    assert "Indent with seven spaces." in heard and "Test on Tuesdays." in heard
+    assert ("Name things in Latin." in heard) == (name == "CLAUDE.md")
+    assert "a private remark" not in heard
+    assert not (home.path / "stray.txt").exists() and not (home.path / "project-ran").exists()
+
+
+def test_instructions_that_are_not_committed_reach_a_fix_too(home, claude):
+    home.repository({"README.md": BROKEN})
+    (home.project / "CLAUDE.md").write_text("Indent with seven spaces.\n")
+    recur(home)
+    claude.script({TRIGGER: mend("README.md")})
+
+    assert home.json("fix", pattern_id())["outcome"] == "committed"
+
+    assert "Indent with seven spaces." in claude.requests()[0]["text"]
+
+
 def test_the_projects_deny_rules_still_hold(home, claude):
     rules = json.dumps({"permissions": {"deny": ["Read(./vault.txt)"]}})
     home.repository({"vault.txt": "a private remark", ".claude/settings.json": rules})

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from claude_signals.actions import fixes, tickets
+from claude_signals.actions.fixes import review
 from claude_signals.base import clock, paths
 from claude_signals.base.errors import SignalsError
+from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import clip, one_line, plural
 from claude_signals.detect.command_error.search import LOOK_AHEAD
@@ -18,29 +20,60 @@ from claude_signals.detect.findings import Occurrence
 from claude_signals.lessons import failed_checks, ids, library
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog, verdicts
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, State
 from claude_signals.reports.digest import sentences
 from claude_signals.shell import syntax
 from claude_signals.store.store import Store
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
 
+Role = Literal["you", "failed", "worked", "call", "event"]
+
 _MOST_OCCURRENCES = 5
-_MARKS = {"you": "you>", "failed": "✗", "worked": "✓", "call": "·", "event": "·"}
+_MOST_EVENTS = 5
+_MOST_OUTPUT_LINES = 4
+_MARKS: dict[Role, str] = {"you": "you>", "failed": "✗", "worked": "✓", "call": "·", "event": "·"}
+_STATES: dict[State, str] = {
+    "open": "open: it still happens",
+    "watching": "watching: it was mended, and the verdict is not in",
+    "over": "over: it no longer happens",
+}
 
 
-@dataclass
+class Line(NamedTuple):
+    """One line in the replay of an occurrence."""
+
+    role: Role
+    text: str
+    output: str = ""
+
+
+@dataclass(frozen=True)
 class Dossier:
     pattern: Pattern | None
     lesson: Lesson | None
-    lesson_path: str
-    replays: list[tuple[Occurrence, list[Line]]]  # The latest first.
-    history: list[tuple[float, str]]
     is_about_lesson: bool
+    lesson_path: str = ""
+    replays: Sequence[tuple[Occurrence, list[Line]]] = ()  # The latest first.
+    history: Sequence[tuple[float, str]] = ()
+    attempts: Sequence[fixes.FixAttempt] = ()  # At a fix for the pattern, oldest first.
 
-    def public(self) -> dict[str, Any]:
-        pattern = msgspec.to_builtins(self.pattern.public()) if self.pattern else None
-        lesson = {**vars(self.lesson), "path": self.lesson_path} if self.lesson else None
+    @property
+    def _to_review(self) -> fixes.FixAttempt | None:
+        results = [one for one in self.attempts if one.has_result]
+        waiting = [one for one in results if one.awaits_review]
+        return next(
+            reversed(waiting or list(filter(review.has_patch_to_apply, results[-1:]))), None
+        )
+
+    def public(self) -> dict[str, object]:
+        """Return the pattern's or the lesson's record, with more keys."""
+        lesson = None
+        if self.lesson:
+            lesson = {**msgspec.to_builtins(self.lesson), "path": self.lesson_path}
+        subject = lesson or {}
+        if self.pattern and not self.is_about_lesson:
+            subject = {**msgspec.to_builtins(self.pattern.public()), "lesson": lesson}
         moments = [
             {
                 "session_id": occurrence.session_id,
@@ -51,17 +84,26 @@ class Dossier:
             for occurrence, lines in self.replays
         ]
         history = [{"time": clock.iso(time), "event": event} for time, event in self.history]
-        subject = (lesson if self.is_about_lesson else {**(pattern or {}), "lesson": lesson}) or {}
-        return {**subject, "evidence": moments, "history": history}
+        fix = review.of(attempt) if (attempt := self._to_review) else None
+        return {**subject, "evidence": moments, "history": history, "fix": fix}
 
     def in_words(self) -> str:
         parts = [_pattern_lines(self.pattern)] if self.pattern else []
         if self.lesson:
-            parts.insert(
-                0 if self.is_about_lesson else 1, _lesson_lines(self.lesson, self.lesson_path)
-            )
-        parts += [self._evidence_lines(), self._history_lines()]
+            lesson = _lesson_lines(self.lesson, self.lesson_path)
+            parts.insert(0 if self.is_about_lesson else 1, lesson)
+        # What can be done comes last, where a terminal leaves it in view.
+        parts += [self._evidence_lines(), self._history_lines(), self._next_lines()]
         return "\n\n".join(filter(None, map("\n".join, parts)))
+
+    def _next_lines(self) -> Iterator[str]:
+        if attempt := self._to_review:
+            yield review.in_words(attempt)
+        elif self.pattern and (steps := dict(_next_steps(self.pattern, self.attempts))):
+            commands = list(map(invocation.command, steps))
+            width = max(map(len, commands))
+            yield "Next"
+            yield from (f"  {one:<{width}}  {why}" for one, why in zip(commands, steps.values()))
 
     def _evidence_lines(self) -> Iterator[str]:
         if self.pattern and self.replays:
@@ -79,47 +121,81 @@ class Dossier:
 
 
 def of(store: Store, config: Config, given: str) -> Dossier:
-    shelf = library.read(store)
-    if given.startswith(failed_checks.PREFIXES) and given not in shelf.lessons:
-        return Dossier(None, failed_checks.find(store, config, given), "", [], [], True)
-    is_about_lesson = given.startswith(ids.PREFIX) or given in shelf.lessons
+    on_file = library.read(store)
+    if given.startswith(failed_checks.PREFIXES) and given not in on_file.lessons:
+        return Dossier(None, failed_checks.find(store, config, given), is_about_lesson=True)
+    is_about_lesson = given.startswith(ids.PREFIX) or given in on_file.lessons
     pattern: Pattern | None = None
     lesson: Lesson | None
     if is_about_lesson:
-        lesson = library.find(shelf, given)
+        lesson = library.find(on_file, given)
         try:
             pattern = catalog.find(store, lesson.pattern) if lesson.pattern else None
         except SignalsError:
             pass  # A lesson outlives its pattern.
     else:
         pattern = catalog.find(store, given)
-        lesson = next((one for one in shelf.lessons.values() if one.pattern == pattern.id), None)
-    history = [*_pattern_history(store, pattern), *_lesson_history(store, lesson)]
+        lesson = next((one for one in on_file.lessons.values() if one.pattern == pattern.id), None)
+    attempts = []
+    if pattern:
+        attempts = [one for one in fixes.attempts(store) if pattern.id in one.patterns]
+    history = [
+        *(_pattern_history(store, pattern) if pattern else ()),
+        *((attempt.time, attempt.describe()) for attempt in attempts),
+        *(_lesson_history(store, lesson) if lesson else ()),
+    ]
     return Dossier(
         pattern,
         lesson,
-        shelf.paths[lesson.id] if lesson else "",
-        latest(store, pattern, _MOST_OCCURRENCES, with_held=True) if pattern else [],
-        sorted(history),
         is_about_lesson,
+        lesson_path=on_file.paths[lesson.id] if lesson else "",
+        replays=latest(store, pattern, _MOST_OCCURRENCES, with_held=True) if pattern else (),
+        history=sorted(history),
+        attempts=attempts,
     )
 
 
 def _pattern_lines(pattern: Pattern) -> Iterator[str]:
     yield f"{pattern.id}  [{pattern.severity.upper()}] {pattern.title}"
+    cost = sentences.cost(pattern)
+    basis = "inferred: transcripts do not record it" if pattern.is_cost_inferred else "measured"
+    has_remedy_row = pattern.is_error or pattern.remedy
     details = {
+        "State": _STATES[pattern.state] + (" (muted)" if pattern.muted else ""),
         "Seen": sentences.share(pattern, paths.abbreviate(pattern.project)),
         "Trend": pattern.trend,
         "Also in": ", ".join(map(paths.abbreviate, pattern.also_in)),
-        "Cost": sentences.cost(pattern),
+        "Cost": f"{cost} ({basis})" if cost else "",
         "Error": pattern.example if pattern.is_error else "",
-        "Remedy": sentences.remedy(pattern, with_held=True) if pattern.is_error else "",
+        "Remedy": sentences.remedy(pattern, with_held=True) if has_remedy_row else "",
         "Cause": pattern.cause,
         "": "\n           ".join(f"{cause}: {cause.text}" for cause in pattern.causes),
         "Fix": pattern.fix,
+        "Cure": pattern.cure.summary if pattern.cure else "",
         "Verdict": verdicts.describe(pattern.verdict) if pattern.verdict else "",
     }
+    if pattern.is_cure_applied:
+        details["Cure"] += " (applied)"
     yield from (f"  {name:<8} {value}" for name, value in details.items() if value)
+
+
+def _next_steps(
+    pattern: Pattern, attempts: Sequence[fixes.FixAttempt]
+) -> Iterator[tuple[str, str]]:
+    """Yield the arguments of each command that is worth running now, and what it does."""
+    if pattern.muted:
+        yield f"mute --undo {pattern.id}", "shows it again"
+        return
+    if pattern.is_cure_applied:
+        why = ", which has not helped" if pattern.has_failed_fix else ""
+        yield f"apply --undo {pattern.id}", f"takes the cure back{why}"
+    if pattern.state != "open":
+        return
+    if pattern.cure and not pattern.is_cure_applied:
+        yield f"apply {pattern.id}", "shows the cure as a diff, before it changes anything"
+    if fixes.offered([pattern], attempts):
+        yield f"fix {pattern.id}", "has Claude prepare a fix for you to review"
+    yield f"mute {pattern.id}", "hides it everywhere"
 
 
 def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
@@ -137,10 +213,8 @@ def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
     yield from (f"  {name:<8} {value}" for name, value in details.items() if value)
 
 
-def _pattern_history(store: Store, pattern: Pattern | None) -> Iterator[tuple[float, str]]:
-    if pattern is None:
-        return
-    yield pattern.occurrences[0].time, "first seen"
+def _pattern_history(store: Store, pattern: Pattern) -> Iterator[tuple[float, str]]:
+    yield pattern.first_seen, "first seen"
     yield pattern.last_seen, "last seen"
     for decision in store.decisions("mute", pattern.id):
         yield decision.time, "shown again" if decision.data.get("undone") else "muted"
@@ -148,14 +222,14 @@ def _pattern_history(store: Store, pattern: Pattern | None) -> Iterator[tuple[fl
         yield decision.data.get("since", decision.time), "resolved by hand"
     for ticket in tickets.known(store).get(pattern.id, []):
         yield ticket.time, f"{ticket.tracker} ticket {ticket.id}"
-    for attempt in fixes.attempts(store, pattern.project):
-        if attempt.pattern == pattern.id:
-            yield attempt.time, attempt.describe()
+    for decision in store.decisions(verdicts.APPLY, pattern.id):
+        yield (
+            decision.time,
+            f"the cure was {'undone' if decision.data.get('undone') else 'applied'}",
+        )
 
 
-def _lesson_history(store: Store, lesson: Lesson | None) -> Iterator[tuple[float, str]]:
-    if lesson is None:
-        return
+def _lesson_history(store: Store, lesson: Lesson) -> Iterator[tuple[float, str]]:
     for decision in store.decisions("lesson_written", lesson.id):
         if status := decision.data.get("status"):
             yield decision.time, f"the lesson's status became {status}"
@@ -164,23 +238,10 @@ def _lesson_history(store: Store, lesson: Lesson | None) -> Iterator[tuple[float
         yield deliveries[0].time, f"the lesson was first delivered ({sessions} so far)"
 
 
-# A short replay of the moment behind an occurrence, from the stored facts.
-
-
-_MOST_EVENTS = 5
-_MOST_OUTPUT_LINES = 4
-
-
-class Line(NamedTuple):
-    role: str  # "you", "failed", "worked", "call" or "event".
-    text: str
-    output: str = ""
-
-
 def latest(
     store: Store, pattern: Pattern, count: int, with_held: bool = False
 ) -> list[tuple[Occurrence, list[Line]]]:
-    """One moment from each of the pattern's latest sessions, the latest first."""
+    """Return a replay from each of the pattern's latest sessions, the latest first."""
     by_session = {occurrence.session_id: occurrence for occurrence in pattern.occurrences}
     occurrences = list(reversed(by_session.values()))[:count]
     return [(occurrence, _replay(store, occurrence, with_held)) for occurrence in occurrences]
@@ -198,9 +259,10 @@ def _replay(store: Store, occurrence: Occurrence, with_held: bool) -> list[Line]
     ]
     if asked and first.kind not in events.TYPED:
         lines.insert(0, Line("you", one_line(asked[-1].text, 160)))
-    if occurrence.remedy and (with_held or not occurrence.remedy.held_because):
+    remedy = occurrence.remedy
+    if remedy and remedy.worked and (with_held or not remedy.held_because):
         later = facts[indices[-1] + 1 : indices[-1] + 4 * LOOK_AHEAD]
-        lines.append(Line("worked", _command_that_worked(occurrence.remedy.worked, later)))
+        lines.append(Line("worked", _command_that_worked(remedy.worked, later)))
     return lines
 
 
@@ -226,7 +288,7 @@ def _excerpt(event: Event) -> str:
 
 
 def _command_that_worked(worked: str, later: list[Event]) -> str:
-    """The whole command line, where it can be told from the shortened step."""
+    """Return the whole command line, where it can be told from the shortened step."""
     for event in later:
         steps = syntax.parse(event.target) if event.is_shell else ()
         has_step = any(worked.endswith(syntax.brief(step.written)) for step in steps)

@@ -1,5 +1,6 @@
 """Run Claude Code headless, within limits, and able to write only in one folder."""
 
+# ruff: noqa: UP045  (msgspec evaluates the annotations, and Python 3.9 cannot evaluate `X | None`)
 from __future__ import annotations
 
 import json
@@ -7,28 +8,30 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple, Optional
+
+import msgspec
+from msgspec import Struct, field
 
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line
+from claude_signals.base.text import clip, printable
 from claude_signals.services import programs
 from claude_signals.services.programs import Foreign
 from claude_signals.services.tether import tethered
 
-# How a run can end.
-COMPLETED = "completed"
-MAX_TURNS = "max_turns"
-MAX_BUDGET = "max_budget"
-TIMEOUT = "timeout"
-USAGE_LIMIT = "usage_limit"
-API_ERROR = "api_error"
-FAILED = "failed"
+Ending = Literal[
+    "completed", "max_turns", "max_budget", "timeout", "usage_limit", "api_error", "failed"
+]
 
-_BY_SUBTYPE = {"error_max_turns": MAX_TURNS, "error_max_budget_usd": MAX_BUDGET}
+_BY_SUBTYPE: dict[str, Ending] = {
+    "error_max_turns": "max_turns",
+    "error_max_budget_usd": "max_budget",
+}
+_LONGEST_ANSWER = 2000
 _OUT_OF_ALLOWANCE = r"(?i)\b429\b|hit your .{0,20}limit|(?<!context )limit reached|credit balance"
 # Approving these by name would approve them outside the folder too.
 _FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit", "Grep", "Glob")
@@ -50,21 +53,42 @@ class Limits(NamedTuple):
     tools: list[str]  # Names, or permission rules such as `Bash(npm test:*)`.
 
 
-class Denial(NamedTuple):
-    tool: str
-    arguments: Foreign
+class FileEdit(Struct, frozen=True):
+    """The input of a call to Write or Edit."""
+
+    file_path: str = ""
+    content: Optional[str] = None
+    old_string: Optional[str] = None
+    new_string: str = ""
+    replace_all: bool = False
 
 
-@dataclass
-class ClaudeResult:
-    ending: str
+class Denial(Struct, frozen=True):
+    tool: str = field(name="tool_name")
+    edit: FileEdit = field(name="tool_input", default=FileEdit())
+
+
+class ClaudeResult(NamedTuple):
+    ending: Ending
     said: str = ""  # Its answer or its error: redacted, and to be quoted as data.
-    dollars: float | None = None  # None if it ended before it could tell.
-    denials: list[Denial] = field(default_factory=list)
+    dollars: Optional[float] = None  # None if it ended before it could tell.
+    denials: Sequence[Denial] = ()
+
+
+class _Printed(Struct):
+    """What `--output-format json` prints."""
+
+    subtype: str = "success"
+    is_error: bool = False
+    result: Optional[str] = None
+    errors: list[str] = []
+    api_error_status: Optional[int] = None
+    total_cost_usd: Optional[float] = None
+    permission_denials: list[Denial] = []
 
 
 def executable() -> str:
-    """The path of `claude`. A timer's PATH is short, so the installer's places count too."""
+    """Return the path of `claude`. A timer's PATH is short, so the installer's places count too."""
     usual = (os.path.expanduser("~/.local/bin/claude"), paths.claude_dir("local", "claude"))
     for path in (programs.find("claude"), *usual):
         if os.path.isfile(path) and os.access(path, os.X_OK):
@@ -81,7 +105,7 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> ClaudeResult:
     # Files, not pipes: a process that it leaves behind could hold a pipe open for ever.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaints:
         process = subprocess.Popen(
-            [executable(), *_arguments(limits, _settings(personal, project))],
+            [executable(), *_arguments(folder, limits, _settings(personal, project))],
             cwd=folder,
             env=_environment(folder, personal),
             stdin=subprocess.PIPE,
@@ -94,7 +118,7 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> ClaudeResult:
             with tethered(process, limits.seconds):
                 process.communicate(prompt.encode("utf-8", "replace"), timeout=limits.seconds)
         except subprocess.TimeoutExpired:
-            return ClaudeResult(TIMEOUT)
+            return ClaudeResult("timeout")
         printed = _text_of(output)
         if result := _result_in(printed):
             return _interpret(result)
@@ -103,16 +127,16 @@ def run(prompt: str, folder: str, limits: Limits, project: str) -> ClaudeResult:
 
 
 def _without_a_result(exit_code: int, said: str) -> ClaudeResult:
-    """The result that a wrapper's plain text stands for, so that paid work is not thrown away."""
+    """Return what a wrapper's plain text stands for, so that paid work is not thrown away."""
     if re.search(_OUT_OF_ALLOWANCE, said[:1000]):
-        return ClaudeResult(USAGE_LIMIT, _quotable(said))
+        return ClaudeResult("usage_limit", _quotable(said))
     if said.startswith("API Error"):
-        return ClaudeResult(API_ERROR, _quotable(said))
+        return ClaudeResult("api_error", _quotable(said))
     said = _quotable(said or f"it exited with {exit_code} and no result")
-    return ClaudeResult(FAILED if exit_code else COMPLETED, said)
+    return ClaudeResult("failed" if exit_code else "completed", said)
 
 
-def _arguments(limits: Limits, settings: Foreign) -> list[str]:
+def _arguments(folder: str, limits: Limits, settings: Foreign) -> list[str]:
     names = dict.fromkeys(tool.partition("(")[0] for tool in limits.tools)
     approved = [tool for tool in limits.tools if tool not in _FILE_TOOLS]
     return [
@@ -123,7 +147,9 @@ def _arguments(limits: Limits, settings: Foreign) -> list[str]:
         *("--tools", ",".join(names)),
         *(("--allowedTools", *approved) if approved else ()),
         *("--permission-mode", "acceptEdits"),
+        # The source `project` would bring CLAUDE.md, but also the project's `allow` rules.
         *("--setting-sources", ""),
+        *("--add-dir", folder),
         *("--settings", json.dumps(settings)),
         "--strict-mcp-config",
         "--no-session-persistence",
@@ -131,7 +157,7 @@ def _arguments(limits: Limits, settings: Foreign) -> list[str]:
 
 
 def _settings(personal: Foreign, project: str) -> Foreign:
-    """What stands in for the settings files, where a blanket `allow` would open the checkout."""
+    """Return what replaces the settings files, whose `allow` rules could open the checkout."""
     names = ("settings.json", "settings.local.json")
     shared = (files.read_json(os.path.join(project, ".claude", name)) for name in names)
     rules = (_section(content, "permissions").get("deny") for content in (personal, *shared))
@@ -146,7 +172,11 @@ def _settings(personal: Foreign, project: str) -> Foreign:
 
 def _environment(folder: str, personal: Foreign) -> dict[str, str]:
     configured = {name: str(value) for name, value in _section(personal, "env").items()}
-    ours = {"PWD": folder, "SIGNALS_DISABLE": "1"}
+    ours = {
+        "PWD": folder,
+        "SIGNALS_DISABLE": "1",
+        "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",  # Of the folder after --add-dir.
+    }
     dropped = dict.fromkeys((*_OF_THE_CALLING_SESSION, *programs.LOCATION_VARIABLES))
     return programs.environment({**configured, **ours, **dropped})
 
@@ -161,36 +191,39 @@ def _text_of(file: IO[bytes]) -> str:
     return file.read().decode("utf-8", "replace")
 
 
-def _result_in(printed: str) -> Foreign:
-    """The result object. A wrapper may print lines around it, and verbose mode lists it last."""
+def _result_in(printed: str) -> _Printed | None:
+    """Return the result object. A wrapper may print lines around it; verbose mode lists it last."""
     for text in (printed, *reversed(printed.split("\n"))):
         with suppress(ValueError):
             value = json.loads(text)
             value = value[-1] if isinstance(value, list) and value else value
             if isinstance(value, dict) and ("subtype" in value or "is_error" in value):
-                return value
-    return {}
+                return _checked(value)
+    return None
 
 
-def _interpret(result: Foreign) -> ClaudeResult:
-    said = _quotable(str(result.get("result") or "; ".join(map(str, result.get("errors") or ()))))
-    denials = [
-        Denial(str(one.get("tool_name")), _section(one, "tool_input"))
-        for one in result.get("permission_denials") or ()
-    ]
-    return ClaudeResult(_ending(result, said), said, result.get("total_cost_usd"), denials)
+def _checked(result: object) -> _Printed:
+    try:
+        return msgspec.convert(result, _Printed, strict=False)
+    except msgspec.ValidationError as error:
+        raise SignalsError(f"Claude Code's result has a form that is not known: {error}") from None
 
 
-def _ending(result: Foreign, said: str) -> str:
-    """How the run ended. An API error has the subtype `success` too."""
-    subtype = result.get("subtype", "success")
-    if subtype != "success":
-        return _BY_SUBTYPE.get(subtype, FAILED)
-    if not result.get("is_error"):
-        return COMPLETED
-    is_spent = result.get("api_error_status") == 429 or re.search(_OUT_OF_ALLOWANCE, said)
-    return USAGE_LIMIT if is_spent else API_ERROR
+def _interpret(printed: _Printed) -> ClaudeResult:
+    said = _quotable(printed.result or "; ".join(printed.errors))
+    ending = _ending(printed, said)
+    return ClaudeResult(ending, said, printed.total_cost_usd, printed.permission_denials)
+
+
+def _ending(printed: _Printed, said: str) -> Ending:
+    """Return how the run ended. An API error has the subtype `success` too."""
+    if printed.subtype != "success":
+        return _BY_SUBTYPE.get(printed.subtype, "failed")
+    if not printed.is_error:
+        return "completed"
+    is_spent = printed.api_error_status == 429 or re.search(_OUT_OF_ALLOWANCE, said)
+    return "usage_limit" if is_spent else "api_error"
 
 
 def _quotable(text: str) -> str:
-    return one_line(redact(text[:8000]), 400)
+    return clip(redact(printable(text[: 4 * _LONGEST_ANSWER])).strip(), _LONGEST_ANSWER)

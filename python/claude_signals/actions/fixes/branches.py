@@ -12,7 +12,6 @@ from claude_signals.base import errors, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import short_hash
-from claude_signals.patterns import verdicts
 from claude_signals.services import git
 from claude_signals.store.store import Store
 
@@ -26,11 +25,12 @@ _SHORTEST_NOTICE = 20 * 3600  # Until the next daily run, which may come a littl
 
 
 def trailer(attempt: FixAttempt) -> str:
-    """A line of the commit's message, which a rebase keeps and a squash usually does."""
+    """Return a line for the commit's message, which a rebase keeps and a squash usually does."""
     return f"Signals-Fix: {attempt.pattern}/{attempt.id}"
 
 
-def notice_merges(store: Store, waiting: Sequence[FixAttempt]) -> None:
+def notice_merges(store: Store, attempts: Sequence[FixAttempt]) -> None:
+    waiting = [attempt for attempt in attempts if attempt.is_open]
     for root in {attempt.root for attempt in waiting}:
         if not os.path.exists(os.path.join(root, ".git")):
             continue  # It may be on a disk that is not mounted.
@@ -51,15 +51,23 @@ def _look(store: Store, attempt: FixAttempt, tips: dict[str, str]) -> None:
     arrivals = [_arrival(attempt.root, name, commit) for name, commit in with_fix if commit]
     with store.transaction():
         if arrivals:
-            store.decide(verdicts.MERGE, attempt.pattern, attempt.project, min(arrivals))
-            outcomes.update(store, attempt, merged_at=min(arrivals))
+            outcomes.note_taken(store, attempt, min(arrivals))
         elif not _is_on_a_branch(attempt, tips):
             outcomes.update(store, attempt, deleted=time.time())
         store.cache("fix", attempt.id, attempt.project, stamp)
 
 
+def ref_files(attempt: FixAttempt) -> list[str]:
+    """Return git's files that change when the branch goes, or is merged outside the checkout."""
+    current = git.current_branch(attempt.root)
+    names = dict.fromkeys((attempt.branch, attempt.base_branch, *_USUAL_TRUNKS))
+    refs = [f"refs/heads/{name}" for name in names if name not in ("", current)]
+    folder = os.path.join(attempt.root, git.answer(attempt.root, "rev-parse", "--git-common-dir"))
+    return [os.path.join(folder, name) for name in (*refs, "packed-refs", "reftable/tables.list")]
+
+
 def _targets(attempt: FixAttempt, tips: dict[str, str]) -> list[str]:
-    """The branches that sessions work from. One made just to try the fix out is none."""
+    """Return the branches that sessions work from. One made to try the fix out is none."""
     default = git.answer(attempt.root, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")
     names = [attempt.base_branch, default.removeprefix("refs/remotes/origin/"), *_USUAL_TRUNKS]
     current = git.current_branch(attempt.root)
@@ -80,7 +88,7 @@ def _is_on_a_branch(attempt: FixAttempt, tips: dict[str, str]) -> bool:
 
 
 def _landing(attempt: FixAttempt, target: str, tips: dict[str, str]) -> str:
-    """The commit that brought the fix into the target, or an empty text."""
+    """Return the commit that brought the fix into the target, or an empty text."""
     root, since_base = attempt.root, f"{attempt.base}..{tips[target]}"
     if git.contains(root, tips[target], attempt.commit):
         return attempt.commit
@@ -121,7 +129,7 @@ def _changed_lines(diff: str) -> set[tuple[str, str]]:
 
 
 def _arrival(root: str, branch: str, commit: str) -> float:
-    """When the branch first held the commit. A fast-forward or a pull shows only in the reflog."""
+    """Return when the branch first held the commit. Only the reflog shows a fast-forward."""
     arrival = time.time()
     for tip, moved_at in _moves(root, branch)[:_MOST_COMMITS]:
         if not git.contains(root, tip, commit):
@@ -131,7 +139,7 @@ def _arrival(root: str, branch: str, commit: str) -> float:
 
 
 def _moves(root: str, branch: str) -> list[tuple[str, float]]:
-    """Where the branch pointed and since when, newest first."""
+    """Return where the branch pointed and since when, newest first."""
     log = git.answer(root, "log", "-g", "--date=unix", "--format=%H %gd", f"refs/heads/{branch}")
     lines = (line for line in log.split("\n") if line.endswith("}"))
     return [(line.split()[0], float(line.rpartition("{")[2][:-1])) for line in lines]
@@ -143,7 +151,7 @@ def clean_up(store: Store, config: Config, dry_run: bool) -> list[str]:
     for attempt in _brought_up_to_date(store):
         if is_abandoned(attempt):
             verb = "Would remove" if dry_run else "Removed"
-            lines.append(f"{verb} what an interrupted fix for {attempt.pattern} left behind.")
+            lines.append(f"{verb} what an interrupted fix for {attempt.subject} left behind.")
             if not dry_run:
                 clear_away(store, attempt)
         elif attempt.is_open:
@@ -178,7 +186,7 @@ def _made_at(attempt: FixAttempt) -> float:
 
 
 def leftovers(store: Store) -> list[str]:
-    """What `remove_leftovers` would remove."""
+    """Name what `remove_leftovers` would remove."""
     return [_name(attempt) for attempt in _removable(store)]
 
 
@@ -209,20 +217,20 @@ def _name(attempt: FixAttempt) -> str:
 
 def _brought_up_to_date(store: Store) -> list[FixAttempt]:
     everything = outcomes.attempts(store)
-    notice_merges(store, [attempt for attempt in everything if attempt.is_open])
+    notice_merges(store, everything)
     return everything
 
 
 def is_abandoned(attempt: FixAttempt) -> bool:
     """Whether it was killed before it could clear up."""
-    return attempt.outcome == outcomes.INTERRUPTED and bool(attempt.workspace)
+    return attempt.outcome == "interrupted" and bool(attempt.workspace)
 
 
 def clear_away(store: Store, attempt: FixAttempt) -> None:
     workspace.remove(attempt)
     if is_ours(attempt):
         delete_branch(attempt)
-    outcomes.update(store, attempt, outcome=outcomes.INTERRUPTED, workspace="", branch="")
+    outcomes.update(store, attempt, outcome="interrupted", workspace="", branch="")
 
 
 def is_ours(attempt: FixAttempt) -> bool:

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Union
+
+from msgspec import Struct
 
 from claude_signals.base import clock, locks, paths
-from claude_signals.base.install import invocation
 from claude_signals.base.text import code_span, duration, plural
-from claude_signals.patterns import verdicts
+from claude_signals.patterns import significance, verdicts
+from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from claude_signals.services.claude import Ending
+
+    Outcome = Union[
+        Literal["running", "committed", "patch", "no_change", "denied", "interrupted"], Ending
+    ]
 
 _KIND = "fix"
 
-RUNNING = "running"
-COMMITTED = "committed"
-PATCH = "patch"
-NO_CHANGE = "no_change"
-DENIED = "denied"
-INTERRUPTED = "interrupted"
-
-# Beside the outcomes above, an attempt can have any bad ending of services.claude.
-_WITHOUT_A_RESULT = {
-    NO_CHANGE: "Claude changed nothing",
-    DENIED: "Claude was denied a tool and changed nothing",
-    INTERRUPTED: "the run was interrupted",
+_WITHOUT_A_RESULT: dict[Outcome, str] = {
+    "no_change": "Claude changed nothing",
+    "denied": "Claude was denied a tool and changed nothing",
+    "interrupted": "the run was interrupted",
     "max_turns": "Claude reached the limit on turns, actions.autofix.max_turns",
     "max_budget": "Claude reached the budget, actions.autofix.max_budget_usd",
     "timeout": "Claude timed out, after actions.autofix.timeout_seconds",
@@ -40,7 +43,8 @@ class FixAttempt:
     pattern: str
     project: str
     time: float
-    outcome: str = RUNNING
+    others: list[str] = field(default_factory=list)  # Further patterns in the same fix.
+    outcome: Outcome = "running"
     detail: str = ""  # What Claude or an error said, so it is quoted as data.
     unattended: bool = False
     dollars: float | None = None
@@ -51,18 +55,32 @@ class FixAttempt:
     branch: str = ""
     commit: str = ""
     patch: str = ""  # Its path. A branch has one too if Claude Code refused part of the fix.
-    merged_at: float = 0.0
+    files: list[str] = field(default_factory=list)  # What it changes, once that was looked up.
+    merged_at: float = 0.0  # For a patch, when it was applied.
     delete_after: float = 0.0  # Set by the warning.
     deleted: float = 0.0  # When, by Signals or by the person.
 
     @property
+    def patterns(self) -> list[str]:
+        return list(dict.fromkeys((self.pattern, *self.others)))
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(self.patterns)
+
+    @property
     def has_result(self) -> bool:
-        return self.outcome in (COMMITTED, PATCH)
+        return self.outcome in ("committed", "patch")
+
+    @property
+    def awaits_review(self) -> bool:
+        """Whether its branch or its patch waits for the person."""
+        return self.has_result and not self.merged_at and not self.deleted
 
     @property
     def is_open(self) -> bool:
-        """Its branch waits for the person."""
-        return bool(self.commit) and not self.merged_at and not self.deleted
+        """Whether a branch of it waits for the person."""
+        return self.awaits_review and bool(self.commit)
 
     @property
     def warning(self) -> str:
@@ -74,17 +92,27 @@ class FixAttempt:
     def spent(self) -> str:
         return "an unknown amount" if self.dollars is None else f"${self.dollars:.2f}"
 
+    @property
+    def failure(self) -> str:
+        return f"No fix for {self.subject}: {_WITHOUT_A_RESULT[self.outcome]}"
+
     def describe(self) -> str:
-        if self.outcome == RUNNING:
-            return f"A fix for {self.pattern} is running since {clock.minute(self.time)}."
-        if not self.has_result:
-            said = f" ({code_span(self.detail, 240)})" if self.detail else ""
-            return f"No fix for {self.pattern}: {_WITHOUT_A_RESULT[self.outcome]}{said}."
-        patch = paths.abbreviate(self.patch)
-        if self.outcome == PATCH:
-            then = invocation.command(f"resolve {self.pattern}")
-            return f"A fix for {self.pattern} is in the patch {patch}. Once applied: `{then}`."
-        return self._describe_branch() + (f" The rest is in the patch {patch}." if patch else "")
+        if self.outcome == "running":
+            return f"A fix for {self.subject} has been running since {clock.minute(self.time)}."
+        if self.outcome == "patch":
+            return self._describe_patch()
+        if self.outcome == "committed":
+            rest = f" The rest is in the patch {paths.abbreviate(self.patch)}."
+            return self._describe_branch() + (rest if self.patch else "")
+        said = f" ({code_span(self.detail, 240)})" if self.detail else ""
+        return f"{self.failure}{said}."
+
+    def _describe_patch(self) -> str:
+        if self.merged_at:
+            return f"The patch for {self.subject} was applied on {clock.day(self.merged_at)}."
+        if self.deleted:
+            return f"The patch for {self.subject} was dropped on {clock.day(self.deleted)}."
+        return f"A fix for {self.subject} awaits review as {paths.abbreviate(self.patch)}."
 
     def _describe_branch(self) -> str:
         if self.merged_at:
@@ -97,15 +125,46 @@ class FixAttempt:
         made = f"{self.branch} ({self.commit[:12]}) awaits review since {clock.day(self.time)}."
         return f"{made} {self.warning}".rstrip()
 
-    def public(self) -> dict[str, Any]:
-        times = ("time", "merged_at", "delete_after", "deleted")
-        texts = ("pattern", "project", "outcome", "detail", "branch", "commit", "patch")
-        return {
-            **{name: getattr(self, name) or None for name in texts},
-            **{name: clock.iso(at) if (at := getattr(self, name)) else None for name in times},
-            "unattended": self.unattended,
-            "cost_usd": self.dollars,
-        }
+    def public(self) -> FixRecord:
+        return FixRecord(
+            pattern=self.pattern,
+            patterns=self.patterns,
+            project=self.project,
+            outcome=self.outcome,
+            detail=self.detail or None,
+            branch=self.branch or None,
+            commit=self.commit or None,
+            patch=self.patch or None,
+            time=clock.iso(self.time),
+            merged_at=_iso_if_set(self.merged_at),
+            delete_after=_iso_if_set(self.delete_after),
+            deleted=_iso_if_set(self.deleted),
+            unattended=self.unattended,
+            cost_usd=self.dollars,
+        )
+
+
+class FixRecord(Struct, frozen=True, kw_only=True):
+    """What programs are given of an attempt. Fields are only ever added."""
+
+    pattern: str
+    patterns: list[str]
+    project: str
+    outcome: str
+    detail: str | None
+    branch: str | None
+    commit: str | None
+    patch: str | None
+    time: str
+    merged_at: str | None
+    delete_after: str | None
+    deleted: str | None
+    unattended: bool
+    cost_usd: float | None
+
+
+def _iso_if_set(time: float) -> str | None:
+    return clock.iso(time) if time else None
 
 
 class Acceptance(NamedTuple):
@@ -143,32 +202,56 @@ def update(store: Store, attempt: FixAttempt, **changes: object) -> None:
     store.decide(_KIND, attempt.pattern, attempt.project, attempt={"id": attempt.id, **changes})
 
 
+def note_taken(store: Store, attempt: FixAttempt, time: float) -> None:
+    """Record that the fix came into force, which starts a verdict for each of its patterns."""
+    with store.transaction():
+        for pattern_id in attempt.patterns:
+            store.decide(verdicts.MERGE, pattern_id, attempt.project, time)
+        update(store, attempt, merged_at=time)
+
+
 def attempts(store: Store, project: str | None = None) -> list[FixAttempt]:
     """Return the attempts, oldest first."""
     found = _recorded(store, project)
-    if abandoned := {one.id for one in found if one.outcome == RUNNING and not _is_alive(one)}:
+    if abandoned := {one.id for one in found if one.outcome == "running" and not _is_alive(one)}:
         found = _recorded(store, project)  # It may have ended properly just now.
-    latest = {attempt.pattern: attempt for attempt in found}
+    latest = {pattern_id: attempt for attempt in found for pattern_id in attempt.patterns}
     renamed = verdicts.current_ids(store) if found else {}
     for attempt in found:
         is_dead = attempt.id in abandoned or attempt is not latest[attempt.pattern]
-        if attempt.outcome == RUNNING and is_dead:
-            attempt.outcome = INTERRUPTED
-        attempt.pattern = renamed.get(attempt.pattern, attempt.pattern)
+        if attempt.outcome == "running" and is_dead:
+            attempt.outcome = "interrupted"
+        attempt.pattern, *attempt.others = (renamed.get(one, one) for one in attempt.patterns)
     return found
 
 
 def _recorded(store: Store, project: str | None) -> list[FixAttempt]:
-    fields: dict[str, dict[str, Any]] = {}
+    found: dict[str, FixAttempt] = {}
     for decision in store.decisions(_KIND, project=project):
-        changes = decision.data["attempt"]
-        fields.setdefault(changes["id"], {}).update(changes)
-    # A run can end after its project was excluded, which erased its beginning.
-    return [FixAttempt(**one) for one in fields.values() if "pattern" in one]
+        fields = decision.data["attempt"]
+        if fields["id"] in found:
+            found[fields["id"]] = replace(found[fields["id"]], **fields)
+        elif "pattern" in fields:  # Excluding a project erases the beginning of a run that goes on.
+            found[fields["id"]] = FixAttempt(**fields)
+    return list(found.values())
 
 
 def _is_alive(attempt: FixAttempt) -> bool:
     return locks.is_held(lock_of(attempt.pattern))
+
+
+def offered(patterns: Iterable[Pattern], attempts: Iterable[FixAttempt]) -> list[Pattern]:
+    """Return the patterns that are understood, still happen, and have no fix under way."""
+    under_way = (one for one in attempts if one.awaits_review or one.outcome == "running")
+    busy = {pattern_id for attempt in under_way for pattern_id in attempt.patterns}
+    return [
+        one
+        for one in patterns
+        if one.auto_fixable
+        and one.state == "open"
+        and one.status != significance.IMPROVED
+        and one.id not in busy
+    ]
 
 
 def acceptance(store: Store, project: str | None = None) -> Acceptance:

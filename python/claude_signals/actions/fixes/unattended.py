@@ -5,16 +5,15 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from claude_signals.actions.fixes import fixer, outcomes
+from claude_signals.actions.fixes import fixer, news, outcomes
 from claude_signals.base import clock, locks, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural
 from claude_signals.detect.findings import SEVERITIES
-from claude_signals.patterns import catalog, significance
+from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.services import claude
 from claude_signals.store.store import Store
 
 _STALE_AFTER = 30 * 86400  # A first scan finds old trouble too, which is not worth paying for.
@@ -36,19 +35,19 @@ def _fix_what_is_due(store: Store, config: Config, dry_run: bool) -> Iterator[st
     ]
     cap = config["actions.autofix.max_per_day"]
     left = cap - sum(attempt.unattended for attempt in today)
-    is_out_of_allowance = any(attempt.outcome == claude.USAGE_LIMIT for attempt in today)
+    is_out_of_allowance = any(attempt.outcome == "usage_limit" for attempt in today)
     due = _due(store, config)
     while due and left > 0 and not is_out_of_allowance:
         pattern = due.pop(0)
         where = projects.name_of(pattern.project)
         try:
             if dry_run:
-                fixer.check_ready(store, config, pattern)
+                fixer.check_ready(store, config, [pattern])
                 yield f"Would fix {pattern.id} in {where}, using {fixer.allowance(config)}."
             else:
-                attempt = fixer.fix(store, config, pattern, unattended=True)
-                fixer.announce(attempt)
-                is_out_of_allowance = attempt.outcome == claude.USAGE_LIMIT
+                attempt = fixer.fix(store, config, [pattern], unattended=True)
+                news.announce(store, attempt)
+                is_out_of_allowance = attempt.outcome == "usage_limit"
                 yield f"{where}: {attempt.describe()} It cost {attempt.spent}."
             left -= 1
         except SignalsError as error:
@@ -59,22 +58,15 @@ def _fix_what_is_due(store: Store, config: Config, dry_run: bool) -> Iterator[st
 
 
 def _due(store: Store, config: Config) -> list[Pattern]:
+    attempts = outcomes.attempts(store)
     # A run that met a usage limit was no try at the fix.
-    tried = {one.pattern for one in outcomes.attempts(store) if one.outcome != claude.USAGE_LIMIT}
+    tried = {name for one in attempts if one.outcome != "usage_limit" for name in one.patterns}
     least_severity = SEVERITIES.index(config["actions.autofix.min_severity"])
+    recent = catalog.load(store, since=time.time() - _STALE_AFTER)
     return [
         pattern
-        for pattern in catalog.load(store, since=time.time() - _STALE_AFTER)
-        if pattern.auto_fixable
-        and SEVERITIES.index(pattern.severity) >= least_severity
+        for pattern in outcomes.offered(recent, attempts)
+        if SEVERITIES.index(pattern.severity) >= least_severity
         and pattern.frequency >= config["actions.autofix.min_frequency"]
         and pattern.id not in tried
-        and needs_a_fix(pattern)
     ]
-
-
-def needs_a_fix(pattern: Pattern) -> bool:
-    """Not while one is being judged. A lesson is different: it leaves the cause in place."""
-    if pattern.verdict and pattern.status == significance.TOO_EARLY:
-        return pattern.verdict.by == "lesson"
-    return pattern.status not in (significance.FIXED, significance.IMPROVED)

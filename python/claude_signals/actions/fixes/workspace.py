@@ -17,19 +17,14 @@ from claude_signals.base.instructions import AGENTS, CLAUDE
 from claude_signals.detect import causes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
-from claude_signals.services.claude import Denial
-from claude_signals.services.programs import Foreign
+from claude_signals.services.claude import Denial, FileEdit
 
 _MOST_FILES = 2000
 _LARGEST_FILE = 256 * 1024
 # The rest of Claude Code's folder is transcripts and credentials.
 _PERSONAL_FOLDERS = ("agents", "commands", "hooks", "rules", "skills")
 _STAND_IN_AUTHOR = ("-c", "user.name=Signals", "-c", "user.email=signals@localhost")
-
-# Keep AGENTS.md in force when a fix writes a CLAUDE.md, which would switch it off.
-
-
-_RIVALS = (CLAUDE, "CLAUDE.local.md")
+_SWITCH_AGENTS_OFF = (CLAUDE, "CLAUDE.local.md")
 
 
 class Place(NamedTuple):
@@ -37,7 +32,7 @@ class Place(NamedTuple):
     base: str = ""  # The commit to branch from. Without one, the result is a patch.
 
     def relative(self, pattern: Pattern, path: str) -> str:
-        """A cause's path from the root, or an empty text if it lies outside."""
+        """Return a cause's path from the root, or an empty text if it lies outside."""
         full = os.path.join(pattern.project, path)
         for candidate in (os.path.realpath(full), full):
             for root in (os.path.realpath(self.root), self.root):
@@ -48,8 +43,24 @@ class Place(NamedTuple):
     def causes_inside(self, pattern: Pattern) -> list[str]:
         return list(filter(None, (self.relative(pattern, one.path) for one in pattern.causes)))
 
+    def lacks(self, *names: str) -> bool:
+        """Return whether a worktree would have none of these files, as none is committed."""
+        return bool(self.base) and not git.answer(self.root, "ls-tree", self.base, "--", *names)
 
-def place_of(pattern: Pattern) -> Place:
+
+def place_of(patterns: Sequence[Pattern]) -> Place:
+    """Return the one place of all these patterns. If one needs a patch, they all get it."""
+    places = list(map(_place_of, patterns))
+    for pattern, place in zip(patterns, places):
+        if (pattern.project, place.root) != (patterns[0].project, places[0].root):
+            raise SignalsError(
+                f"{patterns[0].id} is mended in {paths.abbreviate(places[0].root)}, and"
+                f" {pattern.id} in {paths.abbreviate(place.root)}. Fix them one at a time."
+            )
+    return next((place for place in places if not place.base), places[0])
+
+
+def _place_of(pattern: Pattern) -> Place:
     place = Place(pattern.project)
     if pattern.causes and not place.causes_inside(pattern):
         personal = Place(paths.claude_dir())
@@ -58,11 +69,11 @@ def place_of(pattern: Pattern) -> Place:
         raise SignalsError(f"{place.root} no longer exists, so there is nothing to fix there.")
     if not os.path.exists(os.path.join(place.root, ".git")):
         return place
-    base = git.answer(place.root, "rev-parse", "-q", "--verify", "HEAD")
-    causes = place.causes_inside(pattern)
-    if base and causes and not git.run(place.root, "ls-tree", base, "--", *causes):
-        return place  # A worktree would lack them: CLAUDE.local.md, for one, is never committed.
-    return Place(place.root, base)
+    committed = Place(place.root, git.answer(place.root, "rev-parse", "-q", "--verify", "HEAD"))
+    to_edit = place.causes_inside(pattern)
+    if not to_edit and instructions.file_in_force(place.root) == CLAUDE:
+        to_edit = [CLAUDE] if os.path.isfile(os.path.join(place.root, CLAUDE)) else []
+    return place if to_edit and committed.lacks(*to_edit) else committed
 
 
 def create(attempt: FixAttempt, ignored: Sequence[str]) -> str:
@@ -100,7 +111,7 @@ def _visible_files(top: str, ignored: Sequence[str]) -> Iterator[str]:
 
 
 def snapshot(folder: str, even_if_ignored: Sequence[str] = ()) -> str:
-    """The id of a tree that holds the folder's files as they are now."""
+    """Return the id of a tree that holds the folder's files as they are now."""
     git.run_without_hooks(folder, "add", "-A")
     if even_if_ignored:
         git.run_without_hooks(folder, "add", "-A", "-f", "--", *even_if_ignored)
@@ -140,7 +151,7 @@ def keep_agents_file_in_force(attempt: FixAttempt, start: str, edited: str) -> N
     changed = git.run(attempt.workspace, "diff-tree", "-r", "-z", "--name-only", start, edited)
     for name in changed.split("\0"):
         rival = Path(attempt.workspace, name)
-        if rival.name not in _RIVALS or rival.is_symlink() or not rival.is_file():
+        if rival.name not in _SWITCH_AGENTS_OFF or rival.is_symlink() or not rival.is_file():
             continue
         before = git.attempt(attempt.workspace, "cat-file", "blob", f"{start}:{name}")
         if not before.stdout.strip() and rival.read_bytes().strip():
@@ -195,7 +206,7 @@ def replay_refused_edits(
 
 
 def _protected_file(denial: Denial, workspace: str) -> str:
-    given = str(denial.arguments.get("file_path", "")).replace("\0", "")
+    given = denial.edit.file_path.replace("\0", "")
     path = os.path.realpath(os.path.join(workspace, given))
     parts = os.path.relpath(path, workspace).lower().split(os.sep)
     is_protected = ".claude" in parts[:-1] and ".git" not in parts
@@ -204,23 +215,21 @@ def _protected_file(denial: Denial, workspace: str) -> str:
 
 def _apply(denial: Denial, path: str) -> bool:
     try:
-        if denial.tool == "Write":
-            content = denial.arguments["content"].encode()
-        elif denial.tool == "Edit":
-            content = _edited(path, denial.arguments)
-        else:
-            return False
+        content = _edited(path, denial.edit)
         files.make_dir(os.path.dirname(path))
         with open(path, "wb") as file:
             file.write(content)
-    except (KeyError, ValueError, OSError):
+    except (ValueError, OSError):
         return False
     return True
 
 
-def _edited(path: str, edit: Foreign) -> bytes:
-    old: bytes = edit["old_string"].encode()
-    new: bytes = edit["new_string"].encode()
+def _edited(path: str, edit: FileEdit) -> bytes:
+    if edit.content is not None:
+        return edit.content.encode()
+    if edit.old_string is None:
+        raise ValueError("The call is no edit.")
+    old, new = edit.old_string.encode(), edit.new_string.encode()
     if not old and not os.path.exists(path):
         return new
     with open(path, "rb") as file:
@@ -229,4 +238,4 @@ def _edited(path: str, edit: Foreign) -> bytes:
         old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
     if not old or old not in content:
         raise ValueError("The edit does not fit the file.")
-    return content.replace(old, new, -1 if edit.get("replace_all") else 1)
+    return content.replace(old, new, -1 if edit.replace_all else 1)
