@@ -9,6 +9,9 @@ import pytest
 
 from claude_signals.base.redaction import redact
 from claude_signals.base.settings import config
+from claude_signals.transcripts import lines
+from claude_signals.transcripts.events import Header
+from claude_signals.transcripts.reader import Reader
 from support.history import save_history, stumble
 
 TEN_MEGABYTES = 10_000_000
@@ -115,3 +118,19 @@ def test_ten_megabytes_in_a_prompt_a_command_or_an_output(home):
 )  # fmt: skip
 def test_redaction_reads_a_long_line_to_its_end(unit):
     assert "hunter22" not in redact(unit * (300_000 // len(unit)) + "\n\nPASSWORD=hunter22")
+
+
+def test_a_long_line_keeps_the_ends_of_its_texts(home):
+    output = 'first "line"\n' + 'a \\ é " \x01,' * 900_000 + "\nlast line"
+    path = home.save(home.session().prompt("Go").bash("./run", output, 1))
+    with lines.open_lines(path) as file:
+        *_, call = Reader().read_to_end(lines.records(file, Header()))
+    assert call.text[:1000] == f"Exit code 1\n{output}"[:1000] and call.text[-999:] == output[-999:]
+    assert len(call.text) < 1024 * 1024
+
+
+@pytest.mark.parametrize("value", ['{"text":"a"},', "[],"])
+def test_a_long_line_of_countless_values_is_skipped_by_name(home, value):
+    path = with_line(home, '{"type":"user","message":{"content":[' + value * 3_000_000 + "0]}}")
+    assert f"{path}: a line over the limit" in home.run("scan").stderr
+    path.unlink()

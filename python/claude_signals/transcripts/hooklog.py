@@ -141,7 +141,7 @@ def _read(source: Source, keep: Keep) -> Reading:
     """A session may go on in the next day's log, so each log is a part of its own."""
     name = os.path.basename(source.key)
     damage = Header()
-    with lines.open_lines(source.path) as file:
+    with lines.open_as_saved(source.path) as file:
         sessions = _sessions(lines.records(file, damage, msgspec.json.decode), name, keep)
     threads = {
         Owner(session_id, LOG_PREFIX + name): (session.header, session.finish())

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import json
+import os
+import re
+
+from claude_signals.base import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +19,10 @@ if TYPE_CHECKING:
     Decoder = Callable[[bytes], Any]
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
+# Decoded, a line can take twenty times its size. So a long one is abridged first.
+_LONG_LINE_BYTES = 8 * 1024 * 1024
+_EACH_END_BYTES = 512 * 1024
+_MOST_VALUES = 500_000
 _BUFFER_BYTES = 256 * 1024
 # Bulky bookkeeping that is not worth decoding. Inside a JSON string the quotes would be escaped.
 _PROGRESS = b'"type":"progress"'
@@ -23,6 +32,23 @@ _SKIPPED_STARTS = (b'{"type":"file-history-snapshot"', b'{"type":"api-request')
 
 def open_lines(path: str) -> BinaryIO:
     return open(path, "rb", buffering=_BUFFER_BYTES)
+
+
+def open_as_saved(path: str) -> BinaryIO:
+    """Open a whole file as lines, also if it is one array, is UTF-16 or ends its lines with CR."""
+    with open_lines(path) as file:
+        start = file.readline(_LONG_LINE_BYTES) + file.readline(_BUFFER_BYTES)
+    is_utf16 = start[:2] in (b"\xff\xfe", b"\xfe\xff")
+    is_array = start.lstrip(b" \t\r\n\xef\xbb\xbf").startswith(b"[")
+    if not (is_utf16 or is_array or b"\r{" in start) or os.path.getsize(path) > MAX_LINE_BYTES:
+        return open_lines(path)
+    text = files.read_text(path)
+    if text.lstrip().startswith("["):
+        try:
+            text = "\n".join(map(json.dumps, json.loads(text)))
+        except (ValueError, RecursionError):
+            pass  # Only its first line is damaged.
+    return io.BytesIO(text.encode())
 
 
 def records(
@@ -41,6 +67,9 @@ def records(
         is_bookkeeping = line.startswith(_SKIPPED_STARTS) or line.find(_PROGRESS, 0, 400) > 0
         if is_bookkeeping and line.endswith(b"}\n"):
             continue
+        if len(line) > _LONG_LINE_BYTES and not (line := _abridged(line)):
+            header.oversized_lines += 1
+            continue
         try:
             record = decode(line)
         except Exception:  # Each decoder has its own way to refuse.
@@ -49,6 +78,29 @@ def records(
             yield record
         elif line.strip(b" \t\r\n\xef\xbb\xbf"):
             header.bad_lines += 1
+
+
+def _abridged(line: bytes) -> bytes:
+    """The line without the middle of each long string; nothing if it has too many values."""
+    # In this copy every quote bounds a string, and every backslash begins an escape.
+    plain = line.replace(b"\\\\", b"\\_").replace(b'\\"', b"\\_")
+    if plain.count(b'"') > 4 * _MOST_VALUES:
+        return b""
+    pieces = []
+    kept_from = 0
+    values = plain.count(b",")
+    for string in re.finditer(rb'"[^"]*"', plain):
+        start, end = string.span()
+        values -= plain.count(b",", start, end)
+        if end - start > 3 * _EACH_END_BYTES:
+            pieces.append(line[kept_from : _between_escapes(plain, start + _EACH_END_BYTES)])
+            kept_from = _between_escapes(plain, end - _EACH_END_BYTES)
+    return "…".encode().join([*pieces, line[kept_from:]]) if values <= _MOST_VALUES else b""
+
+
+def _between_escapes(plain: bytes, position: int) -> int:
+    escape = plain.rfind(b"\\", position - len(r"\u000"), position)
+    return escape if escape >= 0 else position
 
 
 def _decode_leniently(line: bytes, header: Header) -> object:
