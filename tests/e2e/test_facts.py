@@ -9,7 +9,7 @@ import pytest
 
 from claude_signals.base import clock
 from support import SHARED, needs_shared
-from support.analysis import stored
+from support.analysis import analysed, stored, transcript
 from support.history import files_holding, stumble
 from support.home import DAY
 
@@ -167,3 +167,71 @@ def test_waits_and_hooks_in_transcripts_of_the_real_claude_code(home):
     assert any(one.waited and one.status == "ok" for one in calls)
     assert {"person", "rule"} <= {one.refused_by for one in calls}
     assert any(run.blocked for header, _ in sessions for run in header.hook_runs)
+
+
+def test_a_transcript_is_read_however_it_was_saved(home):
+    def as_lines(records, ending):
+        return "".join(json.dumps(record, ensure_ascii=False) + ending for record in records)
+
+    forms = [
+        lambda records: json.dumps(records).encode(),
+        lambda records: ("\n" + json.dumps(records, indent=2)).encode("utf-8-sig"),
+        lambda records: as_lines(records, "\r").encode(),
+        lambda records: as_lines(records, "\r\n").encode("utf-16"),
+        lambda records: ("[1, 2]\n" + as_lines(records, "\n")).encode(),
+    ]
+    for form in forms:
+        made = home.session().prompt("Größe\u2028ändern").bash("ls").bash("make", "no", 2)
+        home.save(made).write_bytes(form(made.records))
+    assert [one["facets"]["tool_calls"] for one in home.json("sessions")] == [2] * len(forms)
+
+
+def passes(**kinds):
+    """The usage of each pass of one message, from its input and output tokens."""
+    return [
+        {"type": kind.rstrip("_"), "input_tokens": sent, "output_tokens": written}
+        for kind, (sent, written) in kinds.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("iterations", "total"),
+    [
+        (passes(message=(10, 100)), 110),
+        (passes(advisor_message=(5000, 700)), 5810),
+        (passes(message=(10, 100), advisor_message=(5000, 700)), 5810),
+        (passes(message=(10, 40), advisor_message=(5000, 700), message_=(20, 60)), 5830),
+        (passes(compaction=(9000, 300), message=(10, 100)), 9410),
+    ],
+)
+def test_every_token_of_a_message_counts_once(iterations, total):
+    made = transcript().usage(input=10).tool("Edit", {"file_path": "a.py"})
+    call = made.records[1]
+    call["message"]["usage"]["iterations"] = iterations
+    made.records.insert(2, {**call, "uuid": "the same message, on a second line"})
+    assert analysed(made).runs[0].tokens == total
+
+
+def test_the_tokens_of_a_call_without_a_result_count():
+    made = transcript().edit("a.py").bash("make")
+    made.records.pop()
+    assert analysed(made).runs[0].tokens == 200
+
+
+def test_what_hooks_and_programs_say_is_not_the_persons(home):
+    report = "Operation stopped by hook: no, that's wrong. Always use pnpm, never npm."
+    made = transcript().reply("Done.").prompt(report).prompt(report, isMeta=True, hookText=True)
+    made.add("system", subtype="informational", content=report, preventContinuation=True)
+    made.prompt("<teammate-message>No, that's wrong</teammate-message>")
+    session = analysed(made.prompt("No, that's wrong", origin={"kind": "peer"}))
+    assert (session.facets.typed_prompts, session.occurrences, session.rules) == (1, [], [])
+
+
+def test_the_pull_requests_of_a_session_are_kept_without_credentials(home):
+    made = home.session().prompt("Go").reply("Done.")
+    for address in ("https://me:hunter22@example.com/o/r/pull/1", *["https://a/o/r/pull/2"] * 2):
+        made.add("pr-link", prUrl=address)
+    home.save(made)
+    home.run("scan")
+    first, second = stored(home, made.session_id)[0].pull_requests
+    assert "hunter22" not in first and second == "https://a/o/r/pull/2"

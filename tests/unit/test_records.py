@@ -25,6 +25,12 @@ def test_on_every_kind_of_record(home):
     made.add("attachment", attachment={"type": "queued_command", "prompt": "Also this"})
     made.usage(1, 2, 3, 4).approved("rm x", 9).hook("PostToolUse", "fmt", 2).turn_took(5)
     made.stop_hooks({"lint": None, "test": 3}, blocked="lint").tool("Grep", {"path": "src"})
+    made.rewind("Again").prompt("Hello", origin={"kind": "peer"}).add(
+        "pr-link", prUrl="https://a/1"
+    )
+    made.reply("Advised.").records[-1]["message"]["usage"]["iterations"] = [
+        {"type": "advisor_message", "input_tokens": 7, "cache_creation": None}
+    ]
     made.add("user").add("assistant", message={"content": [{"type": "text"}]})
     made.prompt("No zone", timestamp="2026-01-02T03:04:05").prompt("No time", timestamp="soon")
     path = home.save(made.tool("Odd", ["not", "an", "object"], toolUseResult=7))

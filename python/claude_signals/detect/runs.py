@@ -11,17 +11,21 @@ from claude_signals.detect.protocols import SESSION, Splitter
 from claude_signals.shell.edits import files_changed
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
+from claude_signals.transcripts.rewinds import without_rewound
 
 PREFIX = "run-"
 HEADLESS = "headless"  # Scripts would otherwise set the budget of the person's own sessions.
 
 _FEWEST_CALLS = 3
+# Seconds of silence that are a pause: before the person's next turn, and within one of Claude's.
+_PAUSE_BETWEEN_TURNS = 15 * 60
+_PAUSE_IN_A_TURN = 3600
 
 
 def substantial_runs(session_events: list[Event], headless: bool = False) -> list[WorkRun]:
     """A question and its answer are no run: it takes an edit, a command's work, or three calls."""
     runs = []
-    for (began, protocol), stretches in _split(session_events).items():
+    for (began, protocol), stretches in _split(without_rewound(session_events)).items():
         own = [event for stretch in stretches for event in stretch]
         calls = [event for event in own if event.kind == events.TOOL]
         is_substantial = len(calls) >= (1 if began else _FEWEST_CALLS)
@@ -59,16 +63,27 @@ def _measure(
             by_agent[event.agent] = by_agent.get(event.agent, 0) + event.tokens
     # A subagent's own transcript may be gone.
     started = sum(call.tool in events.AGENT_TOOLS and call.status != events.ERROR for call in calls)
-    times = ([event.time for event in stretch if event.time] or [0.0] for stretch in stretches)
     return WorkRun(
         PREFIX + short_hash(own[0].uuid, str(own[0].time)),
         protocol,
-        [[min(stretch), max(stretch)] for stretch in times if any(stretch)] or [[0.0, 0.0]],
+        [span for stretch in stretches for span in _working_spans(stretch)] or [[0.0, 0.0]],
         len(calls),
         max(started, len(by_agent)),
         _phases(own),
         by_agent,
     )
+
+
+def _working_spans(stretch: list[Event]) -> list[list[float]]:
+    """From the first event to the last, without pauses and without what was rewound."""
+    spans: list[list[float]] = []
+    for event in sorted((one for one in stretch if one.time), key=attrgetter("time")):
+        pause = _PAUSE_BETWEEN_TURNS if event.kind in events.OPENS_A_TURN else _PAUSE_IN_A_TURN
+        if spans and event.kind != events.REWIND and event.time - spans[-1][1] <= pause:
+            spans[-1][1] = event.time
+        else:
+            spans.append([event.time, event.time])
+    return spans
 
 
 def _phases(own: list[Event]) -> dict[str, int]:

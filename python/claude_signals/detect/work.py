@@ -75,6 +75,8 @@ class Work:
             self._take_tool(event)
         elif event.kind == events.REPLY and not event.agent:
             self._take_reply(event)
+        elif event.kind == events.REWIND:
+            self.evidence[:] = [item for item in self.evidence if item["time"] < event.started]
         elif event.kind in events.TYPED:
             self._state["prompts"] += event.kind == events.PROMPT
             self._state["mended_test"] = False

@@ -9,7 +9,7 @@ from __future__ import annotations
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from claude_signals.base.redaction import redact_identifier
+from claude_signals.base.redaction import redact, redact_identifier
 from claude_signals.store import codec
 from claude_signals.transcripts import events, tools
 from claude_signals.transcripts.events import Event, Header, HookRun, Request, Thread, TimedTurn
@@ -42,6 +42,7 @@ class Part(NamedTuple):
 
 def pack(header: Header, kept: list[Event]) -> bytes:
     fields = {**vars(header), "cwd": redact_identifier(header.cwd)}
+    fields["pull_requests"] = list(map(redact, header.pull_requests))
     for name, (_, columns) in _TABLES.items():
         fields[name] = list(map(attrgetter(*columns), fields[name]))
     return codec.dumps({"form": 2, "header": fields, "events": list(map(Event.to_row, kept))})

@@ -35,10 +35,12 @@ def _dict_of(*keys: str) -> Any:
 
 
 _BLOCK = _struct(records.Block, input=_dict_of(*tools.INPUT_KEYS))
+_CACHE_WRITES = _dict_of("ephemeral_1h_input_tokens")
+_PASS = _struct(records.Usage, cache_creation=_CACHE_WRITES)
 _MESSAGE = _struct(
     records.Message,
     content=Union[str, list[_BLOCK]],  # type: ignore[valid-type]
-    usage=_struct(records.Usage, cache_creation=_dict_of("ephemeral_1h_input_tokens")),
+    usage=_struct(records.Usage, cache_creation=_CACHE_WRITES, iterations=list[_PASS]),  # type: ignore[valid-type]
 )
 _RECORD = _struct(
     records.Record,
@@ -74,7 +76,7 @@ def _named_parent(path: str) -> str:
 def _read(source: Source, keep: Keep) -> Reading:
     reader = Reader()
     header = reader.header
-    with lines.open_lines(source.path) as file:
+    with lines.open_as_saved(source.path) as file:
         kept = list(map(keep, reader.read_to_end(lines.records(file, header, decode))))
     owner = _owner_of(source)
     if owner.part != MAIN:
@@ -87,7 +89,7 @@ def _read(source: Source, keep: Keep) -> Reading:
 
 
 FORMAT = Format(
-    version=2,
+    version=3,
     places=lambda: [paths.claude_dir("projects")],
     claims=lambda path: True,
     owner_of=_owner_of,

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     Kind = Literal[
         "prompt", "queued", "command", "plan", "notice", "interrupt", "thinking", "reply", "tool",
-        "compaction", "api_error", "end",
+        "compaction", "rewind", "api_error", "end",
     ]  # fmt: skip
     Status = Literal[
         "", "ok", "error", "rejected", "denied", "cancelled", "background", "pending", "retried"
@@ -28,9 +28,8 @@ THINKING: Final = "thinking"
 REPLY: Final = "reply"
 TOOL: Final = "tool"  # A call together with its result.
 COMPACTION: Final = "compaction"
-API_ERROR: Final = (
-    "api_error"  # `target` is its kind. Status ERROR ended the turn; RETRIED did not.
-)
+REWIND: Final = "rewind"  # The person took back all from `started` on. Their new prompt follows.
+API_ERROR: Final = "api_error"  # `target` is its kind. ERROR ended the turn; RETRIED did not.
 END: Final = "end"  # Only hook logs record the end of a session.
 
 # Statuses.
@@ -288,6 +287,7 @@ class Header:
         self.requests: list[Request] = []  # In a whole session, subagents' follow.
         self.hook_runs: list[HookRun] = []  # Of the main thread.
         self.turns: list[TimedTurn] = []
+        self.pull_requests: list[str] = []  # Addresses. They tell whose a deleted worktree was.
 
 
 Thread = tuple[Header, list[Event]]

@@ -11,16 +11,26 @@ _NOT_PROMPTS = (
     "<bash-stdout>",
     "<bash-stderr>",
     "Stop hook feedback",
+    "Operation stopped by hook:",  # As are the answers to our own slash commands.
     "This session is being continued from",
     "Caveat: The messages below",
+)
+_FROM_PROGRAMS = (
+    "<task-notification>",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<channel ",
+    "<scheduled-task",
+    "Another Claude session sent a message",
+    events.OWN_PROMPT_PREFIX,
 )
 _KINDS_BY_START: tuple[tuple[str, events.Kind], ...] = (
     ("[Request interrupted by user", events.INTERRUPT),
     ("<command-name>", events.COMMAND),
     ("<command-message>", events.COMMAND),
     ("Implement the following plan:", events.PLAN),
-    ("<task-notification>", events.NOTICE),
-    (events.OWN_PROMPT_PREFIX, events.NOTICE),
+    *((start, events.NOTICE) for start in _FROM_PROGRAMS),
 )
 
 

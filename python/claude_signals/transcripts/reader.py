@@ -7,6 +7,7 @@ from claude_signals.transcripts import events, hook_runs, tools
 from claude_signals.transcripts.events import Event, Header, Request, TimedTurn
 from claude_signals.transcripts.prompts import prompt_event
 from claude_signals.transcripts.records import Block, Record
+from claude_signals.transcripts.rewinds import Rewinds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from claude_signals.transcripts.records import Usage
 
 _CONVERSATION = ("assistant", "user", "system", "attachment")
+_OWN_PASSES = ("message", "fallback_message")
+_MOST_PULL_REQUESTS = 5
+_LONGEST_ADDRESS = 500
 
 
 class Reader:
@@ -24,8 +28,10 @@ class Reader:
     Events are whole and unredacted. `shell.facts` makes them fit to keep.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, forks: dict[str, float] | None = None) -> None:
+        """`forks` is what `Rewinds` remembers, for one who reads a file piece by piece."""
         self.header = Header()
+        self._rewinds = Rewinds({} if forks is None else forks)
         self.waiting: dict[str, Event] = {}  # Calls without a result, by tool-use id.
         self._uuids: set[str] = set()
         self._call_ids: set[str] = set()
@@ -51,9 +57,14 @@ class Reader:
                 out.clear()
 
     def read_to_end(self, records: Iterable[Record | dict[str, Any]]) -> Iterator[Event]:
-        """Also yields the calls that never got a result."""
-        yield from self.read(records)
-        yield from self.waiting.values()
+        """Also yields the calls that never got a result. The last event gets the tokens left."""
+        last = None
+        for last in self.read(records):
+            yield last
+        for last in self.waiting.values():
+            yield last
+        if last:
+            last.tokens += self._unassigned_tokens
 
     def _take(self, record: Record) -> None:
         kind = record.type
@@ -75,6 +86,7 @@ class Reader:
             else:
                 self._take_user(record, uuid, time, agent)
         elif not record.isSidechain:
+            self._rewinds.take_aside(uuid, _parent_of(record))
             if kind == "system":
                 self._take_system(record, uuid)
             elif record.attachment:
@@ -85,6 +97,9 @@ class Reader:
             self._take_queue_operation(record)
         elif record.type == "call-started" and (call := self.waiting.get(record.toolUseId)):
             call.waited = self._wait_of(call, until=clock.parse(record.timestamp))
+        elif record.type == "pr-link" and isinstance(record.prUrl, str):
+            known = dict.fromkeys([*self.header.pull_requests, record.prUrl[:_LONGEST_ADDRESS]])
+            self.header.pull_requests = list(known)[:_MOST_PULL_REQUESTS]
 
     def _time_of(self, record: Record) -> float:
         return clock.parse(record.timestamp) or self.header.ended
@@ -111,8 +126,12 @@ class Reader:
         message = record.message
         message_id = str(message.id or uuid or len(self._call_ids))
         content = message.content or ()
+        if not agent:
+            self._rewinds.take_step(uuid, _parent_of(record))
         if message.usage:
-            self._count_usage(message_id, message.usage, time, agent)
+            for number, usage in enumerate(_passes(message.usage)):
+                request_id = f"{message_id}:{number}" if number else message_id
+                self._count_usage(request_id, usage, time, agent)
         if record.isApiErrorMessage:
             error = Event(kind=events.API_ERROR, uuid=uuid, time=time, agent=agent)
             error.text, error.status = _text_of(content), events.ERROR
@@ -186,16 +205,26 @@ class Reader:
             if block.type == "tool_result":
                 has_result = True
                 self._take_result(record, block, uuid, time, agent)
-        if has_result or record.isMeta or record.isCompactSummary:
-            return
-        has_image = any(block.type == "image" for block in blocks)
-        if event := prompt_event(_text_of(content), has_image):
-            if agent or record.promptSource == "system":
-                event.kind = events.NOTICE
+        if has_result:
             if not agent:
-                self._turn_began = time
+                self._rewinds.take_step(uuid, _parent_of(record))
+            return
+        is_injected = record.isMeta or record.isCompactSummary
+        has_image = any(block.type == "image" for block in blocks)
+        if event := None if is_injected else prompt_event(_text_of(content), has_image):
             event.uuid, event.time, event.agent = uuid, time, agent
-            self._emit(event)
+            self._take_prompt(record, event)
+        elif not agent:
+            self._rewinds.take_aside(uuid, _parent_of(record))
+
+    def _take_prompt(self, record: Record, event: Event) -> None:
+        if event.agent or record.promptSource == "system" or _is_from_a_program(record.origin):
+            event.kind = events.NOTICE
+        if not event.agent:
+            self._turn_began = event.time
+            if rewind := self._rewinds.take_prompt(event, _parent_of(record)):
+                self._emit(rewind)
+        self._emit(event)
 
     def _take_result(
         self, record: Record, block: Block, uuid: str, time: float, agent: str
@@ -263,7 +292,7 @@ class Reader:
 
     def _take_attachment(self, record: Record, uuid: str) -> None:
         attachment = record.attachment
-        if attachment.type == "queued_command":
+        if attachment.type == "queued_command" and not _is_from_a_program(attachment.origin):
             self._take_queued(tools.text_of(attachment.prompt), uuid, record)
         elif attachment.type in hook_runs.ATTACHMENTS:
             self._hook_runs.take_attachment(attachment, uuid, self._time_of(record))
@@ -295,6 +324,27 @@ def _required(field: Any) -> Any:
     if field is None:
         raise KeyError
     return field
+
+
+def _parent_of(record: Record) -> str:
+    return str(record.parentUuid or "")
+
+
+def _is_from_a_program(origin: object) -> bool:
+    return isinstance(origin, dict) and origin.get("kind") not in (None, "human")
+
+
+def _passes(usage: Usage) -> list[Usage]:
+    """Each request that the server made for one message, the message's own first.
+
+    The totals leave out an advisor or a compaction, and the input of all passes but one.
+    """
+    passes = usage.iterations
+    if not isinstance(passes, list) or (len(passes) == 1 and passes[0].type in _OWN_PASSES):
+        return [usage]
+    own = [one for one in passes if one.type in _OWN_PASSES]
+    others = [one for one in passes if one.type not in _OWN_PASSES]
+    return [*(own if len(own) > 1 else [usage]), *others]
 
 
 def _text_of(content: object) -> str:

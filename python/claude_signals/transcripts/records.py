@@ -33,6 +33,13 @@ class Usage(Fields):
     cache_creation: Any = None
     cache_read_input_tokens: Any = None
     output_tokens: Any = None
+    iterations: Any = None  # The usage of each pass, where the server made several.
+    type: Any = None  # Of such a pass.
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        if isinstance(self.iterations, list):
+            self.iterations = [Usage({**one, "iterations": None}) for one in self.iterations]
 
 
 class Message(Fields):
@@ -51,6 +58,7 @@ class Message(Fields):
 class Attachment(Fields):
     type: Any = None
     prompt: Any = None
+    origin: Any = None
     hookEvent: Any = None
     toolUseID: Any = None
     command: Any = None
@@ -64,6 +72,7 @@ class Record(Fields):
     type: Any = None
     subtype: Any = None
     uuid: Any = None
+    parentUuid: Any = None
     timestamp: Any = None
     cwd: Any = None
     version: Any = None
@@ -73,10 +82,12 @@ class Record(Fields):
     permissionMode: Any = None
     message: Any = None
     attachment: Any = None
+    prUrl: Any = None
     # Of prompts and the queue.
     isMeta: Any = None
     isCompactSummary: Any = None
     promptSource: Any = None
+    origin: Any = None
     operation: Any = None
     content: Any = None
     reason: Any = None

@@ -17,20 +17,22 @@ if TYPE_CHECKING:
 
     from claude_signals.transcripts.events import Event
 
-    class Place(TypedDict):
+    class Place(TypedDict, total=False):
         offset: int
         reread: list[int]  # The offsets of records that later lines may complete.
+        forks: dict[str, float]  # The latest records to which the person could rewind.
 
 
 _CHECKED_BYTES = 1024
 _MOST_OPEN_CALLS = 20
+_MOST_FORKS = 200
 # A file that is this large when it is first seen is old history, and only its end is read.
 _MOST_HISTORY_BYTES = 16 * 1024 * 1024
 _RECENT_BYTES = 1024 * 1024
 
 
 class Cursor:
-    """A place in each of a session's files, kept in `places`. It holds offsets and no text."""
+    """A place in each of a session's files, kept in `places`. It holds ids and no text."""
 
     def __init__(self, transcript: str, places: dict[str, Place]) -> None:
         self._transcript = transcript
@@ -73,7 +75,8 @@ class Cursor:
         size = os.path.getsize(path)
         start = size - _RECENT_BYTES if size > _MOST_HISTORY_BYTES else 0
         place = self.places.setdefault(os.path.basename(path), {"offset": start, "reread": []})
-        reader = Reader()
+        forks = place.setdefault("forks", {})
+        reader = Reader(forks)
         starts: dict[str, int] = {}  # Where each assistant record begins, by uuid.
         with lines.open_lines(path) as file:
             last = _recall(file, reader, place["reread"], starts)
@@ -84,6 +87,7 @@ class Cursor:
         unfinished = [call.call_uuid for call in reader.waiting.values()][-_MOST_OPEN_CALLS:]
         unfinished += [last.uuid] if last else []
         place["reread"] = sorted({starts[uuid] for uuid in unfinished if uuid in starts})
+        place["forks"] = dict(list(forks.items())[-_MOST_FORKS:])
         if path == self._transcript:
             self.version = reader.header.version
 

@@ -24,6 +24,15 @@ if TYPE_CHECKING:
         asked_for: str  # The latest request.
         request: str  # The one that led to the latest work.
         worked: float
+        turns: list[Before]  # The latest, for a rewind.
+
+    class Before(TypedDict):
+        """What the conversation had settled when a turn began."""
+
+        time: float
+        asked_for: str
+        request: str
+        tasks: dict[str, list[str]]
 
     class Summary(TypedDict, total=False):
         worked: float
@@ -37,6 +46,7 @@ if TYPE_CHECKING:
 
 _MOST_FILES = 500
 _MOST_ITEMS = 50
+_MOST_TURNS = 20
 _SHORTEST_REQUEST = 25  # "yes" and "go on" say nothing about the work.
 _CLOSED = ("completed", "deleted", "cancelled")
 
@@ -55,11 +65,39 @@ class Progress:
 
     def take(self, event: Event) -> None:
         self._breakage.take(event)
+        if event.kind in events.OPENS_A_TURN:
+            self._remember(event.time)
         if event.kind in (events.PROMPT, events.PLAN):
-            if len(event.text) >= _SHORTEST_REQUEST or "asked_for" not in self._state:
+            if len(event.text) >= _SHORTEST_REQUEST or not self._state.get("asked_for"):
                 self._state["asked_for"] = _kept(event.text, 200)
         elif event.kind == events.TOOL:
             self._take_tool(event)
+        elif event.kind == events.REWIND:
+            self._rewind(event)
+
+    def _remember(self, time: float) -> None:
+        before: Before = {
+            "time": time,
+            "asked_for": self._state.get("asked_for", ""),
+            "request": self._state.get("request", ""),
+            "tasks": {number: [*task] for number, task in self._tasks.items()},
+        }
+        self._state["turns"] = [*self._state.get("turns", []), before][-_MOST_TURNS:]
+
+    def _rewind(self, event: Event) -> None:
+        """Forget what was said. Commits and beads stay, and git tells which files still differ."""
+        state = self._state
+        turns = state.get("turns", [])
+        state["turns"] = [one for one in turns if one["time"] < event.started]
+        dropped = turns[len(state["turns"]) :]
+        is_remembered = dropped and (state["turns"] or dropped[0]["time"] == event.started)
+        state["asked_for"] = dropped[0]["asked_for"] if is_remembered else ""
+        state["request"] = dropped[0]["request"] if is_remembered else ""
+        self._tasks.clear()
+        self._tasks.update(dropped[0]["tasks"] if is_remembered else {})
+        if state.get("worked", 0) >= event.started:
+            state["worked"] = event.time  # Claude's own words on that work no longer hold.
+        self.may_have_changed_files = True
 
     def _take_tool(self, event: Event) -> None:
         changed = files_changed(event)

@@ -45,6 +45,11 @@ class Transcript:
     def prompt(self, text: object, **fields: object) -> Transcript:
         return self.add("user", message={"role": "user", "content": text}, **fields)
 
+    def rewind(self, text: str, turns: int = 1) -> Transcript:
+        """Take back the latest turns, and type this in their place."""
+        typed = [one for one in self.records if _is_typed(one)]
+        return self.prompt(text, parentUuid=typed[-turns]["parentUuid"])
+
     def slash(self, name: str, arguments: str = "") -> Transcript:
         return self.prompt(
             f"<command-name>/{name}</command-name>\n<command-args>{arguments}</command-args>"
@@ -157,3 +162,7 @@ class Transcript:
         lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in self.records)
         files.write_atomic(path, "".join(lines))
         return path
+
+
+def _is_typed(record: dict[str, Any]) -> bool:
+    return record["type"] == "user" and isinstance(record["message"]["content"], str)
