@@ -25,16 +25,17 @@ def handle(call: HookCall) -> None:
     from claude_signals.base.install import installation
     from claude_signals.recovery import responses
     from claude_signals.recovery.rewake import Stall
+    from claude_signals.recovery.settings import Settings
 
     def still_wanted() -> bool:
         uninstalled = was_active and not installation.is_active()
         return not uninstalled and _is_wanted(HookCall(call.payload))
 
     was_active = installation.is_active()
-    kind = str(call.payload.get("error") or "")
+    label = str(call.payload.get("error") or "")
     message = str(call.payload.get("last_assistant_message") or "")
-    stall = Stall(call.session_id, call.transcript, call.project, kind, message)
-    if stall.wait_out(call.settings, still_wanted):
+    stall = Stall(call.session_id, call.transcript, call.project, label, message)
+    if stall.wait_out(Settings.of(call.settings), still_wanted):
         os.write(2, responses.TEXTS[responses.RESUME].encode())
         os._exit(_WAKE)
 

@@ -5,20 +5,18 @@ from __future__ import annotations
 import logging
 import os
 import sys
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line, short_hash
+from claude_signals.recovery.settings import Settings
 from claude_signals.services import notify
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from io import TextIOWrapper
-    from typing import Any
-
 log = logging.getLogger("signals.recovery")
+NOTICE = "notice"  # Added to a stall's key, it leaves room for a later alert on that stall.
 _BACKUPS = 2
 _REMEMBERED = 1000
 
@@ -42,20 +40,20 @@ class Alerts:
         self._desktop = False
         self._sent: dict[str, None] = {}
 
-    def configure(self, settings: dict[str, Any]) -> None:
-        self._desktop = settings["notifications.desktop"] and not self._dry_run
+    def configure(self, settings: Settings) -> None:
+        self._desktop = settings.notify_desktop and not self._dry_run
         default = paths.data_dir("logs", "monitor.log")
-        wanted = os.path.join(paths.data_dir(), os.path.expanduser(settings["logging.file"]))
+        wanted = os.path.join(paths.data_dir(), os.path.expanduser(settings.log_file))
         try:
-            self._open_log(wanted if settings["logging.file"] else default, settings)
+            self._open_log(wanted if settings.log_file else default, settings)
         except (OSError, ValueError) as error:
             self._open_log(default, settings)
             self.notify("The log cannot be written", f"{error}. Logging to {default} instead.")
 
-    def _open_log(self, path: str, settings: dict[str, Any]) -> None:
-        limit = max(1, int(settings["logging.max_size_mb"] * 1024 * 1024))
+    def _open_log(self, path: str, settings: Settings) -> None:
+        limit = max(1, int(settings.log_size_mb * 1024 * 1024))
         handlers: list[logging.Handler] = [_PrivateLog(path, maxBytes=limit, backupCount=_BACKUPS)]
-        if self._console and settings["logging.console"]:
+        if self._console and settings.log_to_console:
             handlers.append(logging.StreamHandler(sys.stdout))
         for handler in log.handlers[:]:
             log.removeHandler(handler)
@@ -64,7 +62,7 @@ class Alerts:
         for handler in handlers:
             handler.setFormatter(layout)
             log.addHandler(handler)
-        log.setLevel(settings["logging.level"].upper())
+        log.setLevel(settings.log_level)
         self.log_file = path
 
     def notify(

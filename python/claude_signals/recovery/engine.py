@@ -8,15 +8,15 @@ from __future__ import annotations
 import logging
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.recovery import responses, states
-from claude_signals.recovery.alerts import Alerts, log
+from claude_signals.recovery.alerts import NOTICE, Alerts, log
 from claude_signals.recovery.ledger import MONITOR, Ledger
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.policy import Action
+from claude_signals.recovery.settings import Settings
 from claude_signals.recovery.states import Reading
 from claude_signals.recovery.transports import Transport
 
@@ -33,7 +33,7 @@ _PAUSE_BEFORE_ENTER = 0.4
 class Shared:
     """What the monitor gives to all that it follows. A reload replaces the settings."""
 
-    settings: dict[str, Any]
+    settings: Settings
     alerts: Alerts
     spec: str = ""
     dry_run: bool = False
@@ -62,6 +62,9 @@ class Engine:
         self._not_before = 0.0
         self._reported = ("", "")
 
+    def give_notice(self, notice: str) -> None:
+        self._notify(self._observer.reading, notice, NOTICE)
+
     def execute(self, action: Action) -> None:
         stall = self._observer.reading
         transport = self._observer.transport
@@ -86,7 +89,7 @@ class Engine:
 
     def _try(self, action: Action, stall: Reading, transport: Transport) -> None:
         now = time.time()
-        stagger = self._shared.settings["recovery.stagger"]
+        stagger = self._shared.settings.stagger
         if reason := obstacle(self._observer, stall, responses.TEXTS[action.kind]):
             self._not_before = now + _PAUSE_AT_AN_OBSTACLE
             if self._observer.reading == stall:
@@ -99,9 +102,9 @@ class Engine:
 
     def _type(self, attempt: RecoveryAttempt, transport: Transport) -> None:
         settings = self._shared.settings
-        patience = max(settings["monitoring.input_timeout"], _LEAST_TIME_TO_REACT)
+        patience = max(settings.input_timeout, _LEAST_TIME_TO_REACT)
         if attempt.kind == responses.COMPACT:
-            patience = settings["recovery.compact_timeout"]
+            patience = settings.compact_timeout
         self.attempts += 1
         try:
             submit(self._observer, transport, responses.TEXTS[attempt.kind], self._as_paste)
@@ -140,7 +143,7 @@ class Engine:
         self._ledger.record(self._project, attempt.kind, cause, MONITOR, stalled, succeeded)
 
     def _log(self, message: str, *values: object) -> None:
-        is_wanted = self._shared.settings["notifications.log_actions"]
+        is_wanted = self._shared.settings.log_actions
         log.log(logging.INFO if is_wanted else logging.DEBUG, message, *values)
 
     def _notify(self, stall: Reading, body: str, aspect: str = "") -> None:

@@ -70,7 +70,7 @@ class Follower:
         reading = self.observer.observe()
         self._ledger.transcript = self.observer.tail.path
         is_new = (reading.key, reading.since) != (self.reading.key, self.reading.since)
-        interval = self._shared.settings["monitoring.task_check_interval"]
+        interval = self._shared.settings.task_check_interval
         if is_new or time.time() >= self.tasks.last_checked + interval:
             self.tasks = tasks.read(self._cwd, self._shared.spec)
         if reading.state == states.IDLE and not reading.cause and is_new:
@@ -96,6 +96,8 @@ class Follower:
         if action and action.kind != responses.NOTIFY and time.time() > self.tasks.last_checked + 1:
             self.tasks = tasks.read(self._cwd, self._shared.spec)
             action = self._due_action(tasks_are_anothers)
+        if self._planned and self._planned.notice and not self._is_not_ours_to_touch():
+            self._engine.give_notice(self._planned.notice)
         if not action or self._is_not_ours_to_touch():
             return
         self._engine.execute(action)

@@ -9,6 +9,7 @@ from claude_signals.base import files, locks, paths
 from claude_signals.base.exchange import journal
 from claude_signals.base.text import plural
 from claude_signals.recovery import activity, responses
+from claude_signals.recovery.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,12 +29,12 @@ class AttemptCounts:
         self.acted_at: float = stored.get("acted_at", 0.0)
         self.offset: int = stored.get("offset", 0)  # The transcript's size at that time.
 
-    def limit_reached(self, action: str, settings: dict[str, Any]) -> str:
+    def limit_reached(self, action: str, settings: Settings) -> str:
         """Why this action may not be tried again; empty if it may."""
         attempts = self.attempts.get(action, 0)
-        if attempts >= settings["recovery.max_retries"]:
+        if attempts >= settings.max_retries:
             return f"Signals gave up after {plural(attempts, 'attempt')} (recovery.max_retries)."
-        if action != responses.INPUT and self.unattended >= settings["recovery.max_unattended"]:
+        if action != responses.INPUT and self.unattended >= settings.max_unattended:
             times = plural(self.unattended, "time")
             return f"It was recovered {times} since you last typed (recovery.max_unattended)."
         return ""

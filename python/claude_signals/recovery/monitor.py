@@ -16,6 +16,7 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.install import installation
 from claude_signals.base.settings import config
+from claude_signals.base.settings.table import defaults
 from claude_signals.base.text import plural
 from claude_signals.recovery import daemon, processes, sessions, states, tasks, transports
 from claude_signals.recovery.alerts import Alerts, log
@@ -23,6 +24,7 @@ from claude_signals.recovery.engine import Shared
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.sessions import SessionFile
+from claude_signals.recovery.settings import Settings
 from claude_signals.recovery.transports import ExpectBridge
 
 _TICK_SECONDS = 0.5
@@ -66,7 +68,7 @@ class Monitor:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._alerts = Alerts(console=True, dry_run=options.dry_run)
-        self._shared = Shared({}, self._alerts, options.spec, options.dry_run)
+        self._shared = Shared(Settings.of(defaults()), self._alerts, options.spec, options.dry_run)
         self._cwd = os.getcwd()
         self._roster = Roster(self._shared, self._cwd, chosen_pid(options.session))
         self._own_tasks = tasks.TaskStatus()
@@ -104,8 +106,8 @@ class Monitor:
     def _load_settings(self) -> None:
         loaded = config.load()
         self._loads += 1
-        self._shared.settings = loaded.values
-        self._alerts.configure(loaded.values)
+        self._shared.settings = Settings.of(loaded.values)
+        self._alerts.configure(self._shared.settings)
         for warning in loaded.warnings:
             log.warning("%s", warning)
         if loaded.problems:
@@ -156,7 +158,7 @@ class Monitor:
         if not are_done or any(one.reading.state not in at_ease for one in followers):
             self._complete_since = 0.0
             return
-        cooldown = self._shared.settings["monitoring.completion_cooldown"]
+        cooldown = self._shared.settings.completion_cooldown
         if not self._complete_since:
             self._complete_since = time.time()
             log.info("All tasks are done. Stopping in %g s unless that changes.", cooldown)
@@ -170,7 +172,7 @@ class Monitor:
             self._reason_to_stop = "all tasks are complete"
 
     def _tasks_here(self) -> dict[str, tasks.TaskStatus]:
-        interval = self._shared.settings["monitoring.task_check_interval"]
+        interval = self._shared.settings.task_check_interval
         if time.time() >= self._own_tasks.last_checked + interval:
             self._own_tasks = tasks.read(self._cwd, self._options.spec)
         return {self._own_tasks.folder: self._own_tasks}

@@ -7,19 +7,22 @@ from dataclasses import replace
 
 from claude_signals.base import files
 from claude_signals.base.errors import SignalsError
-from claude_signals.recovery import api_errors, processes, sessions, states
+from claude_signals.recovery import processes, resets, sessions, states
 from claude_signals.recovery.activity import Activity, Tail, hold_on_nudging, hold_on_resuming
 from claude_signals.recovery.alerts import log
 from claude_signals.recovery.screen import Screen
 from claude_signals.recovery.sessions import SessionFile
 from claude_signals.recovery.states import Reading
 from claude_signals.recovery.transports import Transport
-from claude_signals.transcripts import events
+from claude_signals.transcripts import api_causes, events
 
 # Looking at a pane starts a process, so a screen is followed closely only just after a change.
 _SETTLING_SECONDS = 2
 _QUIET_LOOK_SECONDS = 30
-_WAITING_FOR = {"permission prompt": states.PERMISSION, "input needed": states.QUESTION}
+_WAITING_FOR: dict[str, states.Cause] = {
+    "permission prompt": states.PERMISSION,
+    "input needed": states.QUESTION,
+}
 _NO_SCREEN = Screen("")
 
 
@@ -121,16 +124,12 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
         return idle
     hold = hold_on_resuming(activity.unanswered)
     if activity.error:
-        cause = api_errors.of_error(last.target, last.text)
-        state: states.State = states.ERROR
-        if api_errors.continues_by_itself(last.text):
-            state = states.WORKING
-        elif cause == api_errors.CONTEXT_LIMIT:
-            state = states.CONTEXT_PRESSURE
+        failure = api_causes.of_error(last.target, last.text)
+        is_waiting = resets.continues_by_itself(last.text)
         return Reading(
-            state=state,
+            state=states.WORKING if is_waiting else states.after_error(failure),
             confidence=states.FROM_TRANSCRIPT,
-            cause=cause,
+            cause=failure,
             message=last.text,
             key=last.uuid,
             since=last.time,
@@ -138,7 +137,7 @@ def _at_rest(activity: Activity, idle: Reading) -> Reading:
         )
     if activity.ends_with_our_compaction:
         return replace(idle, cause=states.COMPACTED, key=last.uuid, hold=hold)
-    cause = states.ASKED if hold else ""
+    cause: states.Cause = states.ASKED if hold else ""
     # An early Esc leaves no mark but a prompt without an answer.
     was_stopped = last.kind in (events.INTERRUPT, events.PROMPT, events.NOTICE)
     if was_stopped or last.status == events.REJECTED:

@@ -1,13 +1,12 @@
-"""The four responses to a stall, what each types, and how long to wait before an attempt."""
+"""The four responses to a stall, and what each types."""
 
 from __future__ import annotations
 
-from claude_signals.recovery import api_errors
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Final, Literal
+    from typing import Final, Literal
 
     Response = Literal["compact", "resume", "input", "notify"]
 
@@ -26,23 +25,3 @@ TEXTS = {
     INPUT: f"{OWN_PROMPT_PREFIX} Please continue with the next open task in the spec's tasks.md."
     f" {_NO_ANSWER}",
 }
-_LONGEST_BACKOFF = 6 * 3600
-
-
-def backoff(first: float, attempts: int, settings: dict[str, Any]) -> float:
-    """Return the wait after this many attempts."""
-    wait = first
-    for _ in range(min(attempts, 100)):
-        wait = min(wait * settings["recovery.retry_backoff"], max(first, _LONGEST_BACKOFF))
-    return wait
-
-
-def resume_time(
-    cause: str, message: str, failed_at: float, attempts: int, settings: dict[str, Any]
-) -> float:
-    """Return when to resume.
-
-    The wait runs from a stated reset, so that Claude Code's own continuing comes first.
-    """
-    reset = api_errors.reset_time(message, failed_at) if cause == api_errors.RATE_LIMIT else 0.0
-    return max(failed_at, reset) + backoff(settings["recovery.retry_delay"], attempts, settings)

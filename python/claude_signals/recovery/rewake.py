@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 
 from claude_signals.base import clock, projects
-from claude_signals.recovery import activity, api_errors, processes, responses, sessions, tasks
+from claude_signals.recovery import activity, processes, resets, responses, sessions, tasks
 from claude_signals.recovery.activity import Tail
-from claude_signals.recovery.alerts import Alerts, quote
+from claude_signals.recovery.alerts import NOTICE, Alerts, quote
 from claude_signals.recovery.ledger import HOOK, Ledger
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+from claude_signals.recovery.settings import Settings
+from claude_signals.transcripts import api_causes
 
 _POLL = 0.5
 _LAG = 2.0  # Claude Code may write its files this long after it starts the hook.
@@ -24,26 +22,26 @@ _LONGEST_WAIT = 86400 - 600  # Claude Code ends the hook at the timeout in hooks
 class Stall:
     """One failed turn, as the StopFailure hook learns of it."""
 
-    def __init__(self, session_id: str, transcript: str, project: str, kind: str, message: str):
+    def __init__(self, session_id: str, transcript: str, project: str, label: str, message: str):
         self.began = time.time()
         self.project = project
         self.message = message
-        self.cause = api_errors.of_error(kind, message)
+        self.cause = api_causes.of_error(label, message)
         self._ledger = Ledger(session_id, transcript)
         self._tail = Tail(transcript)
         self._first_seen = ""
         self._session = next((one for one in sessions.live() if one.id == session_id), None)
         self._parent = os.getppid()
 
-    def wait_out(self, settings: dict[str, Any], still_wanted: Callable[[], bool]) -> bool:
+    def wait_out(self, settings: Settings, still_wanted: Callable[[], bool]) -> bool:
         """True when it is time to wake the session. The attempt is then counted and recorded."""
-        if api_errors.continues_by_itself(self.message):
+        if resets.continues_by_itself(self.message):
             return False
         with self._ledger.waiting_as_hook():
             if not self._find_in_transcript():
                 return False
             due = self._due(settings)
-            if not due or not self._stands_until(due, settings["recovery.stagger"]):
+            if not due or not self._stands_until(due, settings.stagger):
                 return False
             if not still_wanted() or self._is_over() or self._is_occupied():
                 return False
@@ -67,21 +65,24 @@ class Stall:
         self._first_seen = seen.last.uuid if seen.last else ""
         return bool(seen.error) or not (seen.had_error or seen.person_at > self.began)
 
-    def _due(self, settings: dict[str, Any]) -> float:
-        """When to wake the session; 0, after telling the person why, for never."""
-        if self.cause not in api_errors.PASSING:
-            self._notify(settings, api_errors.advice(self.cause))
-            return 0.0
+    def _due(self, settings: Settings) -> float:
+        """Return when to wake the session; 0, after telling the person why, for never."""
         tally = self._ledger.tally()
-        if limit := tally.limit_reached(responses.RESUME, settings):
-            self._notify(settings, f"{limit} Send a message to go on.")
-            return 0.0
         attempts = tally.attempts.get(responses.RESUME, 0)
-        due = responses.resume_time(self.cause, self.message, self.began, attempts, settings)
-        if due - self.began > _LONGEST_WAIT:
-            self._notify(settings, f"Only the monitor can wait until {clock.minute(due)}.")
-            return 0.0
-        return due
+        due = resets.resume_time(self.cause, self.message, self.began, attempts, settings)
+        advice = "" if self.cause in api_causes.PASSING else api_causes.advice(self.cause)
+        if not due:
+            self._notify(settings, advice)
+        elif limit := tally.limit_reached(responses.RESUME, settings):
+            self._notify(settings, f"{limit} {advice or 'Send a message to go on.'}")
+        elif due - self.began > _LONGEST_WAIT:
+            too_long = f"Only the monitor can wait until {clock.minute(due)}."
+            self._notify(settings, f"{advice} {too_long}".lstrip())
+        else:
+            if advice:
+                self._notify(settings, f"{advice} {resets.otherwise(due)}", NOTICE)
+            return due
+        return 0.0
 
     def _hold(self) -> str:
         """What the person has yet to decide, as a sentence."""
@@ -136,9 +137,9 @@ class Stall:
         last = self._tail.read().last
         return last.uuid if last else ""
 
-    def _notify(self, settings: dict[str, Any], advice: str) -> None:
+    def _notify(self, settings: Settings, advice: str, aspect: str = "") -> None:
         alerts = Alerts()
         alerts.configure(settings)
         title = f"Claude Code stopped in {projects.name_of(self.project)}"
         body = f"{quote(self.message)} {advice}"
-        alerts.notify(title, body, key=self._key(), session=self._ledger.session_id)
+        alerts.notify(title, body, key=self._key() + aspect, session=self._ledger.session_id)

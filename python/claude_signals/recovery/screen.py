@@ -8,9 +8,10 @@ from __future__ import annotations
 import re
 
 from claude_signals.base.text import printable, short_hash
-from claude_signals.recovery import api_errors, states
+from claude_signals.recovery import resets, states
 from claude_signals.recovery.activity import hold_on_nudging, hold_on_resuming
 from claude_signals.recovery.states import Reading
+from claude_signals.transcripts import api_causes
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
 
 _STYLE = re.compile(r"\x1b\[([0-9;:]{0,80})m")
@@ -23,7 +24,7 @@ _CHOICES = re.compile(r"❯ \d{1,2}\. |enter to (?:select|confirm)|esc to (?:can
 _FAILURE = re.compile(
     r"API Error|Context limit reached|Prompt is too long|Credit balance|Invalid API key"
     r"|Please run /login|Not logged in|OAuth token|Request timed out|You've hit your"
-    r"|[\w -]{0,30}limit reached",
+    r"|You're out of|Your (?:seat type|usage allocation)|[\w -]{0,30}limit reached",
     re.I,
 )
 _AFTER_FAILURE = ("Send a message to try again", "Once fixed, send a message")
@@ -81,11 +82,13 @@ class Screen:
         text = "\n".join(rows)
         if not _CHOICES.search(text) or not _all_indented([row.lstrip("╌") for row in rows]):
             return Reading()
-        cause = states.PERMISSION if "Do you want to" in text else states.MENU
+        cause: states.Cause = states.PERMISSION if "Do you want to" in text else states.MENU
         cause = states.QUESTION if text.lstrip().startswith("Ask ·") else cause
         return Reading(states.INPUT_WAITING, states.FROM_SCREEN, cause, key=short_hash(text))
 
-    def _state(self, above: list[str], notice: str, footer: str) -> tuple[states.State, str, str]:
+    def _state(
+        self, above: list[str], notice: str, footer: str
+    ) -> tuple[states.State, states.Cause, str]:
         if _CHOICES.search(footer):
             return states.INPUT_WAITING, states.MENU, ""
         block = _last_block(above)
@@ -95,12 +98,11 @@ class Screen:
         if spinning:  # Its last word on a finished turn.
             block = _last_block(above[: -len(block)])
         outcome = self._outcome(block)
-        if api_errors.continues_by_itself(outcome + notice + footer):
+        if resets.continues_by_itself(outcome + notice + footer):
             return states.WORKING, "", ""
         if _FAILURE.match(outcome):
-            cause = api_errors.of_error("", outcome)
-            is_full = cause == api_errors.CONTEXT_LIMIT
-            return states.CONTEXT_PRESSURE if is_full else states.ERROR, cause, outcome
+            failure = api_causes.of_error("", outcome)
+            return states.after_error(failure), failure, outcome
         cause = _why_idle(block)
         if notice.startswith("Context low") and not cause:
             return states.CONTEXT_PRESSURE, states.CONTEXT_LOW, notice
@@ -117,7 +119,7 @@ class Screen:
         return ""
 
 
-def _why_idle(block: list[str]) -> str:
+def _why_idle(block: list[str]) -> states.Cause:
     text = " ".join(block)
     if "Interrupted ·" in text:
         return states.INTERRUPTED

@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Final, Literal
+from typing import TYPE_CHECKING, Final, Literal
+
+from claude_signals.transcripts import api_causes
+
+if TYPE_CHECKING:
+    Cause = api_causes.Cause | Literal[
+        "", "permission", "question", "menu", "context_low", "interrupted", "asked", "compacted"
+    ]  # fmt: skip
 
 State = Literal[
     "input-waiting", "working", "context-pressure", "error", "completed", "idle", "unknown"
@@ -21,13 +28,13 @@ PRIORITY = (INPUT_WAITING, WORKING, CONTEXT_PRESSURE, ERROR, COMPLETED, IDLE, UN
 AT_REST = (CONTEXT_PRESSURE, ERROR, COMPLETED, IDLE)
 
 # Causes, beside those of errors.
-PERMISSION = "permission"
-QUESTION = "question"
-MENU = "menu"
-CONTEXT_LOW = "context_low"  # And auto-compact is off.
-INTERRUPTED = "interrupted"
-ASKED = "asked"  # The reply asks something of the person.
-COMPACTED = "compacted"  # By Signals, which has yet to resume it.
+PERMISSION: Final = "permission"
+QUESTION: Final = "question"
+MENU: Final = "menu"
+CONTEXT_LOW: Final = "context_low"  # And auto-compact is off.
+INTERRUPTED: Final = "interrupted"
+ASKED: Final = "asked"  # The reply asks something of the person.
+COMPACTED: Final = "compacted"  # By Signals, which has yet to resume it.
 
 # Confidence, by source.
 FROM_SESSION_FILE = 1.0
@@ -39,7 +46,7 @@ FROM_SCREEN = 0.7
 class Reading:
     state: State = UNKNOWN
     confidence: float = 0.0
-    cause: str = ""
+    cause: Cause = ""
     message: str = ""  # The session's own words. Shown as a quotation, and never typed.
     key: str = ""  # Tells one stall from the next.
     since: float = 0.0
@@ -47,6 +54,10 @@ class Reading:
 
     def __str__(self) -> str:
         return f"{self.state} ({self.cause})" if self.cause else self.state
+
+
+def after_error(cause: api_causes.Cause) -> State:
+    return CONTEXT_PRESSURE if cause == api_causes.CONTEXT_LIMIT else ERROR
 
 
 def most_urgent(*readings: Reading) -> Reading:

@@ -14,8 +14,9 @@ from typing import Any
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.config import Config
-from claude_signals.recovery import processes, responses
+from claude_signals.recovery import processes
 from claude_signals.recovery.alerts import Alerts, log
+from claude_signals.recovery.settings import Settings
 from claude_signals.services import tmux
 
 _BRIDGE_TIMEOUT = 5
@@ -153,7 +154,7 @@ class TcpClient:
             log.info("Connected to the expect bridge at %s.", where)
 
     def _back_off(self, problem: str) -> None:
-        pause = responses.backoff(_FIRST_PAUSE, self._failures, self._config.values)
+        pause = Settings.of(self._config.values).backoff(_FIRST_PAUSE, self._failures)
         self._next_try = time.monotonic() + min(pause, _LONGEST_PAUSE)
         self._failures += 1
         if self._failures <= self._config["recovery.max_retries"]:

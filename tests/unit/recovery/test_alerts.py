@@ -6,6 +6,7 @@ import pytest
 
 from claude_signals.base.settings.table import defaults
 from claude_signals.recovery.alerts import Alerts, log, quote
+from claude_signals.recovery.settings import Settings
 from claude_signals.services import notify
 from support import require
 from support.home import wait_until
@@ -15,7 +16,7 @@ HOSTILE = '--help <a href="x">$(touch pwned)</a> & \\074b> "直して" \x1b[31m'
 
 def alerts_with(changes=None):
     alerts = Alerts()
-    alerts.configure({**defaults(), **(changes or {})})
+    alerts.configure(Settings.of({**defaults(), **(changes or {})}))
     return alerts
 
 

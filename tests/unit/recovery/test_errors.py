@@ -3,8 +3,9 @@ from datetime import datetime
 import pytest
 
 from claude_signals.base.settings.table import defaults
-from claude_signals.recovery import api_errors, responses
-from claude_signals.recovery.api_errors import reset_time
+from claude_signals.recovery.resets import reset_time, resume_time
+from claude_signals.recovery.settings import Settings
+from claude_signals.transcripts import api_causes
 
 
 def utc(text):
@@ -68,27 +69,73 @@ def test_other_messages_state_no_time(message):
 @pytest.mark.parametrize(
     ("kind", "message", "cause"),
     [
-        ("server_error", "API Error: Repeated 529 Overloaded errors.", api_errors.OVERLOAD),
-        ("server_error", "API Error: 500 The billing service is down", api_errors.SERVER_ERROR),
-        ("unknown", "API Error: The socket connection was closed", api_errors.SERVER_ERROR),
-        ("rate_limit", "", api_errors.RATE_LIMIT),
-        ("billing_error", "Credit balance is too low", api_errors.BILLING),
-        ("authentication_failed", "The connection was closed", api_errors.LOGIN),
-        ("", "Invalid API key · Please run /login", api_errors.LOGIN),
-        ("invalid_request", "Prompt is too long", api_errors.CONTEXT_LIMIT),
-        ("invalid_request", "API Error: 400 unknown field `connection`", api_errors.OTHER),
+        ("server_error", "API Error: Repeated 529 Overloaded errors.", api_causes.OVERLOAD),
+        ("server_error", "API Error: 500 The billing service is down", api_causes.SERVER_ERROR),
+        ("unknown", "API Error: The socket connection was closed", api_causes.SERVER_ERROR),
+        ("rate_limit", "", api_causes.RATE_LIMIT),
+        ("rate_limit", "You've hit your limit · /usage-credits to go on", api_causes.RATE_LIMIT),
+        ("", "503", api_causes.SERVER_ERROR),
+        ("unknown", "API Error: 400 `timeout` must be a number", api_causes.OTHER),
+        ("billing_error", "Credit balance is too low", api_causes.BILLING),
+        ("authentication_failed", "The connection was closed", api_causes.LOGIN),
+        ("", "Invalid API key · Please run /login", api_causes.LOGIN),
+        ("invalid_request", "Prompt is too long", api_causes.CONTEXT_LIMIT),
+        ("invalid_request", "API Error: 400 unknown field `connection`", api_causes.OTHER),
     ],
 )
 def test_errors_are_told_apart(kind, message, cause):
-    assert api_errors.of_error(kind, message) == cause
+    assert api_causes.of_error(kind, message) == cause
+
+
+@pytest.mark.parametrize("label", ["unknown", "", "server_error"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Stream idle timeout - partial response received",
+        "Stream idle timeout - no chunks received",
+        "Your computer went to sleep mid-response. The response above may be incomplete.",
+        "The response stalled before a response was produced.",
+        "Request timed out.",
+        "read ECONNRESET",
+        "terminated",
+        "fetch failed",
+        "504 <html>Gateway Time-out</html>",
+    ],
+)
+def test_a_connection_that_stalls_or_drops_passes(label, words):
+    assert api_causes.of_error(label, f"API Error: {words}") == api_causes.SERVER_ERROR
+
+
+@pytest.mark.parametrize("label", ["rate_limit", "", "invalid_request", "billing_error"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "You've hit your monthly spend limit",
+        "You've hit your org's monthly spend limit · ask your admin for a higher limit",
+        "You've hit your individual spend limit",
+        "You've hit your org's monthly usage limit",
+        "You're out of usage credits · /usage-credits to buy more",
+        "You're out of extra usage",
+        "Your seat type doesn't include usage credits",
+        "Your usage allocation has been disabled by your admin",
+        "API Error: 400 You have reached your specified workspace API usage limits.",
+    ],
+)
+def test_a_cap_on_spending_is_no_throttle(label, message):
+    assert api_causes.of_error(label, message) == api_causes.SPEND_LIMIT
+
+
+def resumed_at(message, attempts=0):
+    cause = api_causes.of_error("rate_limit", message)
+    return resume_time(cause, message, NOW, attempts, Settings.of(defaults()))
 
 
 def test_waits_grow_by_the_backoff_and_start_at_a_stated_reset():
-    def wait(message, attempts):
-        return (
-            responses.resume_time(api_errors.RATE_LIMIT, message, NOW, attempts, defaults()) - NOW
-        )
+    assert [resumed_at("429", attempts) - NOW for attempts in range(3)] == [30, 60, 120]
+    assert resumed_at("resets 9pm (UTC)") == NOW + 3630
+    assert resumed_at("resets 7pm (UTC)") == NOW + 30
 
-    assert [wait("429", attempts) for attempts in range(3)] == [30, 60, 120]
-    assert wait("resets 9pm (UTC)", 0) == 3630
-    assert wait("resets 7pm (UTC)", 0) == 30
+
+def test_a_spend_limit_is_waited_out_only_if_it_states_a_reset():
+    assert resumed_at("You've hit your monthly spend limit") == 0
+    assert resumed_at("You're out of extra usage · resets 9pm (UTC)") == NOW + 3630

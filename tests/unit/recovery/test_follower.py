@@ -12,6 +12,7 @@ from claude_signals.recovery.alerts import Alerts
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.ledger import HOOK, Ledger
 from claude_signals.recovery.observer import Observer
+from claude_signals.recovery.settings import Settings
 from claude_signals.recovery.transports import Transport
 from support.terminal import (
     OVERLOADED,
@@ -59,7 +60,7 @@ class Scene:
         monkeypatch.setattr(engine, "_ECHO_SECONDS", 0.05)
         self.transcript = home.session().prompt("Start")
         self.terminal = FakeTerminal()
-        self.settings = {**defaults(), "notifications.desktop": False}
+        self.settings = Settings.of({**defaults(), "notifications.desktop": False})
         alerts = Alerts()
         alerts.configure(self.settings)
         self.shared = engine.Shared(self.settings, alerts)
@@ -211,6 +212,17 @@ def test_a_billing_error_is_only_notified(scene):
     scene.next.api_error("Credit balance is too low", "billing_error")
     assert scene.run(100) == []
     assert scene.log().count("Add credit") == 1
+
+
+def test_a_spend_limit_is_told_at_once_and_resumed_only_at_a_stated_reset(scene):
+    limit = "You've hit your monthly spend limit"
+    scene.next.api_error(limit, "rate_limit")
+    assert scene.run(200) == []
+    scene.next.prompt("Again").api_error(f"{limit} · your limit resets in 2 minutes", "rate_limit")
+    assert scene.run(1) == []
+    assert scene.log().count("Raise the spend limit") == 2
+    assert scene.run(150) == [responses.TEXTS["resume"]]
+    assert scene.log().count("Or wait: Signals resumes it at") == 1
 
 
 def test_a_question_is_notified_after_the_input_timeout(scene):

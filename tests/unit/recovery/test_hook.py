@@ -124,6 +124,7 @@ def test_unattended_resumes_are_capped_until_the_person_types(home, session):
     ("kind", "message", "advice"),
     [
         ("billing_error", "Credit balance is too low", "Add credit"),
+        ("rate_limit", "You've hit your monthly spend limit", "Raise the spend limit"),
         ("authentication_failed", "Invalid API key", "Run /login"),
         ("rate_limit", "You've hit your weekly limit · resets in 3 days", "Only the monitor"),
     ],
@@ -133,6 +134,17 @@ def test_what_it_cannot_wait_out_is_only_notified(home, session, kind, message, 
     assert session.fail(message, kind).wait(60) == 0
     assert advice in log(home)
     assert recoveries(session.id) == []
+
+
+def test_it_wakes_after_a_stalled_stream(home, session):
+    configure(home, ON)
+    assert session.fail("API Error: Stream idle timeout", "unknown").wait(60) == WAKE
+
+
+def test_it_tells_of_a_spend_limit_and_waits_for_the_plans_reset(home, session):
+    configure(home, ON)
+    assert session.fail("You're out of extra usage · resets in 1s", "rate_limit").wait(60) == WAKE
+    assert "Raise the spend limit" in log(home)
 
 
 def test_it_waits_for_a_stated_reset(home, session):

@@ -1,4 +1,4 @@
-"""Why a turn failed, what can be done about it, and when a limit resets."""
+"""When a turn that an API error ended is worth trying again."""
 
 from __future__ import annotations
 
@@ -6,33 +6,9 @@ import re
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-OVERLOAD = "overload"
-SERVER_ERROR = "server_error"
-RATE_LIMIT = "rate_limit"
-CONTEXT_LIMIT = "context_limit"
-BILLING = "billing"
-LOGIN = "login"
-OTHER = "other_error"
-
-PASSING = (OVERLOAD, SERVER_ERROR, RATE_LIMIT)
-
-_BY_KIND = {
-    "overloaded": OVERLOAD,
-    "rate_limit": RATE_LIMIT,
-    "prompt_too_long": CONTEXT_LIMIT,
-    "billing_error": BILLING,
-    "authentication_failed": LOGIN,
-    "oauth_org_not_allowed": LOGIN,
-}
-# The first match wins, so what only a person can mend comes before what passes.
-_BY_WORDING = (
-    (CONTEXT_LIMIT, r"context limit reached|prompt is too long"),
-    (BILLING, r"credit balance|\bbilling\b|\b402\b"),
-    (LOGIN, r"/login|invalid api key|authenticat|oauth token|\b40[13]\b"),
-    (RATE_LIMIT, r"\b429\b|rate.limit|limit reached|hit your .{0,20}limit"),
-    (OVERLOAD, r"\b529\b|overloaded"),
-    (SERVER_ERROR, r"error:? \(?5\d\d\b|timed out|connection|unable to connect|server error"),
-)
+from claude_signals.base import clock
+from claude_signals.recovery.settings import Settings
+from claude_signals.transcripts import api_causes
 
 # A time of day that passed this recently has passed. It does not mean tomorrow.
 _RECENTLY = timedelta(hours=3)
@@ -54,19 +30,24 @@ _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
 
 
-def of_error(kind: str, message: str) -> str:
-    """Return the error's cause.
+def resume_time(
+    cause: str, message: str, failed_at: float, attempts: int, settings: Settings
+) -> float:
+    """Return when to resume after this many attempts; 0 if waiting will not help.
 
-    `kind` is Claude Code's own name for the error. Old versions and screens give none.
+    The wait runs from a stated reset, so that Claude Code's own continuing comes first. A spend
+    limit states one when a plan's allowance will come back, which costs nothing more.
     """
-    if kind in _BY_KIND:
-        return _BY_KIND[kind]
-    matching = [cause for cause, words in _BY_WORDING if re.search(words, message[:1000], re.I)]
-    if kind == "server_error":
-        return OVERLOAD if OVERLOAD in matching else SERVER_ERROR
-    if kind not in ("", "unknown"):
-        matching = [cause for cause in matching if cause not in PASSING]
-    return matching[0] if matching else OTHER
+    is_limit = cause in (api_causes.RATE_LIMIT, api_causes.SPEND_LIMIT)
+    reset = reset_time(message, failed_at) if is_limit else 0.0
+    if not reset and cause not in api_causes.PASSING:
+        return 0.0
+    return max(failed_at, reset) + settings.backoff(settings.retry_delay, attempts)
+
+
+def otherwise(due: float) -> str:
+    """Return the sentence that follows advice which the person need not take."""
+    return f"Or wait: Signals resumes it at {clock.minute(due)}."
 
 
 def continues_by_itself(message: str) -> bool:
@@ -74,17 +55,8 @@ def continues_by_itself(message: str) -> bool:
     return "continuing automatically" in message.lower()
 
 
-def advice(cause: str) -> str:
-    """Return what the person can do about an error that waiting does not cure."""
-    return {
-        BILLING: "Add credit, then send a message.",
-        LOGIN: "Run /login, then send a message.",
-        CONTEXT_LIMIT: "Run /compact or /clear.",
-    }.get(cause, "Trying again would not help, so it waits for you.")
-
-
 def reset_time(message: str, written_at: float) -> float:
-    """The stated moment, which may be past; 0 when the message states none."""
+    """Return the stated moment, which may be past; 0 when the message states none."""
     message = " ".join(message[:2000].split())
     if epoch := re.search(r"\|(\d{10})\b", message):
         return float(epoch[1])
@@ -107,18 +79,18 @@ def _after_a_wait(phrase: str, written_at: float) -> float:
 
 
 def _on_the_clock(phrase: str, written_at: float) -> float:
-    clock = next((m for m in re.finditer(_CLOCK, phrase, re.I) if m[2] or m[4]), None)
-    day_words = (phrase[: clock.start()] if clock else phrase[:30]).lower()
-    zone = _zone(phrase[clock.end() :] if clock else phrase)
+    stated = next((m for m in re.finditer(_CLOCK, phrase, re.I) if m[2] or m[4]), None)
+    day_words = (phrase[: stated.start()] if stated else phrase[:30]).lower()
+    zone = _zone(phrase[stated.end() :] if stated else phrase)
     now = datetime.fromtimestamp(written_at, zone)
     day = _named_date(day_words, now.date())
     if day:
-        return datetime.combine(day, _time_of_day(clock) if clock else time(), zone).timestamp()
-    if not clock:
+        return datetime.combine(day, _time_of_day(stated) if stated else time(), zone).timestamp()
+    if not stated:
         return 0.0
     weekday = re.search(rf"\b({'|'.join(_WEEKDAYS)})(?:[a-z]*day|s|rs)?\b", day_words)
     days = (now.date() + timedelta(days=ahead) for ahead in range(-1, 8))
-    moments = (datetime.combine(day, _time_of_day(clock), zone) for day in days)
+    moments = (datetime.combine(day, _time_of_day(stated), zone) for day in days)
     return next(
         moment.timestamp()
         for moment in moments
@@ -126,11 +98,11 @@ def _on_the_clock(phrase: str, written_at: float) -> float:
     )
 
 
-def _time_of_day(clock: re.Match[str]) -> time:
-    hour = int(clock[1])
-    if clock[4]:
-        hour = hour % 12 + (12 if clock[4].lower() == "p" else 0)
-    return time(hour, int(clock[2] or 0), int(clock[3] or 0))
+def _time_of_day(stated: re.Match[str]) -> time:
+    hour = int(stated[1])
+    if stated[4]:
+        hour = hour % 12 + (12 if stated[4].lower() == "p" else 0)
+    return time(hour, int(stated[2] or 0), int(stated[3] or 0))
 
 
 def _named_date(words: str, today: date) -> date | None:
