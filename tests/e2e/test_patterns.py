@@ -28,7 +28,7 @@ def test_two_sessions_make_a_pattern_with_its_remedy_and_cost(home):
     assert (pattern["frequency"], pattern["total_sessions"]) == (2, 3)
     remedy = {"failed": "wrap make check", "worked": "make check", "change": "drop `wrap`"}
     assert pattern["remedy"] == remedy
-    assert pattern["cost"] == {"calls": 2, "seconds": 48}
+    assert (pattern["cost"]["calls"], pattern["cost"]["seconds"]) == (2, 48)
     assert (pattern["signal"], pattern["type"]) == ("recurring_error", "new_friction")
     assert (pattern["severity"], pattern["verdict"]) == ("medium", None)
 

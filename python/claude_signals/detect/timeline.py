@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from claude_signals.base.text import one_line
+from claude_signals.detect.cost import Prices
 from claude_signals.detect.findings import Occurrence, Severity
 from claude_signals.shell import command_errors, syntax
 from claude_signals.shell.outcome import judge
@@ -75,6 +76,7 @@ class Timeline:
         self.header = header
         self.headless = header.headless
         self.events = session_events
+        self.prices = Prices(header.requests, session_events)
         # The folder in which the session began, and its project's.
         self.roots = (header.cwd, project)
         self.threads: dict[str, list[Call]] = {"": []}  # By agent; "" is the main thread.
@@ -122,5 +124,6 @@ class Timeline:
             self.occurrence(kind, severity, indices, context, subject or program),
             program=program,
             calls=len(calls),
+            tokens=self.prices.of_calls(call.event for call in calls),
             seconds=sum(min(max(call.seconds, 0.0), _LONGEST_REACTION) for call in calls),
         )

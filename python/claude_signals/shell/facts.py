@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from claude_signals.base.redaction import MASK, masking_also, redact, redact_identifier, secrets_in
@@ -28,7 +29,10 @@ def distill(event: events.Event) -> events.Event:
             _distill_shell_call(event)
         else:
             _distill_other_call(event)
-    elif event.kind in (events.REPLY, events.PLAN):
+    elif event.kind == events.REPLY:
+        # All that is kept is whether Claude asked something, which makes a "no" an answer.
+        event.text = "?" if re.search(r"[?？][*_)]*(?:\s|$)", event.text[-300:]) else ""
+    elif event.kind == events.PLAN:
         event.text = ""
     elif event.text or event.target:
         event.text = _safe(event.text, _LONGEST_PROMPT)
@@ -115,7 +119,7 @@ def _distill_shell_call(event: events.Event) -> None:
         event.text = mask(printable(excerpt))
         if event.text == excerpt:  # Otherwise the check may quote what was just masked.
             judge_with(event, check)
-        if check and check.passed is False:
+        if check and not check.passed:
             event.excerpt = mask(printable(excerpts.diagnostics(output)))
     else:
         event.text = _edges(output)
@@ -125,6 +129,8 @@ def _distill_shell_call(event: events.Event) -> None:
             event.text = ""
         else:
             event.text = mask(printable(event.text))
+        if fetched := excerpts.fetched_diagnostics(event.target, output):
+            event.excerpt = mask(printable(fetched))
         judge_with(event, None)
     if not event.excerpt:  # `text` is masked already.
         opening = excerpts.opening(event.text or output, _MARGIN)
