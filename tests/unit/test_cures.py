@@ -43,7 +43,10 @@ def hooks(event, *commands, **more):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ('{\n    "a": [1,2]\n}\n', '{\n    "a": [1,2],\n    "env": {\n        "V": "1"\n    }\n}\n'),
+        (
+            '{\n    "a": [1,2]\n}\n',
+            '{\n    "a": [1,2],\n    "env": {\n        "V": "1"\n    }\n}\n',
+        ),
         (
             '\ufeff{\r\n\t"env": {\r\n\t\t"É": "\\u00e9"\r\n\t},\r\n\t"z": 1.50\r\n}',
             '\ufeff{\r\n\t"env": {\r\n\t\t"É": "\\u00e9",\r\n\t\t"V": "1"\r\n\t},\r\n\t"z": 1.50\r\n}',
@@ -85,7 +88,7 @@ def test_removing_a_member_is_the_inverse_of_adding_it(value, indent):
 
 @pytest.mark.parametrize(
     "content",
-    ['{"a": 1,}', '// Mine\n{}', "[]", '{"env": "x"}', '{"a": 1', "{}".encode("utf-16"), b"\0\0"],
+    ['{"a": 1,}', "// Mine\n{}", "[]", '{"env": "x"}', '{"a": 1', "{}".encode("utf-16"), b"\0\0"],
 )
 def test_a_file_that_cannot_be_parsed_is_refused_and_so_are_the_other_cures(
     home, local, directory, content
@@ -216,7 +219,9 @@ def test_a_hook_is_made_asynchronous_wherever_it_is_and_found_again_after_a_move
 def test_a_personal_hook_stays_cured_for_the_projects_that_are_not_excluded(home):
     personal = put(home.claude / "settings.json", hooks("Stop", "slow"))
     other = put(home.path / "zebra/README.md", "").parent
-    names = [planted(one, "async_hook", event="Stop", command="slow") for one in (other, home.project)]
+    names = [
+        planted(one, "async_hook", event="Stop", command="slow") for one in (other, home.project)
+    ]
     apply(*names)
     assert plan.undo_under(str(other)) == [] and "async" in personal.read_text()
     assert "zebra" not in (home.data / "cures.json").read_text()
@@ -279,7 +284,12 @@ def test_a_drafted_command_replaces_none_and_stays_once_it_is_edited(home):
     wanted = [("ship", "One"), ("ship", "Two"), ("review", "Three"), ("更新-日志", "四")]
     names = [planted(home.project, "slash_command", name=one, request=it) for one, it in wanted]
     made = apply(*names).files
-    assert list(map(os.path.basename, made)) == ["ship-3.md", "ship-4.md", "review-2.md", "更新-日志.md"]
+    assert list(map(os.path.basename, made)) == [
+        "ship-3.md",
+        "ship-4.md",
+        "review-2.md",
+        "更新-日志.md",
+    ]
 
     edited = put(home.project / ".claude/commands/ship-3.md", "Better")
     assert not apply(names[0]).changed

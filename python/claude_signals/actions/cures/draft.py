@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from claude_signals.actions.cures import jsontext
-from claude_signals.actions.cures.files import Files, is_blank, missing_folders
+from claude_signals.actions.cures.files import Files, is_blank
 from claude_signals.actions.cures.steps import (
     InShell,
     Line,
@@ -32,7 +32,8 @@ class Unavailable(Exception):
 class Draft:
     """One cure's changes to one project's set-up. Each method notes the step that undoes it."""
 
-    def __init__(self, project: str, files: Files, in_shell: Sequence[str]) -> None:
+    def __init__(self, kind: str, project: str, files: Files, in_shell: Sequence[str]) -> None:
+        self.kind = kind
         self.project = project
         self.files = files
         self.steps: list[Step] = []
@@ -111,7 +112,7 @@ class Draft:
 
     def _new_file(self, path: str, text: str) -> NewFile:
         was = self.files.read(path)
-        self.supports += map(NewFolder, missing_folders(os.path.realpath(path)))
+        self.supports += map(NewFolder, self.files.missing_folders(path))
         self.files.write(path, text)
         return NewFile(path, hash_of(text), was)
 

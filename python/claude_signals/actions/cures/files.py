@@ -51,6 +51,12 @@ class Files:
         self.read(path)
         self._after[os.path.realpath(path)] = text
 
+    def missing_folders(self, path: str) -> list[str]:
+        """Return the folders that a new file needs, the innermost first."""
+        folder = os.path.dirname(os.path.realpath(path))
+        is_there = os.path.exists(folder) and folder not in self.folders_to_remove
+        return [] if is_there else [folder, *self.missing_folders(folder)]
+
     def holds_anything(self, folder: str) -> bool:
         """Whether something would be in the folder."""
         gone = {path for path, text in self._after.items() if text is None}
@@ -77,7 +83,7 @@ class Files:
         """Refuse a file that is read-only, which replacing it would get around."""
         for path in self.changed():
             needed = [path] if os.path.exists(path) else []
-            needed.append(os.path.dirname([path, *missing_folders(path)][-1]))
+            needed.append(os.path.dirname([path, *self.missing_folders(path)][-1]))
             if locked := next((one for one in needed if not os.access(one, os.W_OK)), None):
                 raise SignalsError(
                     f"{paths.abbreviate(locked)} is read-only, so nothing was changed."
@@ -93,18 +99,12 @@ class Files:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 codify.write(path, text.encode("utf-8", "surrogateescape"))
         for folder in self.folders_to_remove:
-            with suppress(OSError):  # Something has just been put there.
+            with suppress(OSError):  # Something has been put there since.
                 os.rmdir(folder)
 
 
 def is_blank(text: str) -> bool:
     return not text.removeprefix(jsontext.BOM).strip()
-
-
-def missing_folders(path: str) -> list[str]:
-    """Return the folders that a new file needs, the innermost first."""
-    folder = os.path.dirname(path)
-    return [] if os.path.exists(folder) else [folder, *missing_folders(folder)]
 
 
 def _leftovers(path: str) -> list[str]:

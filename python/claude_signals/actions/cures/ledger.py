@@ -6,18 +6,21 @@ It is written before the person's files are changed, and cleared only after they
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from claude_signals.actions.cures.files import Files
 from claude_signals.actions.cures.steps import InShell, NewFile, Step
-from claude_signals.base import files, locks, paths
+from claude_signals.base import files, locks, paths, projects
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.exchange import shell_setup
+from claude_signals.base.exchange import shell_setup, snapshot
+
+_Record = TypeVar("_Record", bound=Struct)
 
 
 class Claim(Struct):
@@ -32,7 +35,8 @@ class Claim(Struct):
 
 class Applied(Struct):
     kind: str
-    project: str
+    project: str  # The checkout that it was applied in.
+    birthmark: str
     steps: list[Step]
     claims: dict[str, Claim]  # By the pattern's id.
 
@@ -47,6 +51,8 @@ class Applied(Struct):
 
     def is_in_force(self, seen: Files) -> bool:
         """Whether the change is still there. A drafted file counts however it was edited."""
+        if not os.path.isdir(self.project):
+            return True  # It may have moved to where no session has been yet.
         with suppress(SignalsError, OSError):
             return any(
                 seen.read(one.path) is not None if isinstance(one, NewFile) else one.is_in(seen)
@@ -60,12 +66,40 @@ class Ledger(Struct):
     supports: dict[str, list[Step]] = {}  # By project: see `Draft.supports`.
 
     def in_shell(self) -> dict[str, list[str]]:
-        """Return each project's changes to Claude's shell."""
+        """Return each project's changes to Claude's shell, by `snapshot.home_of`."""
         changes: dict[str, list[str]] = {}
         for step in (one for cure in self.cures for one in cure.steps):
             if isinstance(step, InShell):
-                changes.setdefault(step.path, []).append(step.change)
+                changes.setdefault(snapshot.home_of(step.path), []).append(step.change)
         return changes
+
+    def follow_moves(self, place_of: Callable[[str], str]) -> None:
+        """Point the cures of a checkout that is gone to the one that is now in use."""
+        for cure in list(self.cures):
+            old, new = cure.project, place_of(cure.project)
+            if old == new or not os.path.isdir(new):
+                continue
+            self.cures.remove(cure)
+            supports = self.supports.pop(old, [])
+            has_moved = cure.birthmark == projects.birthmark_of(new)
+            if has_moved:
+                self.supports.setdefault(new, []).extend(_moved(one, old, new) for one in supports)
+            if has_moved or not cure.paths:  # Another clone has none of its files.
+                self.cures.append(_moved(cure, old, new))
+
+
+def _moved(record: _Record, old: str, new: str) -> _Record:
+    """Return the record with each path in the old folder led to the new one."""
+
+    def moved(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: moved(one) for key, one in value.items()}
+        if isinstance(value, (list, tuple)):
+            return list(map(moved, value))
+        is_inside = isinstance(value, str) and paths.is_within(value, old)
+        return new + str(value)[len(old) :] if is_inside else value
+
+    return msgspec.convert(moved(msgspec.to_builtins(record)), type(record))
 
 
 def path() -> str:
@@ -86,6 +120,8 @@ def read() -> Ledger:
 
 def write(ledger: Ledger) -> None:
     # Never masked: a path or a key that looks like a secret must still be found again.
+    in_use = {cure.project for cure in ledger.cures}
+    ledger.supports = {one: steps for one, steps in ledger.supports.items() if one in in_use}
     if ledger.cures:
         files.write_atomic(path(), msgspec.json.format(msgspec.json.encode(ledger)))
     else:

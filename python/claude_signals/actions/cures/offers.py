@@ -22,6 +22,7 @@ from claude_signals.actions.cures.draft import Draft, Unavailable, settings_file
 from claude_signals.actions.cures.files import Files
 from claude_signals.actions.cures.ledger import Ledger
 from claude_signals.base.errors import SignalsError
+from claude_signals.base.exchange import snapshot
 from claude_signals.base.exchange.shell_setup import PROGRAM_FOLDERS
 from claude_signals.patterns.pattern import Pattern
 
@@ -43,8 +44,9 @@ def drafted(pattern: Pattern, files: Files, applied: Ledger) -> tuple[Draft, lis
         raise Unavailable(pattern.no_cure_because or "no small change is known to remove its cause")
     if not (os.path.isabs(pattern.project) and os.path.isdir(pattern.project)):
         raise Unavailable("the project's folder is not on this machine")
-    draft = Draft(pattern.project, files, applied.in_shell().get(pattern.project, []))
-    return draft, _CURES[pattern.cure.kind](draft, pattern.cure.values)
+    in_shell = applied.in_shell().get(snapshot.home_of(pattern.project), [])
+    draft = Draft(pattern.cure.kind, pattern.project, files, in_shell)
+    return draft, _CURES[draft.kind](draft, pattern.cure.values)
 
 
 def where_possible(patterns: Sequence[Pattern]) -> list[Pattern]:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from claude_signals.actions.cures import ledger, offers
 from claude_signals.actions.cures.draft import Unavailable
 from claude_signals.actions.cures.files import Files
 from claude_signals.actions.cures.ledger import Applied, Claim, Ledger
 from claude_signals.actions.cures.steps import InShell, Step
-from claude_signals.base import errors, paths
+from claude_signals.base import errors, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import shell_setup
 from claude_signals.patterns import catalog, verdicts
@@ -70,15 +72,14 @@ class _Plan:
         except Unavailable as reason:
             raise SignalsError(f"{pattern.id} has no cure to apply, because {reason}.") from None
         draft.keep_out_of_commits()
-        cured = {one.id: (one.project, one.cure) for one in (pattern, *along)}
         claims = {
-            name: Claim(project, its.summary, "named" if name == pattern.id else "along")
-            for name, (project, its) in cured.items()
-            if its
+            one.id: Claim(one.project, one.cure.summary, "along")
+            for one in (pattern, *(one for one in along if not self.find(one.id)))
+            if one.cure
         }
-        cure = Applied(
-            pattern.cure.kind if pattern.cure else "", draft.project, draft.steps, claims
-        )
+        claims[pattern.id].standing = "named"
+        birthmark = projects.birthmark_of(draft.project)
+        cure = Applied(draft.kind, draft.project, birthmark, draft.steps, claims)
         self.ledger.cures.append(cure)
         self.ledger.supports.setdefault(cure.project, []).extend(draft.supports)
         self._show_shell("+", cure.steps)
@@ -109,8 +110,10 @@ class _Plan:
         while spare := next((one for one in reversed(supports) if self._is_spare(one)), None):
             spare.undo(self.files)
             supports = [one for one in supports if one != spare]
-        if any(one.project == cure.project for one in self.ledger.cures):
-            self.ledger.supports[cure.project] = supports
+        self.ledger.supports[cure.project] = supports
+        if cure.paths and not os.path.isdir(cure.project):
+            gone = paths.abbreviate(cure.project)
+            return [f"{gone} is gone. If it was moved, remove the change there by hand."]
         return [
             f"What it added to {path} was changed since, and is left as it is."
             for path in dict.fromkeys(changed_since)
@@ -147,10 +150,10 @@ class _Plan:
 
 def apply(store: Store, given_ids: Sequence[str], dry_run: bool = False) -> Report:
     """Apply the cures of these patterns: all of them, or none. The next scan starts verdicts."""
-    named = [catalog.find(store, one) for one in given_ids]
+    named = [_here(store, catalog.find(store, one)) for one in given_ids]
     with ledger.locked() as applied:
         plan = _Plan(applied, verdicts.current_ids(store))
-        curable = [one for one in catalog.load(store, with_muted=True) if one.cure]
+        curable = [_here(store, one) for one in catalog.load(store, with_muted=True) if one.cure]
         groups = offers.sharing_a_change(
             [one for one in curable if not one.is_cure_applied], applied
         )
@@ -161,6 +164,13 @@ def apply(store: Store, given_ids: Sequence[str], dry_run: bool = False) -> Repo
             ledger.write(applied)
             plan.files.save()
     return plan.report(is_saved=not dry_run)
+
+
+def _here(store: Store, pattern: Pattern) -> Pattern:
+    """Return the pattern for the clone that the person is in, if they are in one of its project."""
+    here = projects.project_at()
+    is_its_checkout = pattern.project in store.project(here).checkouts
+    return replace(pattern, project=here) if is_its_checkout else pattern
 
 
 def undo(store: Store, given_ids: Sequence[str], dry_run: bool = False) -> Report:
@@ -240,7 +250,8 @@ def notice(store: Store) -> None:
     """Start and end verdicts so that they follow the files, also if a cure was removed by hand."""
     try:
         with ledger.locked() as applied:
-            shell_setup.publish(applied.in_shell())
+            applied.follow_moves(lambda checkout: store.project(checkout).place_of(checkout))
+            ledger.write(applied)
             files = Files()
             in_force = {
                 name: (cure.kind, claim)
