@@ -44,6 +44,23 @@ class ClaudeCode:
         self.run("-p", prompt, "--plugin-dir", ROOT, *arguments, **options)
         return self.requests()[before:]
 
+    def converse(self, *prompts, arguments=()):
+        """Headless turns in one process, one after another. Returns the requests."""
+        before = len(self.requests())
+        formats = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+        command = [self.home.bin / "claude", "-p", *formats, "--plugin-dir", ROOT, *arguments]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+        with subprocess.Popen(
+            command, cwd=self.home.project, env=self.home.env, **pipes
+        ) as process:
+            for prompt in prompts:
+                message = {"type": "user", "message": {"role": "user", "content": prompt}}
+                print(json.dumps(message), file=process.stdin, flush=True)
+                assert any(json.loads(line)["type"] == "result" for line in process.stdout)
+            process.communicate(timeout=120)
+        self.home.wait_for_worker()
+        return self.requests()[before:]
+
     def interact(self, prompt, *arguments, until):
         """Run it with the plugin on a terminal of its own. Returns what `until` gave at last."""
         ours, theirs = pty.openpty()

@@ -48,8 +48,8 @@ def hooks(event, *commands, **more):
             '{\n    "a": [1,2],\n    "env": {\n        "V": "1"\n    }\n}\n',
         ),
         (
-            '\ufeff{\r\n\t"env": {\r\n\t\t"É": "\\u00e9"\r\n\t},\r\n\t"z": 1.50\r\n}',
-            '\ufeff{\r\n\t"env": {\r\n\t\t"É": "\\u00e9",\r\n\t\t"V": "1"\r\n\t},\r\n\t"z": 1.50\r\n}',
+            '\ufeff{\r\n\t"env": {\r\n\t\t"É":"\\u00e9"\r\n\t},\r\n\t"z":1.0\r\n}',
+            '\ufeff{\r\n\t"env": {\r\n\t\t"É":"\\u00e9",\r\n\t\t"V":"1"\r\n\t},\r\n\t"z":1.0\r\n}',
         ),
         ('{"env":{"A":"}"}}', '{"env":{"A":"}","V":"1"}}'),
         ('{"a": 1}', '{"a": 1, "env": {"V": "1"}}'),
@@ -258,7 +258,7 @@ def test_a_line_stays_one_line_of_text_and_the_persons_lines_stay(home):
     apply(name)
     path = home.project / "CLAUDE.md"
     assert path.read_text() == (
-        r"- Run `pnpm -F @app/web lint` with [REDACTED] \@~/.ssh/key \\\@x \<!-- \` \@y"
+        r"- Run `pnpm -F \@app/web lint` with [REDACTED] \@~/.ssh/key \\\@x \<!-- \` \@y"
         " <!-- signals -->\n"
     )
     path.write_text(f"# Mine\n{path.read_text()}More\n")

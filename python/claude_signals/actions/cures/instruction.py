@@ -12,7 +12,7 @@ from claude_signals.base.text import CODE_SPAN, one_line, without_local_paths
 
 _LONGEST = 500
 _MARK = "<!-- signals -->"  # So the line is never cited as a cause.
-# Outside a code span, `@` imports a file, `<` may hide text, and the others would undo an escape.
+# `@` imports a file, `<` may hide text, and the others would undo an escape.
 _CODE_OR_MARKUP = CODE_SPAN + r"|[\\`<]|(?<![A-Za-z0-9])@"
 
 
@@ -20,11 +20,15 @@ def make(draft: Draft, values: dict[str, str]) -> list[str]:
     name = instructions.file_in_force(draft.project)
     path = os.path.join(draft.project, name)
     words = without_local_paths(one_line(redact(values["line"]), _LONGEST), draft.project)
-    words = re.sub(_CODE_OR_MARKUP, lambda it: it[0] if it[1] else "\\" + it[0], words)
-    words = words.removeprefix("- ")
+    words = re.sub(_CODE_OR_MARKUP, _escaped, words.removeprefix("- "))
     if words in (draft.files.read(path) or ""):
         raise Unavailable(f"{name} already says so")
     would_hide_agents = name == instructions.CLAUDE and instructions.needs_import(draft.project)
     opening = f"{instructions.IMPORT}\n\n" if would_hide_agents else ""
     draft.add_line(path, f"- {words} {_MARK}", opening)
     return [f"Claude reads {name} in every session. Commit it to share the line."]
+
+
+def _escaped(found: re.Match[str]) -> str:
+    # In a list, Claude Code imports from code spans too. A shell takes `\@` for `@`.
+    return found[0].replace(" @", " \\@") if found[1] else "\\" + found[0]
