@@ -89,7 +89,7 @@ def test_a_line_is_read_beside_the_agents_file_and_imports_nothing(home, claude)
         text = claude.converse("Hello")[0]["text"]
         return [one in text for one in ("Run the linter", "Indent with tabs", "Private notes")]
 
-    line = "Run the linter, says @notes.md and `x @notes.md ` or `@notes.md ` or *@notes.md* or \\@notes.md"
+    line = r"Run the linter: @notes.md `x @notes.md ` `@notes.md ` *@notes.md* \@notes.md"
     seen = before_with_and_after(home, observe, "instruction", line=line)
     assert seen == ([False, True, False], [True, True, False], [False, True, False])
 

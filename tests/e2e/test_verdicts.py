@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import astuple
 
 from claude_signals.base import clock
+from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import announcements
 from claude_signals.patterns import verdicts
 from claude_signals.store.store import open_store
@@ -85,6 +86,8 @@ def test_a_fix_can_be_dated_back_and_the_date_corrected(home, name):
 def test_bad_input_to_resolve_records_nothing(home, name):
     assert "not a time" in home.run("resolve", name, "--at", "lately", expect=2).stderr
     assert "No pattern" in home.run("resolve", "pat-zzz", expect=1).stderr
+    with open_store() as store, pytest.raises(SignalsError, match="was first seen at"):
+        verdicts.resolve(store, scanned_patterns()[0], time.time() - 7 * DAY)
     assert scanned_patterns()[0].verdict is None
 
 
@@ -123,3 +126,39 @@ def test_a_signal_about_the_person_is_judged_by_sessions_with_a_person(home):
     home.save(clean(home.session(entrypoint="sdk-cli").wait(3660)))
     go_on(home, clean, range(2, 7))
     assert verdict() == ("fixed", (6, 6), (0, 5))
+
+
+@pytest.mark.parametrize(
+    ("story", "state"),
+    [
+        ("", "open"),
+        ("....", "open"),
+        (".....", "over"),
+        (".....x", "open"),
+        ("uuuuuuuu", "open"),
+        ("R", "watching"),
+        ("Rx", "watching"),
+        ("RL", "watching"),
+        (".....R", "watching"),
+        ("R.....", "over"),
+        ("R.....x", "open"),
+        ("R.....xL.", "open"),
+        ("Rxxxxx", "open"),
+        ("L", "open"),
+        ("L.", "watching"),
+        ("L.x", "open"),
+        (".....L", "over"),
+    ],
+)
+def test_the_state_follows_fixes_and_opportunities(home, name, story, state):
+    """After six hits come: x a hit, . none, u no opportunity, R `resolve`, and L the lesson."""
+    sessions = {"x": failing, ".": clean, "u": lambda one: one.prompt("Hi").bash("git status")}
+    for minute, step in enumerate(story, 1):
+        session = later(home, minute)
+        if step == "R":
+            decide(home, "resolve", name, at=session.now)
+        elif step == "L":
+            decide(home, "delivery", "les-1", at=session.now, pattern=name, session_id="told")
+        else:
+            home.save(sessions[step](session))
+    assert scanned_patterns()[0].public().state == state

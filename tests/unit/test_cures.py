@@ -181,6 +181,7 @@ def test_nothing_of_the_settings_is_stored(home, local, directory):
         ("async_hook", {"event": "Stop", "command": "of-a-plugin"}, hooks("Stop", "slow")),
         ("async_hook", {"event": "Stop", "command": "a"}, hooks("Stop", "a", **{"async": True})),
         ("async_hook", {"event": "Stop", "command": "a"}, hooks("Stop", "a", asyncRewake=True)),
+        ("async_hook", {"event": "Stop", "command": "run…"}, hooks("Stop", "run a", "run b")),
         ("async_hook", {"event": "PreToolUse", "command": "guard"}, hooks("PreToolUse", "guard")),
     ],
 )
@@ -199,7 +200,7 @@ def test_no_cure_makes_a_project_that_has_gone(home):
 
 def test_a_hook_is_made_asynchronous_wherever_it_is_and_found_again_after_a_move(home):
     shared = put(home.project / ".claude/settings.json", hooks("Stop", "slow", "other", "slow"))
-    personal = put(home.claude / "settings.json", hooks("Stop", "x", statusMessage="slow"))
+    personal = put(home.claude / "settings.json", hooks("Stop", "slow", timeout=9))
     name = planted(home.project, "async_hook", event="Stop", command="slow")
 
     assert "every project" in " ".join(apply(name).cures[0].notes)
@@ -214,6 +215,12 @@ def test_a_hook_is_made_asynchronous_wherever_it_is_and_found_again_after_a_move
     entries = json.loads(shared.read_text())["hooks"]["Stop"][0]["hooks"]
     assert [one.get("async") for one in entries] == [True, None, None, None]
     assert "async" not in personal.read_text()
+
+
+@pytest.mark.parametrize("recorded", ["sh -c 'make lint'", "sh -c 'ma…", "Linting"])
+def test_a_hook_is_known_by_what_the_transcript_kept(home, local, recorded):
+    put(local, hooks("Stop", "sh  -c 'make lint'", statusMessage="Linting"))
+    assert apply(planted(home.project, "async_hook", event="Stop", command=recorded)).changed
 
 
 def test_a_personal_hook_stays_cured_for_the_projects_that_are_not_excluded(home):

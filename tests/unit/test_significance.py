@@ -7,7 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_signals.patterns.significance import Tally, baseline, chance_of_drop, statuses
+from claude_signals.patterns.significance import (
+    Tally,
+    baseline,
+    chance_of_drop,
+    has_stopped,
+    statuses,
+)
 from support import ROOT
 
 simulation = runpy.run_path(str(ROOT / "benchmarks/bench_verdicts.py"))
@@ -73,3 +79,12 @@ def test_nor_is_a_rare_error_that_is_watched_for_long(rate):
 def test_a_cure_is_seen_within_eight_opportunities():
     assert simulation["opportunities_until_fixed"](outcomes("xxxx." * 4)) <= 8
     assert sum(wait > 8 for wait in simulation["waits_after_a_cure"](500)) <= 5
+
+
+@pytest.mark.parametrize(
+    ("while_seen", "needed"),
+    [(Tally(30, 30), 5), (Tally(2, 2), 5), (Tally(2, 10), 33), (Tally(2, 90), 50)],
+)
+def test_the_rarer_it_was_the_longer_it_must_stay_away(while_seen, needed):
+    assert not has_stopped(while_seen, needed - 1)
+    assert has_stopped(while_seen, needed)

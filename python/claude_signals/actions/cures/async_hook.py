@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from claude_signals.actions.cures.draft import Draft, Unavailable
-from claude_signals.actions.cures.steps import Place, hash_of
+from claude_signals.actions.cures.steps import Place, Setting, hash_of
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
@@ -31,6 +31,9 @@ def make(draft: Draft, values: dict[str, str]) -> list[str]:
             unreadable = unreadable or error
     if not draft.steps:
         raise unreadable or Unavailable("no settings file has that hook, or it is asynchronous")
+    commands = {one.place.hook for one in draft.steps if isinstance(one, Setting)}
+    if len(commands) > 1:
+        raise Unavailable("the transcripts do not show which of several hooks it is")
     _, shared, personal = draft.settings_files
     reach = {
         shared: "The hook is in the repository's settings. Once committed, this holds for all.",
