@@ -1,9 +1,6 @@
 """The digest in each of its forms, and the commands around it."""
 
-import os
-import pty
 import re
-import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -13,25 +10,9 @@ from markdown_it import MarkdownIt
 from claude_signals.recovery.ledger import Ledger
 from support import ROOT
 from support.lessons import ERROR, LESSON, WORKING, briefing, hint, learned, slash, stumbles
+from support.screen import on_a_terminal
 
 HOSTILE = "<script>x()</script><img/src=//a.test>[l](//a.test)`|\x1b]0;title\x07\x1b[2J\x9b31m[red]"
-
-
-def on_a_terminal(home, *arguments, columns=80):
-    ours, theirs = pty.openpty()
-    env = {**home.env, "TERM": "xterm-256color", "COLUMNS": str(columns)}
-    command = [ROOT / "bin/signals", *arguments]
-    output = b""
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs, cwd=home.project, env=env) as run:
-        os.close(theirs)
-        with open(ours, "rb", buffering=0) as screen:
-            try:
-                while chunk := screen.read(65536):
-                    output += chunk
-            except OSError:
-                pass  # How Linux says that the other end was closed.
-    assert run.returncode == 0, output
-    return re.sub(r"\x1b\[[\d;]*m", "", output.decode()).replace("\r\n", "\n")
 
 
 def tags_in(page):
@@ -171,7 +152,7 @@ def test_hostile_text_stays_text_in_html_markdown_and_the_terminal(home, tmp_pat
 def test_a_narrow_terminal_gets_a_styled_digest_and_whole_lines_of_text(home):
     lesson = learned(home)
     screen = on_a_terminal(home, "digest")
-    assert "\n[MEDIUM] pytest -q fails" in screen
+    assert re.search(r"\n1\. .*pytest", screen)
     assert "**" not in screen
     screen = on_a_terminal(home, "lessons")
     assert lesson["id"] in screen

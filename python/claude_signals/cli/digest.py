@@ -9,11 +9,13 @@ import click
 
 from claude_signals.base import paths
 from claude_signals.base.exchange import announcements
+from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
-from claude_signals.cli.output import json_option, print_json, print_markdown, say
+from claude_signals.cli.output import is_read_by_a_person, json_option, print_json, say
 from claude_signals.cli.reports import Window, scanned, window_options
 from claude_signals.reports import analysis
-from claude_signals.reports import digest as digests
+from claude_signals.reports.digest import markdown, model, screen
+from claude_signals.reports.digest.model import Digest
 from claude_signals.store.store import Store
 
 
@@ -23,12 +25,15 @@ from claude_signals.store.store import Store
 @click.option("--demo", is_flag=True, help="Use a small made-up history instead of yours.")
 @json_option
 def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
-    """Show the mistakes that keep recurring, what they cost, and what worked instead."""
+    """Show what is worth doing now, what changed, and whether your fixes worked."""
     window.project = None if demo else window.project
     page = page and os.path.abspath(os.path.expanduser(page))
     with _demo_home() if demo else nullcontext(), scanned() as (store, config):
-        made = for_a_person(store, analysis.without_asking(config) if demo else config, window)
-        saved = digests.save(made, config) if made.latest_activity and not demo else None
+        must_not_wait = demo or invocation.is_answering_slash()
+        made = for_a_person(
+            store, analysis.without_asking(config) if must_not_wait else config, window
+        )
+        saved = markdown.save(made, config) if made.latest_activity and not demo else None
         if page:
             from claude_signals.reports.digest.html import write_page
 
@@ -36,11 +41,21 @@ def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
         if as_json:
             print_json({**made.public(), "path": saved})
             return
-        print_markdown(digests.render(made))
+        if is_read_by_a_person():
+            _show_screen(store, made)
+        else:
+            say(markdown.render(made))
     if demo:
         say("This history is made up and is gone again, so its ids lead nowhere.")
     for path in filter(None, (saved, page)):
         say(f"Saved {paths.abbreviate(path)}")
+
+
+def _show_screen(store: Store, made: Digest) -> None:
+    from claude_signals.cli.screen import show_screen
+
+    show_screen(screen.lines(made, screen.last_look(store, made)))
+    screen.note_look(store, made)
 
 
 def _demo_home() -> AbstractContextManager[None]:
@@ -49,12 +64,12 @@ def _demo_home() -> AbstractContextManager[None]:
     return made_up_home()
 
 
-def for_a_person(store: Store, config: Config, window: Window) -> digests.Digest:
-    """Their first digest covers all history, unless they chose a window."""
+def for_a_person(store: Store, config: Config, window: Window) -> Digest:
+    """A person's first digest covers all history, unless they chose a window."""
     seen = {decision.subject for decision in store.decisions("digest")}
     is_first = seen.isdisjoint(("", window.project))
     since = 0.0 if is_first and not window.days else window.since(config)
-    made = digests.build(store, config, since, window.project)
+    made = model.build(store, config, since, window.project)
     if is_first and made.sessions and not since:
         store.decide("digest", window.project or "", "")
         announcements.withdraw("first-scan")

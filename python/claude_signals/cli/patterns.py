@@ -24,14 +24,14 @@ from claude_signals.patterns.pattern import PatternRecord
 @click.option("--muted", is_flag=True, help="List the muted patterns instead.")
 @json_option
 def patterns(window: Window, muted: bool, as_json: bool) -> None:
-    """List what recurs, most worth fixing first."""
+    """List what recurs, most worth doing first."""
     signals = up_to_date()
     days = None if muted else window.last_days(signals.config)
     found = signals.patterns(window.project, days, muted)
     if as_json:
         print_json(found)
     elif found:
-        print_table(("Id", "Severity", "Sessions", "Project", "Pattern"), map(_row, found))
+        print_table(("Id", "State", "Severity", "Sessions", "Project", "Pattern"), map(_row, found))
     else:
         say("Nothing is muted." if muted else window.nothing_found("patterns"))
 
@@ -43,7 +43,8 @@ def _row(pattern: PatternRecord) -> tuple[str, ...]:
     if pattern.verdict:
         words += f" [{pattern.verdict.status.replace('_', ' ')}]"
     share = f"{pattern.frequency} of {pattern.total_sessions}"
-    return pattern.id, pattern.severity, share, projects.name_of(pattern.project), words
+    place = projects.name_of(pattern.project)
+    return pattern.id, pattern.state, pattern.severity, share, place, words
 
 
 @click.command("show")

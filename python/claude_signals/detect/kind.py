@@ -104,6 +104,8 @@ class Description(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_of_repository: bool = False  # A change to the repository can mend it, so it may be filed.
     is_cost_inferred: bool = False  # Transcripts do not record what it cost.
     cure: Optional[Cure] = None
+    # Where no cure can remove it, a command that can: Claude Code's (with its slash) or ours.
+    step: str = ""
     advice: Optional[Advice] = None
     triggers: list[Trigger] = []  # When its lesson is told. By default at the start.
     guard: Optional[BeforeCommand] = None  # What `signals lessons guard` would refuse.

@@ -18,6 +18,7 @@ from claude_signals.base import files, paths, projects
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.redaction import redact_identifier
 from claude_signals.base.text import short_hash
+from claude_signals.jobs import access
 from claude_signals.services import git, programs, remotes
 from claude_signals.store.store import CHECKOUT, PROJECT, Activity, Project, Store
 from claude_signals.transcripts.events import Thread
@@ -69,7 +70,7 @@ def remote_shown(checkout: str, whole: Thread) -> str:
     """
     pushes = (_PUSHED_TO.match(event.excerpt) for event in whole[1] if event.excerpt)
     urls = [found[1] for found in pushes if found]
-    urls += [url.partition("/pull/")[0] for url in getattr(whole[0], "pull_requests", ())]
+    urls += [url.partition("/pull/")[0] for url in whole[0].pull_requests]
     folders = checkout.lower().split("/")
     named = {one for one in map(projects.address_of, urls) if os.path.basename(one) in folders}
     return named.pop() if len(named) == 1 else ""
@@ -89,7 +90,11 @@ def _look(store: Store, checkouts: list[str]) -> dict[str, Sighting]:
         seen[path] = sighting
         store.decide(CHECKOUT, path, path, **to_builtins(sighting))
 
-    on_disk = [path for path in dict.fromkeys(checkouts) if _is_checkout(path)]
+    on_disk = [
+        path
+        for path in dict.fromkeys(checkouts)
+        if _is_checkout(path) and not access.problem_with(path)
+    ]
     for path in on_disk:
         before = seen.get(path)
         if before and before.stamp == _stamp(path) and before.root:

@@ -13,7 +13,7 @@ from claude_signals.base.install import invocation
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural, short_hash
-from claude_signals.jobs import checkouts, exclusion, remasking, staleness
+from claude_signals.jobs import access, checkouts, exclusion, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
 from claude_signals.lessons import capture, ids, library, publish
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE
@@ -77,7 +77,11 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         plan.notice(store)
         for project in {store.project(path).folder: None for path in store.pending(PROJECT)}:
             with store.transaction():
-                _refresh(store, config, project)
+                if problem := access.problem_with(project):
+                    intake.problems.append(problem)
+                    _put_off(store, project)
+                else:
+                    _refresh(store, config, project)
         publish.publish_global(store)
         exports.export_pending_days(store, config)
         remasking.finish(store)
@@ -103,6 +107,12 @@ def _session_ids(places: Sequence[str]) -> list[str]:
     return [os.path.basename(place).removesuffix(".jsonl") for place in places]
 
 
+def _put_off(store: Store, project: str) -> None:
+    """Leave the project pending. Its sessions were analysed without its own settings."""
+    if os.path.exists(paths.config_files(project)[-1]):
+        store.mark_sessions_of(project)
+
+
 def _refresh(store: Store, personal: Config, project: str) -> None:
     """Everything that derives from one project's sessions."""
     config = personal.for_project(project)
@@ -123,7 +133,7 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
         _write_lessons(store, project, capture.updates(store, config, project, sessions, patterns))
     publish.publish(store, project, sessions, patterns)
     configuration.publish(personal, project)
-    staleness.note_fresh(store, config, project, has_errors=bool(patterns))
+    staleness.note_fresh(store, config, project, patterns)
 
 
 def _write_lessons(store: Store, project: str, updates: list[capture.Update]) -> None:

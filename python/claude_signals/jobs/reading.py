@@ -128,7 +128,8 @@ def read_file(source: Source, result: Result) -> dict[Owner, Thread] | None:
         return None
     result.bad_lines += damage.bad_lines
     if damage.oversized_lines:
-        result.problems.append(f"{source.key}: a line over the limit of 64 MiB was skipped.")
+        limit = "the limit of 64 MiB, or of 500,000 values,"
+        result.problems.append(f"{source.key}: a line over {limit} was skipped.")
     if damage.overnested_lines:
         result.problems.append(f"{source.key}: a line whose nesting is too deep was skipped.")
     return threads

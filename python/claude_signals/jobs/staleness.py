@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+import os
+from collections.abc import Sequence
+
+from msgspec import Struct, convert
 
 from claude_signals import __version__
 from claude_signals.actions.cures import offers
@@ -20,8 +23,9 @@ from claude_signals.detect.findings import (
     Session,
     WorkRun,
 )
+from claude_signals.jobs import access
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.store.store import PROJECT, Store
+from claude_signals.store.store import PROJECT, Project, Store
 
 _DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
 # Stored findings with other fields could not be loaded, so they are never left as they are.
@@ -33,30 +37,40 @@ _SHAPE_OF_FINDINGS = repr(
 )
 
 
+class _Note(Struct):
+    """What a project was last brought up to date with."""
+
+    detection: str = ""
+    surroundings: str = ""
+    has_patterns: bool = False
+    rests_on: list[str] = []
+
+
 def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None:
     """Unless `thoroughly`, projects are looked at only when the person's settings changed."""
     if personal.masking_problem:
         raise SignalsError(personal.masking_problem)
     personal_stamp = _detection_stamp(personal)
-    if store.cached("stamp", "detection") != personal_stamp:
-        with store.transaction():
+    is_changed = store.cached("stamp", "detection") != personal_stamp
+    if not (is_changed or thoroughly):
+        return
+    with store.transaction():
+        if is_changed:
             store.forget_files_without_facts()
             store.cache("stamp", "detection", "", personal_stamp)
-    elif not thoroughly:
-        return
-    for project in {
-        store.project(path) for path in (*store.projects(), *store.cached_keys("project"))
-    }:
-        stamp = _detection_stamp(personal.for_project(project.folder))
-        notes = (store.cached("project", path) for path in (project.folder, *project.checkouts))
-        noted: dict[str, Any] = next(filter(None, notes), {})
-        if noted.get("detection", stamp) != stamp:
-            store.mark_sessions_of(project.folder)
-            store.mark(PROJECT, project.folder)
-        elif noted.get("surroundings") != _surroundings(
-            project.folder, noted.get("has_errors", False)
-        ):
-            store.mark(PROJECT, project.folder)
+        for project in set(map(store.project, (*store.projects(), *store.cached_keys("project")))):
+            _mark_if_stale(store, personal.for_project(project.folder), project)
+
+
+def _mark_if_stale(store: Store, config: Config, project: Project) -> None:
+    folder = project.folder
+    notes = (store.cached("project", path) for path in (folder, *project.checkouts))
+    noted = convert(next(filter(None, notes), {}), _Note)
+    if noted.detection not in ("", _detection_stamp(config)):
+        store.mark_sessions_of(folder)
+        store.mark(PROJECT, folder)
+    elif access.problem_with(folder) or noted.surroundings != _surroundings(folder, noted):
+        store.mark(PROJECT, folder)
 
 
 def is_current(store: Store, personal: Config) -> bool:
@@ -64,12 +78,10 @@ def is_current(store: Store, personal: Config) -> bool:
     return store.cached("stamp", "detection") in (None, _detection_stamp(personal))
 
 
-def note_fresh(store: Store, config: Config, project: str, has_errors: bool) -> None:
-    noted = {
-        "detection": _detection_stamp(config),
-        "surroundings": _surroundings(project, has_errors),
-        "has_errors": has_errors,
-    }
+def note_fresh(store: Store, config: Config, project: str, patterns: Sequence[Pattern]) -> None:
+    rests_on = sorted({path for one in patterns if one.advice for path in one.advice.rests_on})
+    noted = _Note(_detection_stamp(config), has_patterns=bool(patterns), rests_on=rests_on)
+    noted.surroundings = _surroundings(project, noted)
     store.cache("project", project, project, noted)
     for checkout in store.project(project).checkouts:
         store.clear(PROJECT, checkout)
@@ -80,10 +92,16 @@ def _detection_stamp(config: Config) -> str:
     return short_hash(session.VERSION, _SHAPE_OF_FINDINGS, repr(values), str(redaction.VERSION))
 
 
-def _surroundings(project: str, has_errors: bool) -> str:
-    """The files that a project's patterns and snapshot depend on."""
-    watched = causes.files_to_search(project) + offers.depends_on(project) if has_errors else []
-    stamps = [path + files.stamp(path) for path in watched]
-    is_checkout = bool(files.stamp(f"{project}/.git"))
-    own = [*snapshot.config_stamps(project), snapshot.lessons_stamp(project)]
-    return short_hash(__version__, *own, *stamps, snapshot.stamp(project), str(is_checkout))
+def _surroundings(project: str, noted: _Note) -> str:
+    """A stamp of the files that a project's patterns, lessons and snapshot depend on."""
+    watched = []
+    if noted.has_patterns:
+        watched = [*causes.files_to_search(project), *offers.depends_on(project)]
+    return short_hash(
+        __version__,
+        *(path + files.stamp(path) for path in watched),
+        *(str(os.path.exists(path)) for path in (f"{project}/.git", *noted.rests_on)),
+        *snapshot.config_stamps(project),
+        snapshot.lessons_stamp(project),
+        snapshot.stamp(project),
+    )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct, ValidationError, field
 from msgspec.structs import replace
 
 from claude_signals.base.errors import SignalsError
@@ -22,6 +24,8 @@ from claude_signals.store import codec
 from claude_signals.store.store import Store
 
 ACCEPT = "accept"  # A kind of decision: the person activated a remedy that was held.
+# A trend is taken at a project's latest session, which may itself be long past.
+_NEW_FOR_SECONDS = 30 * 86400
 
 
 class Computed(NamedTuple):
@@ -101,13 +105,18 @@ def accept_remedy(store: Store, pattern: Pattern) -> None:
 
 
 def stored(store: Store) -> list[Pattern]:
-    return [codec.load_as(Pattern, content) for content in store.patterns()]
+    """Every pattern, but for another release's in a project that a scan had to put off."""
+    patterns = []
+    for content in store.patterns():
+        with suppress(ValidationError):
+            patterns.append(codec.load_as(Pattern, content))
+    return patterns
 
 
 def load(
     store: Store, project: str | None = None, since: float = 0.0, with_muted: bool = False
 ) -> list[Pattern]:
-    """The patterns that occurred since then, most worth fixing first."""
+    """The patterns that occurred since then, most worth doing first."""
     everything = stored(store)
     places: dict[str, set[str]] = {}
     for pattern in everything:
@@ -115,12 +124,16 @@ def load(
             places.setdefault(pattern.subject, set()).add(pattern.project)
     muted = store.switched_on("mute")
     folder = None if project is None else store.project(project).folder
+    long_ago = time.time() - _NEW_FOR_SECONDS
     patterns = []
     for one in everything:
         is_wanted = folder in (None, one.project) and one.last_seen >= since
         if is_wanted and (with_muted or one.id not in muted):
             others = places[one.subject] - {one.project} if one.is_error else set()
-            patterns.append(replace(one, muted=one.id in muted, also_in=sorted(others)))
+            trend = "stable" if one.trend == "new" and one.last_seen < long_ago else one.trend
+            patterns.append(
+                replace(one, muted=one.id in muted, also_in=sorted(others), trend=trend)
+            )
     if project and project != folder and os.path.isdir(project):
         patterns = [_in_checkout(one, project) for one in patterns]
     return sorted(patterns, key=lambda pattern: pattern.worth, reverse=True)

@@ -13,11 +13,13 @@ from claude_signals.base.text import short_hash
 from claude_signals.detect.findings import Occurrence, Session, Severity
 from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, Recurrence, most_common
 from claude_signals.detect.kinds import KINDS
-from claude_signals.patterns.pattern import PREFIX, Pattern, Trend
+from claude_signals.patterns.pattern import PREFIX, Pattern, Recent, Trend, waste_of
 from claude_signals.store.store import Project
 
 _HIGH_FROM = 5
 _HIGH_SIGNAL_HIGH_FROM = 3
+_RECENT_SESSIONS = 20
+_SPANS_OF_THE_USUAL = (5, 10, _RECENT_SESSIONS)
 _WEEK = 7
 _DAYS_FOR_A_SLOPE = 3
 
@@ -40,6 +42,7 @@ def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
     is_checkout = os.path.exists(os.path.join(history.folder, ".git"))
     can_be_fixed_here = is_checkout or (scope == "pai" and os.path.isdir(history.folder))
     latest = max((session.ended for session in history.sessions), default=0.0)
+    working = [session for session in history.sessions if session.facets.tool_calls]
     checkouts = {session.id: session.checkout for session in history.sessions}
     for kind, found in _recurrences(history):
         if described := KINDS[kind].describe(found):
@@ -54,6 +57,7 @@ def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
                 subject=found.subject,
                 occurrences=found.occurrences,
                 total_sessions=len(history.sessions),
+                recent=_recent(found, working),
                 severity=_severity(found),
                 trend=trend_of(found.occurrences, latest),
                 auto_fixable=described.is_understood and can_be_fixed_here,
@@ -81,6 +85,16 @@ def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
             found = Recurrence(subject, group, history)
             if found.frequency >= SESSIONS_TO_RECUR:
                 yield kind, found
+
+
+def _recent(found: Recurrence, working: Sequence[Session]) -> Recent:
+    """`working` are the sessions that made a call, oldest first."""
+    hit = {one.session_id for one in found.occurrences}
+    recent = {session.id for session in working[-_RECENT_SESSIONS:]}
+    waste = waste_of(one for one in found.occurrences if one.session_id in recent)
+    spans = ([one.id in hit for one in working[-count:]] for count in _SPANS_OF_THE_USUAL)
+    is_usual = any(sum(span) > max(len(span) / 2, 1) for span in spans)
+    return Recent(len(recent & hit), len(recent), round(waste, 2), is_usual)
 
 
 def _severity(found: Recurrence) -> Severity:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Literal, Optional
 
 from msgspec import Struct, field
 
 from claude_signals.base import clock
-from claude_signals.detect.findings import SEVERITIES, Occurrence, Remedy, Severity
-from claude_signals.detect.kind import Description
+from claude_signals.base.text import duration, listed, plural, rounded
+from claude_signals.detect.findings import Occurrence, Remedy, Severity
+from claude_signals.detect.kind import SESSIONS_TO_RECUR, Description
 from claude_signals.patterns.significance import NO_EFFECT, REGRESSED, Tally
 
 PREFIX = "pat-"
+
+_CALLS_IN_A_MINUTE = 4
+_TOKENS_IN_A_MINUTE = 200_000  # About a dollar of input.
+_WORTH_DOING_FROM = 5.0  # Minutes of recent waste.
 
 Trend = Literal["new", "increasing", "stable", "decreasing"]
 # Still happening; mended, and the verdict is not in; fixed, or stopped by itself.
@@ -29,6 +35,40 @@ class Verdict(Struct, frozen=True, kw_only=True, omit_defaults=True):
     follows_regression_of: str = ""
 
 
+class Recent(Struct, frozen=True, array_like=True):
+    """How a pattern fared in its project's latest sessions."""
+
+    hits: int
+    sessions: int
+    waste: float
+    is_usual: bool  # Most of them met it.
+
+
+def waste_of(occurrences: Iterable[Occurrence]) -> float:
+    """One scale for time, calls and tokens, in minutes of a person's time."""
+    return sum(
+        one.seconds / 60 + one.calls / _CALLS_IN_A_MINUTE + one.tokens / _TOKENS_IN_A_MINUTE
+        for one in occurrences
+    )
+
+
+def cost_in_words(cost: Cost) -> str:
+    """Such as "12 min, 31 calls and 1.2M tokens (inferred)". Empty when nothing was lost."""
+    parts = [duration(cost.seconds)] if cost.seconds else []
+    parts += [plural(cost.calls, "call")] if cost.calls else []
+    parts += [f"{rounded(cost.tokens)} tokens"] if cost.tokens else []
+    return listed(parts) + (" (inferred)" if parts and cost.is_inferred else "")
+
+
+def total_cost(patterns: Sequence[Pattern]) -> Cost:
+    return Cost(
+        calls=sum(one.calls for one in patterns),
+        seconds=sum(one.seconds for one in patterns),
+        tokens=sum(one.tokens for one in patterns),
+        is_inferred=any(one.is_cost_inferred for one in patterns),
+    )
+
+
 class Pattern(Description, frozen=True, kw_only=True):
     id: str
     project: str
@@ -37,6 +77,7 @@ class Pattern(Description, frozen=True, kw_only=True):
     subject: str
     occurrences: list[Occurrence] = field(name="episodes")  # Oldest first.
     total_sessions: int  # Of the project.
+    recent: Recent
     severity: Severity
     trend: Trend
     auto_fixable: bool
@@ -108,11 +149,31 @@ class Pattern(Description, frozen=True, kw_only=True):
         return "new_friction" if self.trend == "new" else "recurring_friction"
 
     @property
-    def worth(self) -> tuple[bool, float, int]:
-        """Sorts by what is most worth fixing: what can be acted on, recurs often and costs most."""
-        leverage = 4 if self.remedy or self.causes else 2 if self.is_error else 0.5
-        weight = self.frequency * leverage * (1 + SEVERITIES.index(self.severity))
-        return self.status != "fixed", weight, self.seconds
+    def cost(self) -> Cost:
+        return total_cost([self])
+
+    @property
+    def waste(self) -> float:
+        return waste_of(self.occurrences)
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it is an open error that most recent sessions meet."""
+        return self.state == "open" and self.is_error and self.recent.is_usual
+
+    @property
+    def is_worth_doing(self) -> bool:
+        """Whether it still costs enough, and one command can remove it."""
+        has_cure = self.cure is not None and not self.is_cure_applied
+        is_removable = has_cure or self.auto_fixable or bool(self.step)
+        is_costly = self.recent.hits >= SESSIONS_TO_RECUR and self.recent.waste >= _WORTH_DOING_FROM
+        return self.is_urgent or (self.state == "open" and is_removable and is_costly)
+
+    @property
+    def worth(self) -> tuple[bool, bool, bool, bool, float, float]:
+        """The one ranking, highest first: what is worth doing, then by recent and total waste."""
+        is_open, is_live = self.state == "open", self.state != "over"
+        return self.is_urgent, self.is_worth_doing, is_open, is_live, self.recent.waste, self.waste
 
     def public(self) -> PatternRecord:
         remedy, cure = self.remedy, self.cure
@@ -137,7 +198,7 @@ class Pattern(Description, frozen=True, kw_only=True):
             remedy=RemedyRecord(remedy.failed, remedy.worked, remedy.change) if remedy else None,
             remedy_held_because=remedy.held_because if remedy else "",
             remedy_sessions=self.remedy_sessions,
-            cost=Cost(self.calls, self.seconds, self.tokens, self.is_cost_inferred),
+            cost=self.cost,
             verdict=self.verdict,
             sessions=self.sessions,
             first_seen=clock.iso(self.first_seen),

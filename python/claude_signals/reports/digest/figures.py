@@ -5,15 +5,31 @@ from __future__ import annotations
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from claude_signals.actions.fixes import FixAttempt
 from claude_signals.base import clock
 from claude_signals.base.text import duration, plural
 from claude_signals.detect.findings import Occurrence, Session
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Cost, Pattern, total_cost
 
 _QUICKLY = 300
+
+
+class Overview(Struct, frozen=True):
+    """The one set of totals."""
+
+    sessions: int
+    projects: int
+    headless_sessions: int
+    damaged_lines: int
+    signals: int
+    high: int
+    medium: int
+    low: int
+    cost: Cost  # Of the listed patterns, over all of their history.
 
 
 class Day(NamedTuple):
@@ -32,25 +48,30 @@ class Delight(NamedTuple):
 
 
 def friction_of(sessions: Sequence[Session], muted: Sequence[Pattern]) -> list[Occurrence]:
-    hidden = {(pattern.project, one.key) for pattern in muted for one in pattern.occurrences}
+    hidden = {(pattern.project_id, one.key) for pattern in muted for one in pattern.occurrences}
     return [
         occurrence
         for session in sessions
         for occurrence in session.friction()
-        if (session.project, occurrence.key) not in hidden
+        if (session.project_id, occurrence.key) not in hidden
     ]
 
 
-def overview(sessions: Sequence[Session], friction: Sequence[Occurrence]) -> dict[str, Any]:
+def overview(
+    sessions: Sequence[Session], friction: Sequence[Occurrence], patterns: Sequence[Pattern]
+) -> Overview:
     severities = Counter(occurrence.severity for occurrence in friction)
-    return {
-        "sessions": len(sessions),
-        "projects": len({session.project for session in sessions}),
-        "headless_sessions": sum(session.headless for session in sessions),
-        "damaged_lines": sum(session.bad_lines + session.oversized_lines for session in sessions),
-        "signals": len(friction),
-        **{severity: severities[severity] for severity in ("high", "medium", "low")},
-    }
+    return Overview(
+        sessions=len(sessions),
+        projects=len({session.project_id for session in sessions}),
+        headless_sessions=sum(session.headless for session in sessions),
+        damaged_lines=sum(session.bad_lines + session.oversized_lines for session in sessions),
+        signals=len(friction),
+        high=severities["high"],
+        medium=severities["medium"],
+        low=severities["low"],
+        cost=total_cost(patterns),
+    )
 
 
 def days(
@@ -70,6 +91,7 @@ def days(
 
 
 def delights(sessions: Sequence[Session]) -> list[Delight]:
+    """What goes well more often than not."""
     verdicts = [{run.passed for run in session.checks} - {None} for session in sessions]
     checked = sum(map(bool, verdicts))
     first_pass = sum(verdict == {True} for verdict in verdicts)
@@ -78,14 +100,14 @@ def delights(sessions: Sequence[Session]) -> list[Delight]:
     quick = sum(wait <= _QUICKLY for wait in waits)
     smooth = sum(not session.signals and not session.recurring for session in sessions)
     found = []
-    if first_pass:
+    if first_pass > checked / 2:
         words = f"Checks passed first time in {first_pass} of {plural(checked, 'tested session')}"
         found.append(Delight(words, "the work was right before it was tested"))
-    if quick:
+    if quick > len(failures) / 2:
         words = f"{quick} of {plural(len(failures), 'failed check')} passed within five minutes"
         typical = duration(statistics.median(waits))
         found.append(Delight(words, f"the median recovery took {typical}"))
-    if smooth:
+    if smooth > len(sessions) / 2:
         words = f"{smooth} of {plural(len(sessions), 'session')} had no friction signal"
         found.append(Delight(words, "nothing in them needs your attention"))
     return found

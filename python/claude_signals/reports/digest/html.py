@@ -12,12 +12,12 @@ import jinja2
 from markupsafe import Markup, escape
 
 from claude_signals.base import clock, files, projects
-from claude_signals.base.text import CODE_SPAN, duration, plural, printable
+from claude_signals.base.text import CODE_SPAN, duration, plural, printable, rounded
 from claude_signals.lessons import backtest
 from claude_signals.patterns import verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.reports import show
-from claude_signals.reports.digest import figures, sentences
+from claude_signals.reports.digest import sentences
 from claude_signals.reports.digest.figures import Day
 from claude_signals.reports.digest.model import Digest
 from claude_signals.store.store import Store
@@ -44,34 +44,28 @@ def write_page(store: Store, digest: Digest, path: str) -> None:
     )
     environment.filters.update(
         code=_with_code, day=clock.day, minute=clock.minute, duration=duration, plural=plural,
-        name=projects.name_of,
+        name=projects.name_of, rounded=rounded,
     )  # fmt: skip
     page = environment.get_template("report.html").render(_content(store, digest))
     files.write_atomic(path, printable(page))
 
 
 def _content(store: Store, digest: Digest) -> dict[str, Any]:
-    by_cost = sorted(digest.patterns, key=_cost, reverse=True)
-    patterns = by_cost[:_MOST_PATTERNS]
+    patterns = digest.patterns[:_MOST_PATTERNS]
     bars, days_per_bar = _bars(digest.days)
     return {
         "digest": digest,
         "sentences": sentences,
         "describe": verdicts.describe,
-        "overview": figures.overview(digest.sessions, digest.friction),
+        "overview": digest.overview,
         "coverage": backtest.in_words(digest.coverage),
-        "cost": _cost,
+        "most_waste": max((one.waste for one in patterns), default=0),
         "bars": bars,
         "days_per_bar": days_per_bar,
         "patterns": patterns,
         "replays": {one.id: show.latest(store, one, _MOST_REPLAYS) for one in patterns},
         "comparisons": [_comparison(store, pattern) for pattern in digest.judged],
     }
-
-
-def _cost(pattern: Pattern) -> float:
-    """One scale for both: a minute lost weighs as much as a wasted call."""
-    return pattern.calls + pattern.seconds / 60
 
 
 def _bars(days: list[Day]) -> tuple[list[Day], int]:

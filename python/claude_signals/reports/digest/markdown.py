@@ -27,7 +27,8 @@ def save(digest: Digest, config: Config) -> str | None:
     path = os.path.join(folder, f"{clock.day(digest.made_at)}_digest.md")
     if digest.project and _covers_every_project(path):
         return None
-    files.write_atomic(path, render(digest, in_full=50))
+    with invocation.answering_slash(False):  # It is read later, and anywhere.
+        files.write_atomic(path, render(digest, in_full=50))
     return path
 
 
@@ -43,6 +44,7 @@ def render(digest: Digest, in_full: int = 5) -> str:
     extent = _ONE_PROJECT if digest.project else ""
     sections = (
         [opening],
+        _worth_doing(digest),
         _patterns(digest, in_full),
         _overview(digest),
         _fixes(digest),
@@ -56,6 +58,12 @@ def render(digest: Digest, in_full: int = 5) -> str:
     return "\n\n".join(filter(None, ("\n".join(lines) for lines in sections))) + "\n"
 
 
+def _worth_doing(digest: Digest) -> Iterator[str]:
+    yield "**Worth doing now:**\n" if digest.worth_doing else sentences.NOTHING_TO_DO
+    for number, pattern in enumerate(digest.worth_doing, 1):
+        yield f"{number}. {pattern.title}. {as_prose(sentences.step(digest, pattern), 1200)}"
+
+
 def _patterns(digest: Digest, in_full: int) -> Iterator[str]:
     yield "## Friction Patterns"
     if not digest.patterns:
@@ -67,7 +75,7 @@ def _patterns(digest: Digest, in_full: int) -> Iterator[str]:
         yield "\n### Also recurring"
         for pattern in rest[:_MOST_LISTED]:
             share = sentences.share(pattern, digest.place_of(pattern))
-            yield f"- `{pattern.id}` {pattern.title} ({share})"
+            yield f"- `{pattern.id}` {pattern.title} ({share}; {pattern.state})"
         if rest[_MOST_LISTED:]:
             listing = code_span(invocation.command("patterns --all"), 1000)
             yield f"- and {len(rest) - _MOST_LISTED} more: {listing}"
@@ -75,19 +83,23 @@ def _patterns(digest: Digest, in_full: int) -> Iterator[str]:
 
 def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
     share = sentences.share(pattern, digest.place_of(pattern))
-    yield "Frequency", f"{share}, trend: {pattern.trend}"
+    lately = sentences.lately(pattern)
+    yield "Frequency", f"{share}{f' ({lately})' if lately else ''}, trend: {pattern.trend}"
+    yield "State", pattern.state
     if pattern.also_in:
         named = ", ".join(code_span(paths.abbreviate(one)) for one in pattern.also_in[:3])
         yield "Also in", plural(len(pattern.also_in), "other project") if digest.project else named
-    if pattern.calls or pattern.seconds:
-        yield "Cost", sentences.cost(pattern)
+    if cost := sentences.cost(pattern):
+        yield "Cost", cost
     if pattern.example:
         yield "Error" if pattern.is_error else "Example", code_span(pattern.example, 160)
     if pattern.is_error:
         yield "Remedy", sentences.remedy(pattern)
-    if pattern.status != "fixed":
+    if pattern.state != "over":
         yield "Root cause", as_prose(pattern.cause, 400)
         yield "Suggested fix", as_prose(pattern.fix, 400)
+    if pattern.cure:
+        yield "Cure applied" if pattern.is_cure_applied else "Cure", as_prose(pattern.cure.summary)
     if opinion := digest.analysis.by_pattern.get(pattern.id):
         words = as_prose(f"{opinion.root_cause} {opinion.suggested_fix}", 600)
         words += "".join(f" {code_span(path)}" for path in opinion.files)
@@ -98,19 +110,18 @@ def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
         yield ticket.tracker, f"{as_prose(ticket.id)} ({ticket.action})"
     attempts = digest.attempts_at(pattern)
     yield "Auto-fix", as_prose(attempts[-1].describe(), 400) if attempts else "not attempted"
-    command, purpose = digest.next_step(pattern)
-    yield "Next", f"{code_span(command, 1000)} {purpose}"
+    yield "Next", as_prose(sentences.step(digest, pattern), 1200)
 
 
 def _overview(digest: Digest) -> Iterator[str]:
-    counts = figures.overview(digest.sessions, digest.friction)
-    remarks = [f"{counts['headless_sessions']} headless"] if counts["headless_sessions"] else []
-    if counts["damaged_lines"]:
-        remarks.append(f"{plural(counts['damaged_lines'], 'damaged line')} skipped")
-    severities = ", ".join(f"{counts[name]} {name}" for name in ("high", "medium", "low"))
+    counts = digest.overview
+    remarks = [f"{counts.headless_sessions} headless"] if counts.headless_sessions else []
+    if counts.damaged_lines:
+        remarks.append(f"{plural(counts.damaged_lines, 'damaged line')} skipped")
+    severities = f"{counts.high} high, {counts.medium} medium, {counts.low} low"
     yield "## Overview"
-    yield f"- **Sessions analyzed:** {counts['sessions']}" + "".join(f", {one}" for one in remarks)
-    yield f"- **Friction signals detected:** {counts['signals']} ({severities})"
+    yield f"- **Sessions analyzed:** {counts.sessions}" + "".join(f", {one}" for one in remarks)
+    yield f"- **Friction signals detected:** {counts.signals} ({severities})"
     yield f"- **Patterns identified:** {len(digest.patterns)}"
     yield f"- **Auto-fix attempts:** {sum(one.time >= digest.since for one in digest.attempts)}"
     if digest.analysis.summary:
@@ -130,8 +141,8 @@ def _fixes(digest: Digest) -> Iterator[str]:
     for pattern in digest.judged[: 2 * _MOST_LISTED]:
         verdict = verdicts.describe(pattern.verdict) if pattern.verdict else ""
         line = f"- `{pattern.id}` {pattern.title}. {verdict}"
-        if pattern.status in ("no_effect", "regressed") and pattern not in digest.patterns[:1]:
-            line += f" Next: {code_span(digest.next_step(pattern)[0], 1000)}"
+        if pattern.has_failed_fix:
+            line += f" Next: {code_span(digest.next_step(pattern).command, 1000)}"
         yield line
     for attempt in attempts[-2 * _MOST_LISTED :]:
         yield f"- {as_prose(attempt.describe(), 400)}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -18,12 +18,21 @@ from claude_signals.lessons import backtest, library, publish
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.significance import NO_EFFECT
 from claude_signals.reports import analysis
 from claude_signals.reports.digest import figures
 from claude_signals.reports.digest.figures import Day, Delight
 from claude_signals.store.store import Decision, Store
 
-_NOT_HELPED = ("no_effect", "regressed")
+_MOST_WORTH_DOING = 3
+
+
+class Step(NamedTuple):
+    command: str
+    purpose: str  # In the imperative.
+
+    def lead_in(self) -> str:
+        return f"{self.purpose[:1].upper()}{self.purpose[1:]}:"
 
 
 @dataclass
@@ -36,6 +45,7 @@ class Digest:
     sessions: list[Session]
     friction: list[Occurrence]
     patterns: list[Pattern]  # Those that occurred in the window.
+    everything: list[Pattern]  # Whenever they last occurred.
     judged: list[Pattern]  # Those with a verdict, whenever they last occurred.
     days: list[Day]
     delights: list[Delight]
@@ -47,6 +57,7 @@ class Digest:
     tickets: dict[str, list[tickets.Ticket]]
     recoveries: list[Decision]
     analysis: analysis.Analysis
+    broken_lessons: bool
     notes: list[str]  # What is absent or broken, a line each.
 
     def lesson_of(self, pattern: Pattern) -> Lesson | None:
@@ -59,28 +70,59 @@ class Digest:
         return paths.abbreviate(pattern.project) if len(namesakes) > 1 else name
 
     def attempts_at(self, pattern: Pattern) -> list[fixes.FixAttempt]:
-        return [attempt for attempt in self.attempts if attempt.pattern == pattern.id]
+        return [attempt for attempt in self.attempts if pattern.id in attempt.patterns]
 
-    def next_step(self, pattern: Pattern) -> tuple[str, str]:
-        """A command, and what it does. A lesson that had no effect is escalated."""
+    @property
+    def overview(self) -> figures.Overview:
+        return figures.overview(self.sessions, self.friction, self.patterns)
+
+    @property
+    def worth_doing(self) -> list[Pattern]:
+        """The best few. Where one change removes several patterns, the first stands for them."""
+        by_change: dict[str, Pattern] = {}
+        for pattern in self.patterns:
+            if pattern.is_worth_doing:
+                is_shared = pattern.cure and not pattern.is_cure_applied
+                by_change.setdefault(repr(pattern.cure) if is_shared else pattern.id, pattern)
+        return list(by_change.values())[:_MOST_WORTH_DOING]
+
+    def next_step(self, pattern: Pattern) -> Step:
+        """The one command that does most for the pattern now."""
+        if pattern.is_cure_applied and pattern.status == NO_EFFECT:
+            return _ours(f"apply --undo {pattern.id}", "take back the cure, which had no effect")
+        if any(attempt.awaits_review for attempt in self.attempts_at(pattern)):
+            return _ours(f"show {pattern.id}", "review the fix that is ready")
+        if pattern.state != "open":
+            return _ours(f"show {pattern.id}", "see the evidence")
+        if pattern.cure and not pattern.is_cure_applied:
+            return _ours(f"apply {pattern.id}", pattern.cure.summary.rstrip("."))
+        if pattern.step.startswith("/"):
+            return Step(pattern.step, "type this in Claude Code")
+        if pattern.step:
+            return _ours(pattern.step, "change this setting")
+        return self._escalation(pattern)
+
+    def _escalation(self, pattern: Pattern) -> Step:
         lesson = self.lesson_of(pattern)
-        is_ignored = lesson and lesson.status == ACTIVE and pattern.status in _NOT_HELPED
+        is_ignored = lesson and lesson.status == ACTIVE and pattern.has_failed_fix
         if lesson and is_ignored and not lesson.guard and publish.guard_of(lesson, pattern):
-            why = "refuses the command, since telling Claude has not been enough"
-            return invocation.command(f"lessons guard {lesson.id}"), why
-        is_under_way = any(attempt.is_open for attempt in self.attempts_at(pattern))
-        if pattern.auto_fixable and pattern.status != "fixed" and not is_under_way:
-            return invocation.command(f"fix {pattern.id}"), "prepares a fix on a branch"
-        return invocation.command(f"show {pattern.id}"), "shows the evidence"
+            why = "refuse the command, since telling Claude has not been enough"
+            return _ours(f"lessons guard {lesson.id}", why)
+        if fixes.offered([pattern], self.attempts):
+            return _ours(f"fix {pattern.id}", "have a fix prepared on a branch")
+        if pattern.is_error and not pattern.remedy:
+            return _ours(f'learn "TEXT" --for {pattern.id}', "tell Claude what to do instead")
+        return _ours(f"show {pattern.id}", "see the evidence")
 
     def public(self) -> dict[str, Any]:
         return {
-            "overview": figures.overview(self.sessions, self.friction),
+            "overview": self.overview,
+            "worth_doing": [pattern.id for pattern in self.worth_doing],
             "patterns": [pattern.public() for pattern in self.patterns],
             "verdicts": [{"id": one.id, **msgspec.to_builtins(one.verdict)} for one in self.judged],
             "delight_patterns": [delight._asdict() for delight in self.delights],
             "trend": [day._asdict() for day in self.days],
-            "lessons": [vars(lesson) for lesson in self.lessons],
+            "lessons": msgspec.to_builtins(self.lessons),
             "backtest": self.coverage,
             "fixes": [attempt.public() for attempt in self.attempts],
             "acceptance": {**self.acceptance._asdict(), "rate": self.acceptance.rate},
@@ -93,6 +135,10 @@ class Digest:
         }
 
 
+def _ours(arguments: str, purpose: str) -> Step:
+    return Step(invocation.command(arguments), purpose)
+
+
 def build(
     store: Store, config: Config, since: float, project: str | None = None, batch: bool = False
 ) -> Digest:
@@ -103,13 +149,13 @@ def build(
     sessions = store.sessions(project, since)
     friction = figures.friction_of(sessions, [one for one in everything if one.muted])
     delights = figures.delights(sessions)
-    shelf = library.read(store)
+    files = library.read(store)
     attempts = fixes.attempts(store, project)
     told = {
         (one.subject, one.data["session_id"]) for one in store.decisions("delivery", None, project)
     }
     recoveries = store.decisions("recovery", project=project)
-    broken = shelf.problems if project is None else library.read(store, project).problems
+    broken = files.problems if project is None else library.read(store, project).problems
     notes = [f"{problem} That lesson is skipped." for problem in broken]
     return Digest(
         config=config,
@@ -120,10 +166,11 @@ def build(
         sessions=sessions,
         friction=friction,
         patterns=patterns,
+        everything=unmuted,
         judged=[pattern for pattern in unmuted if pattern.verdict],
         days=figures.days(sessions, friction, attempts),
         delights=delights,
-        lessons=library.visible(store, shelf, project),
+        lessons=library.visible(store, files, project),
         deliveries=Counter(lesson_id for lesson_id, _ in told),
         coverage=backtest.report(store, project),
         attempts=attempts,
@@ -133,5 +180,6 @@ def build(
         analysis=analysis.analyse(
             store, config, patterns, [one.description for one in delights], batch
         ),
+        broken_lessons=bool(broken),
         notes=list(filter(None, [tickets.absence(config, patterns), *notes])),
     )

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from claude_signals.base import clock, projects
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import code_span, duration, plural
 from claude_signals.detect.findings import Occurrence
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, cost_in_words
 from claude_signals.reports.digest.model import Digest
 from claude_signals.store.store import Decision
+
+NOTHING_TO_DO = "Nothing is worth your time right now."
 
 _MOST_RECOVERIES = 10
 
@@ -24,25 +28,37 @@ def headline(digest: Digest) -> str:
     window = f"since {clock.day(digest.since)}" if digest.since else "in all history"
     if not digest.sessions:
         latest = clock.day(digest.latest_activity)
-        return f"No sessions{where} {window}. The latest was on {latest}; `--all` shows everything."
+        everything = code_span(invocation.command("digest --all"), 1000)
+        return f"No sessions{where} {window}. The latest was on {latest}; see {everything}."
     found = plural(len(digest.patterns), "recurring pattern")
-    words = f"{plural(len(digest.sessions), 'session')}{where} {window}, with {found}"
-    errors = [pattern for pattern in digest.patterns if pattern.is_error]
-    if not errors:
-        return f"{words}."
-    calls = plural(sum(pattern.calls for pattern in errors), "call")
-    time = duration(sum(pattern.seconds for pattern in errors))
-    return f"{words}. The errors among them have wasted {calls} and {time} so far."
+    words = f"{plural(len(digest.sessions), 'session')}{where} {window}, with {found}."
+    total = digest.overview.cost
+    if cost := cost_in_words(replace(total, is_inferred=False)):
+        subject = "It has" if len(digest.patterns) == 1 else "They have"
+        span = " since first seen" if digest.since else ""
+        words += f" {subject} cost {cost}{span}{', partly inferred' if total.is_inferred else ''}."
+    return words
 
 
 def share(pattern: Pattern, place: str) -> str:
+    """Of all of the project's sessions, whatever the digest's window."""
     sessions = plural(pattern.total_sessions, "session")
     return f"{pattern.frequency} of {sessions} in {code_span(place, 120)}"
 
 
+def lately(pattern: Pattern) -> str:
+    """Empty when the recent sessions are all that there are."""
+    hits, sessions = pattern.recent.hits, pattern.recent.sessions
+    return f"{hits} of the last {sessions}" if hits < pattern.frequency else ""
+
+
 def cost(pattern: Pattern) -> str:
-    calls = [plural(pattern.calls, "wasted call")] if pattern.calls else []
-    return ", ".join(calls + ([duration(pattern.seconds)] if pattern.seconds else []))
+    return cost_in_words(pattern.cost)
+
+
+def step(digest: Digest, pattern: Pattern) -> str:
+    found = digest.next_step(pattern)
+    return f"{found.lead_in()} {code_span(found.command, 1000)}"
 
 
 def remedy(pattern: Pattern, with_held: bool = False) -> str:
@@ -53,9 +69,12 @@ def remedy(pattern: Pattern, with_held: bool = False) -> str:
     if found.held_because and not with_held:
         show = code_span(invocation.command(f"show {pattern.id}"), 1000)
         return f"one waits for you, because {found.held_because}: {show}"
-    sessions = plural(pattern.remedy_sessions, "session")
-    warning = f"; not taught, because {found.held_because}" if found.held_because else ""
-    return f"{found.in_words()} (worked in {sessions}{warning})"
+    remarks = ["your own"] if found.kind == "own" else []
+    if pattern.remedy_sessions and found.kind != "own":
+        remarks.append(f"worked in {plural(pattern.remedy_sessions, 'session')}")
+    if found.held_because:
+        remarks.append(f"not taught, because {found.held_because}")
+    return found.in_words() + (f" ({'; '.join(remarks)})" if remarks else "")
 
 
 def recoveries(digest: Digest) -> list[str]:
