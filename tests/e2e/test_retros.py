@@ -159,3 +159,21 @@ def test_a_run_past_its_budget_gets_one_notice_for_the_person_only(home):
 def test_an_empty_history_is_said_plainly(home):
     assert "No Claude Code history" in home.run("retro").stdout
     assert "No runs were counted" in home.run("velocity").stdout
+
+
+def test_a_build_that_another_check_stood_in_for_is_no_lesson(home):
+    def left_failing(*calls):
+        for _ in range(3):
+            session = home.session().slash("feature").reply("Plan.").edit("a.go")
+            for call in calls:
+                session.bash(*call)
+            home.save(session)
+        return codified(home)
+
+    build = ("go build -tags=e2e ./e2e", "e2e/a.go:3:2: undefined: setUp", 1)
+    vet = ("go vet -tags=e2e ./e2e",)
+    assert left_failing(build, vet) == []
+    assert [retro["recommendations"] for retro in home.json("retro")] == [[]] * 3
+    assert left_failing(vet, build) == []
+    (lesson,) = left_failing(vet, ("pytest", RED, 1))
+    assert lesson.startswith("`pytest` has been left failing")

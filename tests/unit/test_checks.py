@@ -89,13 +89,84 @@ def test_a_pass_is_a_pass(name):
     assert check("just verify | tail -99", sample.output).passed is expected
 
 
-@pytest.mark.parametrize("name", names("unreached.*"))
+@pytest.mark.parametrize("name", names("unreached.*") + names("no-work.*"))
 def test_a_check_that_could_not_start_has_no_summary(name):
     sample = Sample(name)
     for command, ok in ((sample.command, False), (f"{sample.command} 2>&1 | tail", True)):
         found = check(command, sample.output, ok)
-        assert (found.passed, found.summary) == (False, "")
+        assert (found.passed, found.has_started, found.summary) == (False, False, "")
         assert sample.output.strip().splitlines()[-1] in excerpt_of(command, sample.output)
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "lacks"),
+    [
+        ("go test ./...", output("no-work.go"), "go.mod"),
+        ("make test", output("no-work.go") + "make: *** [Makefile:2: test] Error 1", "go.mod"),
+        ("mvn test | tail -1", output("no-work.maven").splitlines()[-1], "pom.xml"),
+        ("dotnet build", output("no-work.dotnet-de"), "*.sln* *.*proj"),
+        ("git pull && npm test", output("no-work.npm"), "package.json"),
+        ("pytest a.py", output("no-work.pytest"), ""),
+        ("pytest -m slow -q", "3 deselected in 0.01s", ""),
+        ("npx vitest run a", "No test files found, exiting with code 1", ""),
+        (
+            "gradle test",
+            "FAILURE: Build failed with an exception.\n\n* What went wrong:\n"
+            "Directory '/app' does not contain a Gradle build.\n\nBUILD FAILED in 1s",
+            "settings.gradle*",
+        ),
+        (
+            "golangci-lint run ./...",
+            'level=error msg="[linters_context] typechecking error: pattern ./...: directory '
+            'prefix . does not contain main module or its selected dependencies"\n0 issues.',
+            "go.mod",
+        ),
+    ],
+)
+def test_a_check_that_found_no_work_names_the_file_that_it_lacks(command, text, lacks):
+    found = check(command, text, ok=False)
+    assert (found.has_started, found.lacks) == (False, lacks.split())
+
+
+@pytest.mark.parametrize("name", ["pytest.passed", "pytest.failed"])
+def test_tests_may_print_that_another_tool_found_no_work(name):
+    found = check("pytest -s | tail -99", output("no-work.cargo") + output(name))
+    assert (found.has_started, found.passed) == (True, name == "pytest.passed")
+
+
+@pytest.mark.parametrize(
+    "totals",
+    [
+        "{}!  – Com falha:     {}, Aprovado:     9, Ignorado:     0, Total:     9, Duração: 1 s",
+        "{}!   : Fehler:     {}, erfolgreich:     9, übersprungen:     0, gesamt:     9",
+        "{}!   -失敗:     {}、合格:     9、スキップ:     0、合計:     9、期間: 1 s",
+        "{}!   : не пройдено     {}, пройдено     9, пропущено     0, всего     9",
+        "{} !  - échec\xa0:     {}, réussite\xa0:     9, ignorée(s)\xa0:     0, total\xa0: 9",
+    ],
+)
+@pytest.mark.parametrize("failed", [0, 10])
+def test_dotnet_gives_its_verdict_in_any_language(totals, failed):
+    line = totals.format("Word", failed) + " - Demo.Tests.dll (net8.0)"
+    assert check("dotnet test 2>&1 | tail -1", line).passed is (failed == 0)
+    for errors in ("    {} Erro(s)", "    Ошибок: {}", "    오류 {}개"):
+        assert check("dotnet build | tail -3", errors.format(failed)).passed is (failed == 0)
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "passed"),
+    [
+        ("yarn build", output("rollup.passed").replace("created", "wrote"), True),
+        ("yarn build | tail -20", output("rollup.passed"), True),
+        ("tsc | tail -1", "  Type 'string' is not assignable to type 'number'.", False),
+        ("tox | tail -3", "  lint: FAIL code 1 (1.0 seconds)\n  py: OK (2.0 seconds)", False),
+        ("tox | tail -9", output("pytest.passed") + "  evaluation failed :( (3 seconds)", False),
+        ("xcodebuild clean build | head -1", "** CLEAN SUCCEEDED **", None),
+        ("rubocop -a | tail", "1 file inspected, 2 offenses detected, 2 offenses corrected", True),
+        ("rubocop -a | tail", "1 file inspected, 3 offenses detected, 2 offenses corrected", False),
+    ],
+)
+def test_warnings_and_partial_results(command, text, passed):
+    assert check(command, text).passed is passed
 
 
 def test_a_wrapper_that_rejects_the_command_and_exits_0_is_no_pass():
@@ -161,6 +232,9 @@ def test_a_task_runners_last_line_is_enough(name):
         ("make", "make", "build", "make"),
         ("swift test", "swift test", "test", "swift test"),
         ("bash ./scripts/run-tests.sh", "run-tests.sh", "test", "scripts/run-tests.sh"),
+        ("tox -e lint", "tox", "lint", "tox -e lint"),
+        ("xcodebuild -scheme Demo test", "xcodebuild", "test", "xcodebuild -scheme Demo test"),
+        ("isort --check .", "isort", "lint", "isort --check ."),
         ("wrap go vet ./...", "go vet", "lint", "go vet ./..."),
         ("secrets run --env dev -- pytest", "pytest", "test", "pytest"),
         ("go vet . && go test .", "go test", "test", "go vet . && go test ."),
@@ -196,6 +270,9 @@ def test_a_check_is_known_by_its_command(command, runner, kind, key):
         "make install",
         "go install example.com/lint@latest",
         "ruff format .",
+        "dotnet format",
+        "xcodebuild -scheme Demo -showBuildSettings",
+        "tox list",
         "prettier --write .",
         "git log --grep pytest",
         "gh run view --log-failed",

@@ -75,10 +75,15 @@ class Breakage:
         if event.kind == events.REPLY and self._failing and disowns_failure(event.text):
             for failure in self._failing.values():
                 failure["broke"] = False
+        if event.kind == events.REWIND:
+            for key in [key for key, one in self._failing.items() if one["time"] >= event.started]:
+                del self._failing[key]
         if event.kind != events.TOOL:
             return []
         changed, check = _effects_of(event)
         self._take_edits(changed)
+        if check and not check.has_started:
+            return []
         if check is None:
             if event.is_shell and event.status == events.OK and "git " in event.target:
                 self._forget_git_hooks(event.target)
@@ -118,7 +123,7 @@ class Breakage:
         from claude_signals.shell.checks import scope_of
 
         known = self._failing.get(key)
-        # A runner that never started, say because it is not installed, has found nothing.
+        # With no word of a failure, the exit code may be that of a runner that could not start.
         has_run = bool(check.summary or check.failures) or "fail" in event.text[-2000:].lower()
         failure: Failure = {
             "id": event.uuid or str(self._state["steps"]),

@@ -26,7 +26,8 @@ _MOST_FILES = 5
 def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
     """Return every run of a check, in time order."""
     calls = sorted(timeline.calls, key=lambda call: call.event.time)
-    found = {position: call.check for position, call in enumerate(calls) if call.check}
+    checked = enumerate(call.check for call in calls)
+    found = {position: check for position, check in checked if check and check.has_started}
     closed_at: dict[int, float] = {}
     mended_in: dict[int, list[str]] = {}
     for streak, passed in _recoveries(found):

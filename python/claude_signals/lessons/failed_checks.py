@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from claude_signals.base import clock, projects
 from claude_signals.base.errors import SignalsError
@@ -49,7 +50,7 @@ def listed(store: Store, config: Config, project: str | None, since: float) -> l
 def find(store: Store, config: Config, check_id: str) -> Lesson:
     for entry in listed(store, config, None, 0.0):
         if entry["id"] == check_id:
-            return Lesson(**{field.name: entry[field.name] for field in fields(Lesson)})
+            return msgspec.convert(entry, Lesson)
     listing = invocation.command("lessons --type ci_failure")
     raise SignalsError(f"No check has the id {one_line(check_id, 40)!r}. `{listing}` lists them.")
 
@@ -77,7 +78,7 @@ def _of_session(store: Store, session: Session, passed_later: set[str]) -> Itera
             affected_files=[path.removeprefix(session.project + "/") for path in run.files],
         )
         yield {
-            **vars(evidence),
+            **msgspec.to_builtins(evidence),
             "command": run.command,
             "failures": run.failures,
             "closed": bool(run.closed_at) or check_id in passed_later,
@@ -107,5 +108,10 @@ def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[
         if first.time >= since:
             evidence = Lesson(first.subject, "ci_failure", "", "", project=first.project)
             evidence.timestamp = clock.iso(first.time)
-            defaults = {**vars(evidence), "command": "", "flaky": False, "closed": False}
+            defaults = {
+                **msgspec.to_builtins(evidence),
+                "command": "",
+                "flaky": False,
+                "closed": False,
+            }
             yield {**defaults, **first.data, **last.data}

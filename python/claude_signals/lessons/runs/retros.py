@@ -182,7 +182,7 @@ def _was_edited(path: str) -> bool:
 def _codify(store: Store, project: str, history: list[Execution]) -> None:
     seen_in: dict[tuple[str, str], set[str]] = {}
     for execution in history:
-        for one in _for_checks(execution):
+        for one in (advice for advice in _for_checks(execution) if advice.lesson):
             seen_in.setdefault((one.lesson, one.signature), set()).add(execution.session.id)
     for (text, _), session_ids in seen_in.items():
         lesson_id = ids.for_text(project, text)
@@ -286,16 +286,20 @@ def _for_checks(execution: Execution) -> Iterator[_Advice]:
         elif len(failed) >= _MANY_FAILURES:
             yield _kept_failing(failed)
         elif _was_left_failing(last, checks):
-            yield _left_failing(last)
+            yield _left_failing(last, checks)
 
 
 def _was_left_failing(failed: CheckRun, checks: list[CheckRun]) -> bool:
-    """Whether no check of its kind ran later.
+    """Whether no later check took its place.
 
     A git hook that passes may print nothing, so its failure is never known to be the last.
     """
-    later = (check for check in checks if check.time > failed.time)
-    return failed.key not in GIT_HOOKS and not any(check.kind == failed.kind for check in later)
+    later = [check for check in checks if check.time > failed.time]
+    toolchain = failed.runner.partition(" ")[0] + " "
+    is_compiled = any(check.passed and check.runner.startswith(toolchain) for check in later)
+    is_replaced = any(check.kind == failed.kind for check in later)
+    is_replaced |= failed.kind == "build" and is_compiled
+    return failed.key not in GIT_HOOKS and not is_replaced
 
 
 def _flaky(failed: list[CheckRun]) -> _Advice:
@@ -321,14 +325,19 @@ def _kept_failing(failed: list[CheckRun]) -> _Advice:
     )
 
 
-def _left_failing(last: CheckRun) -> _Advice:
+def _left_failing(last: CheckRun, checks: list[CheckRun]) -> _Advice:
     command = _command(last)
+    lesson = (
+        f"{command} has been left failing in the same way more than once. "
+        "Run it before editing, to tell an old failure from your own."
+    )
+    # Where another check reads the same code without complaint, the command may be at fault.
+    is_doubtful = last.kind != "test" and any(one.passed and one.key != last.key for one in checks)
     return _Advice(
         f"Get {command} to pass before ending the work.",
         "Its last run failed.",
         [last.uuid],
-        lesson=f"{command} has been left failing in the same way more than once. "
-        "Run it before editing, to tell an old failure from your own.",
+        lesson="" if is_doubtful else lesson,
         signature=_signature(last),
     )
 

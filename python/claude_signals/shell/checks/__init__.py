@@ -9,7 +9,7 @@ from claude_signals.base.text import short_hash
 from claude_signals.shell.checks.commands import ANY, CheckCommand, program_of, runs_of
 from claude_signals.shell.checks.output import MOST_NAMES, Evidence, Line, clipped, ends, readable
 from claude_signals.shell.checks.runners.launchers import LAUNCHER
-from claude_signals.shell.checks.runners.row import LISTED, TEST
+from claude_signals.shell.checks.runners.row import BUILD, LISTED, TEST
 from claude_signals.shell.programs import GIT_HOOKS, PAGERS, SILENT
 from claude_signals.transcripts import events
 
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 _EXCERPT = 1500
 _LONG = 2500
-_ALARMS = ("Exit code ", "FAIL", "(fail)", "error TS", "✖", " issues:", "exited with")
+_ALARMS = ("Exit code ", "FAIL", "(fail)", "error TS", "✖", " issues:", "exited with", ".dll (")
 _PIPES = ("|", "|&")
 # Blank lines, a task runner's echo of its script, and Claude Code's own remarks.
 _CHATTER = r"(?:\[\S+\] )?[>$] |\(.* no (?:output|content)\)|Shell cwd was reset|\s*$"
@@ -51,9 +51,13 @@ class Check:
 
     `passed` is None when nothing tells. `summary` is empty when no runner shows in the output.
     The `key` of a command that runs several checks joins theirs with " && ".
+    One that never started has not passed either. If that is for want of a project file in its
+    directory, `lacks` has the globs for that file.
     """
 
-    __slots__ = ("failures", "files", "key", "kind", "passed", "runner", "summary")
+    __slots__ = (
+        "failures", "files", "has_started", "key", "kind", "lacks", "passed", "runner", "summary",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -72,6 +76,8 @@ class Check:
         self.summary = summary
         self.failures = _distinct(failures)
         self.files = _distinct(files)
+        self.has_started = True
+        self.lacks: list[str] = []
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Check) and repr(self) == repr(other)
@@ -97,18 +103,35 @@ def _check(steps: Steps, text: str, evidence: Evidence, ok: bool) -> Check | Non
     runs = _counted(steps, evidence)
     if not runs:
         return None
+    key = " && ".join(dict.fromkeys(run.key for run in runs))
+    if _never_started(steps, evidence):
+        return _unstarted(runs, key, evidence)
     passed, line = _verdict(steps, evidence, ok)
     if passed is None and ok and _said_nothing(steps, text):
         passed = True
     findings = [] if passed else evidence.findings
     return Check(
         *_identity(runs, evidence, line),
-        " && ".join(dict.fromkeys(run.key for run in runs)),
+        key,
         passed,
         " ".join(line.bare.strip("= ").split()) if line else "",
         [finding.name for finding in findings],
         [finding.file for finding in findings],
     )
+
+
+def _never_started(steps: Steps, seen: Evidence) -> bool:
+    if seen.found_no_work:
+        return True
+    has_spoken = seen.failure or seen.success or seen.started
+    return bool(seen.not_run and not has_spoken and _only_checks(steps))
+
+
+def _unstarted(runs: list[CheckCommand], key: str, seen: Evidence) -> Check:
+    check = Check(*_identity(runs, seen, None), key, passed=False)
+    check.has_started = False
+    check.lacks = seen.no_work.rule.runner.name.split() if seen.no_work else []
+    return check
 
 
 def condense(event: Event) -> tuple[str, Check | None]:
@@ -119,7 +142,7 @@ def condense(event: Event) -> tuple[str, Check | None]:
     check = _check(steps, text, evidence, event.status == events.OK) if has_ended else None
     kept = {line.position: line.text for line in evidence.lines()}
     tells_all = evidence.success and _only_checks(steps) and not text.startswith("Exit code ")
-    if not evidence.failure and not tells_all:
+    if (not evidence.failure or evidence.found_no_work) and not tells_all:
         _add_ends(kept, text)
     return "\n".join([kept[position] for position in sorted(kept)]), check
 
@@ -169,12 +192,14 @@ def _verdict(steps: Steps, seen: Evidence, ok: bool) -> tuple[bool | None, Line 
     runs = [run for _, run in steps if run and run.kind]
     if seen.failure:
         only_logged = seen.success and seen.success.position > seen.failure.position
-        if ok and only_logged and len(runs) == 1 and runs[0] in deciding:
+        exited_well = ok and len(runs) == 1 and runs[0] in deciding
+        only_warned = not seen.closing and not seen.gave_up and runs and runs[0].kind == BUILD
+        if exited_well and (only_logged or only_warned):
             return True, seen.success
         return False, seen.failure
     has_all_passed = seen.success and not seen.gave_up and len(runs) <= 1
     if seen.not_run and not seen.started and not has_all_passed:
-        return (False if _only_checks(steps) else None), None
+        return None, None
     if seen.gave_up:
         return False, seen.gave_up
     line = seen.success or seen.started

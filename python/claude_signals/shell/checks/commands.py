@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from claude_signals.shell import programs, syntax
 from claude_signals.shell.checks.runners import RUNNERS
+from claude_signals.shell.checks.runners.others import OTHER_LINTERS
 from claude_signals.shell.checks.runners.row import BUILD, LINT, TEST, Runner
 
 TYPE_CHECKING = False
@@ -21,11 +22,13 @@ ANY: Final = "any"  # The kind of a script such as `ci`: its output has to tell.
 
 _KINDS: dict[str, PromisedKind] = {
     **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "cov", "unit"), TEST),
-    **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy"), LINT),
+    **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy", "checkstyle"), LINT),
     **dict.fromkeys(("build", "compile", "assemble", "package"), BUILD),
     **dict.fromkeys(("check", "checks", "ci", "verify", "validate", "precommit"), ANY),
 }  # fmt: skip
-_STATIC = frozenset(("type", "format", "fmt", "style"))  # To check these is to lint.
+_STATIC = frozenset(
+    ("type", "format", "fmt", "style", "spotless", "ktlint")
+)  # To check these is to lint.
 _CHORES = frozenset(("install", "setup", "clean", "watch", "dev", "serve", "deploy", "seed"))
 _FILLERS = frozenset(("run", "all", "sh", "ps", "py"))
 _NO_RUN = frozenset((
@@ -107,6 +110,8 @@ def _check_in(words: list[str], wrapped: bool = False) -> CheckCommand | None:
         return None
     if program.startswith("python") or program in ("py", "coverage"):
         return _check_in(rest[rest.index("-m") + 1 :] if "-m" in rest[:3] else rest, True)
+    if any(_has_words(rest, needed) for needed in _other_linters().get(program, ())):
+        return CheckCommand(program, LINT, [program, *rest])
     if program in programs.PACKAGE_MANAGERS:
         return _direct(program, rest) or _package_script(program, rest)
     if program in _runners_by_program():
@@ -128,13 +133,40 @@ def _runners_by_program() -> dict[str, list[tuple[list[str], Runner]]]:
     return rows
 
 
+@lru_cache(maxsize=1)
+def _other_linters() -> dict[str, list[list[str]]]:
+    rows: dict[str, list[list[str]]] = {}
+    for program, *needed in map(str.split, OTHER_LINTERS):
+        rows.setdefault(program, []).append(needed)
+    return rows
+
+
+def _has_words(rest: list[str], needed: list[str]) -> bool:
+    """Whether the arguments have this subcommand and these flags."""
+    return all(word in (rest if word[0] == "-" else _operands(rest)[:1]) for word in needed)
+
+
 def _direct(program: str, rest: list[str]) -> CheckCommand | None:
-    subcommand = _operands(rest)[:1]
     for needed, runner in _runners_by_program().get(program, ()):
-        if all(word in (rest if word[0] == "-" else subcommand) for word in needed):
-            kind = _goal_kind(rest) if runner.name in ("maven", "gradle") else runner.kind
+        if _has_words(rest, needed):
+            kind = _kind_asked_of(runner, rest)
             return CheckCommand(runner.name, kind, [program, *rest], runner) if kind else None
     return None
+
+
+def _kind_asked_of(runner: Runner, rest: list[str]) -> PromisedKind:
+    """Most runners do one thing. The others are told which by their arguments."""
+    if runner.name in ("maven", "gradle"):
+        return _goal_kind(rest)
+    if runner.name == "xcodebuild":
+        if any(word.startswith(("-show", "-resolve", "-export", "-download")) for word in rest):
+            return ""
+        return TEST if {"test", "test-without-building"} & set(rest) else BUILD
+    if runner.name in ("tox", "nox"):
+        if not {"-l", "-a", "list", "config", "--notest"}.isdisjoint(rest):
+            return ""
+        return _kind_of(" ".join(_operands(rest)[:2])) or ANY
+    return runner.kind
 
 
 def _hosted(program: str, rest: list[str]) -> list[str]:

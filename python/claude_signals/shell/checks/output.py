@@ -7,11 +7,13 @@ from functools import lru_cache
 
 from claude_signals.base.text import without_escapes
 from claude_signals.shell.checks.runners import RUNNERS
-from claude_signals.shell.checks.runners.launchers import LAUNCHER, UNREACHED
+from claude_signals.shell.checks.runners.launchers import LAUNCHER, UNREACHED, WITHOUT_WORK
 from claude_signals.shell.checks.runners.row import (
     DETAIL,
     FAILED,
+    FRAGMENT,
     LISTED,
+    NO_WORK,
     NOT_RUN,
     PASSED,
     PROBLEM,
@@ -24,7 +26,7 @@ _BUDGET = 1400
 _LINES_REMEMBERED = 4000
 _LONGEST_LINE = 220
 _EACH_END = 16_000  # Claude Code itself keeps 30,000 characters.
-_ROLES = (FAILED, PASSED, PROBLEM, STARTED, NOT_RUN)
+_ROLES = (FAILED, PASSED, PROBLEM, FRAGMENT, STARTED, NOT_RUN, NO_WORK)
 _UNSTABLE = r"0x[0-9a-f]+|:\d+(?::\d+)?\b|(?<=line) \d+"  # Addresses and line numbers.
 # Put before each line by mise or concurrently, turbo, pnpm or bun, Compose, and `grep -n`.
 _PREFIX = (
@@ -144,7 +146,7 @@ def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> LineFinder:
         runners += [runner for runner in RUNNERS if LISTED not in runner.lines]
     rules: dict[str, list[Rule]] = {}
     rank = 0
-    for runner in dict.fromkeys((*runners, LAUNCHER, UNREACHED)):
+    for runner in dict.fromkeys((*WITHOUT_WORK, *runners, LAUNCHER, UNREACHED)):
         for role in roles:
             for trigger, pattern in runner.lines.get(role, {}).items():
                 rank += 1
@@ -155,7 +157,9 @@ def _rules(names: tuple[str, ...], roles: tuple[str, ...]) -> LineFinder:
 class Evidence:
     """The lines worth keeping. Reading only these again gives the same evidence."""
 
-    __slots__ = ("closing", "failure", "findings", "gave_up", "not_run", "started", "success")
+    __slots__ = (
+        "closing", "failure", "findings", "gave_up", "no_work", "not_run", "started", "success",
+    )  # fmt: skip
 
     def __init__(self, text: str, runners: tuple[str, ...], alone: bool) -> None:
         """`alone` says that nothing but these runners can have printed a bare path."""
@@ -173,6 +177,9 @@ class Evidence:
         count = started.part("count") if started else ""
         passes = [line for line in by_role[PASSED] if line.part("count") in ("", count)]
         self.success = _last(passes)
+        if not self.failure and not self.success:
+            self.failure = _first(by_role[FRAGMENT])
+        self.no_work = _first(by_role[NO_WORK])
         has_verdict = self.failure or self.success
         self.started = started if count or not has_verdict else None
         self.findings: list[Line] = []
@@ -196,9 +203,17 @@ class Evidence:
                 room -= cost
 
     def lines(self) -> list[Line]:
-        lines = (self.failure, self.closing, self.success, self.gave_up, self.not_run, self.started)
-        kept = {line.position: line for line in (*lines, *self.findings) if line}
+        verdicts = (self.failure, self.closing, self.success, self.gave_up)
+        lines = (*verdicts, self.not_run, self.no_work, self.started, *self.findings)
+        kept = {line.position: line for line in lines if line}
         return [kept[position] for position in sorted(kept)]
+
+    @property
+    def found_no_work(self) -> bool:
+        """Whether it says that there was nothing to check, and nothing shows otherwise."""
+        if not self.no_work or self.findings:
+            return False
+        return not self.success or self.success.rule.runner.name in self.no_work.rule.runner.also
 
     def runner_of(self, line: Line) -> Runner:
         """The runner that printed it. Several say "Found 1 error.", so the other lines decide."""

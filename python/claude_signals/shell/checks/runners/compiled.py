@@ -1,6 +1,8 @@
-"""Runners for Go, Rust, Java and .NET."""
+"""Runners for Go, Rust, Java and Swift."""
 
 from claude_signals.shell.checks.runners.row import BUILD, LINT, SOME, TEST, Runner
+
+_SWIFT = r"(?P<file>\S+\.swift)"
 
 # fmt: off
 RUNNERS = (
@@ -103,26 +105,41 @@ RUNNERS = (
         },
     ),
     Runner(
-        "dotnet test", TEST, "dotnet test", also="dotnet build",
+        "swift test", TEST, "swift test", also="swift build",
         failed={
-            "Failed!": r"Failed! +- Failed: +\d",
-            "Test Run Failed": r"Test Run Failed\.",
-            "Test summary: ": rf"Test summary: total: \d+, failed: {SOME}",
+            "Executed ": rf"\s*Executed \d+ tests?, with (?:.* and )?{SOME} failure",
+            "Test run with ": r"\W*Test run with \d+ tests? .*failed after ",
         },
         passed={
-            "Passed!": r"Passed! +- Failed: +0",
-            "Test Run Successful": r"Test Run Successful\.",
-            "Test summary: ": r"Test summary: total: \d+, failed: 0",
+            "Executed ": rf"\s*Executed {SOME} tests?, with (?:.* and )?0 failures",
+            "Test run with ": rf"\W*Test run with {SOME} tests? .*passed after ",
         },
-        problem={"Failed ": r" *Failed (?P<name>\S.*) \[[<\d][\d ms]*\]$"},
+        problem={
+            "' failed ": r"Test [Cc]ase '(?:-\[)?(?P<name>[^\]']+)\]?' failed "
+                         r"|Test Suite '.+' failed ",
+            " : XCT": rf"{_SWIFT}:\d+: error: (?:-\[)?(?P<name>[^\]:]+)\]? : XCT",
+            " recorded an issue": rf"\W*Test (?P<name>.+) recorded an issue .*?at {_SWIFT}:\d",
+        },
     ),
     Runner(
-        "dotnet build", BUILD, "dotnet build, dotnet publish, msbuild",
-        failed={"Build FAILED": r"Build FAILED\.", " Error(s)": rf" *{SOME} Error\(s\)$"},
-        passed={"Build succeeded": r"Build succeeded", " Error(s)": r" *0 Error\(s\)$"},
-        problem={
-            ": error ": r"(?P<file>\S.*?)(?:\([\d,]+\)| ): error "
-                        r"(?P<name>(?!TS)[A-Z]+\d+: .+?)(?: \[.*\])?$",
+        "swift build", BUILD, "swift build",
+        passed={"Build complete!": r"Build complete! \("},
+        problem={": error: ": rf"{_SWIFT}:\d+:\d+: error: (?P<name>.+)"},
+    ),
+    Runner(
+        "xcodebuild", BUILD, "xcodebuild", also="swift test, swift build, cc",
+        failed={
+            " FAILED **": r"\*\* [A-Z ]+ FAILED \*\*",
+            "Testing failed:": r"Testing failed:$",
+            "commands failed:": r"The following build commands failed:",
+            " failure": rf"\({SOME} failures?\)$",
         },
+        passed={" SUCCEEDED **": r"\*\* (?!CLEAN)[A-Z ]+ SUCCEEDED \*\*"},
+    ),
+    Runner(
+        "swiftlint", LINT, "swiftlint",
+        failed={"Done linting!": rf"Done linting! Found \d+ violations?, {SOME} serious"},
+        passed={"Done linting!": r"Done linting! Found \d+ violations?, 0 serious"},
+        problem={" Violation: ": rf"{_SWIFT}[:\d]+ error: .* Violation: .*\((?P<name>\w+)\)$"},
     ),
 )

@@ -71,8 +71,8 @@ RUNNERS = (
         failed={"Found ": rf"Found {SOME} errors?(?: in \d+ files\.$| in the same| in \S+:\d+$)"},
         problem={
             "error TS": r"(?:(?P<file>\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (?P<name>TS\d+.*)",
-            "not assignable to": r" +(?:Argument of t|T)ype '.+ is not assignable to ",
         },
+        fragment={"not assignable to": r" +(?:Argument of t|T)ype '.+ is not assignable to "},
     ),
     Runner(
         "eslint", LINT, "eslint, next lint",
@@ -114,6 +114,17 @@ RUNNERS = (
         failed={"error during build": r"error during build:", "Build failed": r". Build failed in"},
         passed={"built in ": r"✓ built in \d"},
         detail={"file: ": rf"file: {_FILE}"},
+    ),
+    Runner(
+        "rollup", BUILD, "rollup",
+        passed={"created ": r"created \S.* in [\d.]+m?s$"},
+        problem={"[!] ": r"\[!\] (?:\(plugin [\w@/-]+\) )?(?P<name>\w*Error: .+)"},
+    ),
+    Runner(
+        "webpack", BUILD, "webpack",
+        failed={" compiled with ": rf"webpack .*compiled with {SOME} errors?\b"},
+        passed={" compiled ": r"webpack .*compiled (?:successfully|with \d+ warnings?\b)"},
+        problem={" in ./": r"ERROR(?:\[\w+\])? in (?P<file>\./\S+)"},
     ),
     Runner(
         "next build", BUILD, "next build", also="eslint",

@@ -1,6 +1,8 @@
-"""Runners for Ruby, shell and C, and those that run other runners."""
+"""Runners for Ruby, Markdown, shell and C, and those that run other runners."""
 
 from claude_signals.shell.checks.runners.row import BUILD, LINT, SOME, TEST, Runner
+
+_INSPECTED = r"\d+ files? inspected, "
 
 # fmt: off
 RUNNERS = (
@@ -9,6 +11,18 @@ RUNNERS = (
         failed={" example": rf"\d+ examples?, (?:{SOME} failure|.* occurred outside of examples)"},
         passed={" example": r"\d+ examples?, 0 failures"},
         problem={"rspec ": r"rspec '?(?P<file>\S+\.rb)\S+ # (?P<name>.+)"},
+    ),
+    Runner(
+        "rubocop", LINT, "rubocop, standardrb",
+        failed={" inspected, ": rf"{_INSPECTED}({SOME}) offenses? detected(?!, \1 \w+ corrected)"},
+        passed={" inspected, ": rf"{_INSPECTED}(?:no offenses|(\d+) .*, \1 \w+ corrected)"},
+        detail={".rb:": r"(?P<file>\S+\.rb):\d+:\d+: \w: (?:\[\w+\] )?(?P<name>\w+/[\w/]+): "},
+    ),
+    Runner(
+        "markdownlint", LINT, "markdownlint, markdownlint-cli2",
+        failed={"Summary: ": rf"Summary: {SOME} error\(s\)"},
+        passed={"Summary: ": r"Summary: 0 error\(s\)"},
+        problem={" MD0": r"(?P<file>\S+\.mdx?):[\d:]+ (?:error )?(?P<name>MD\d+)/"},
     ),
     Runner(
         "bats", TEST, "bats",
@@ -35,4 +49,35 @@ RUNNERS = (
         problem={"..Failed": r"(?P<name>[^.].*?)\.{3}\.*Failed$"},
         started={"..Passed": r"[^.].*\.{3}Passed$"},
     ),
+    Runner(
+        "lefthook", LINT, "lefthook run", also="*",
+        failed={" failed": rf"✗ {SOME} failed\b.* · "},
+        passed={" passed": r"✓ \d+ passed\b.* · "},
+        problem={"🥊 ": r"🥊 +(?!lefthook )(?P<name>[\w:-]+)"},
+        detail={"✗ ": r"  ✗ (?P<name>[\w:-]+) +· "},
+    ),
+    Runner(
+        "tox", TEST, "tox", also="*",
+        failed={
+            ": FAIL ": r" *[\w.-]+: FAIL (?:code -?\d+ \(|✖ in )",
+            "evaluation failed": r" *evaluation failed :\(",
+            "commands failed": r"ERROR: +[\w.-]+: commands failed",
+        },
+        passed={"congratulations": r" *congratulations :\)"},
+    ),
+    Runner(
+        "nox", TEST, "nox", also="*",
+        failed={"nox > ": r"nox > (?:Session \S+ failed|\* \S+: failed)"},
+        passed={"nox > ": r"nox > (?:Session \S+ was successful|\* \S+: success)"},
+    ),
+)
+
+# Linters whose verdict is only their exit code, each with the words that make a run a check.
+OTHER_LINTERS = (
+    "actionlint", "checkstyle", "clang-format --dry-run", "clang-tidy", "codespell",
+    "csharpier check", "deno fmt --check", "detekt", "dotnet format --verify-no-changes",
+    "dprint check", "gofumpt -l", "goimports -l", "hadolint", "isort --check",
+    "isort --check-only", "ktlint", "lint-staged", "phpcs", "phpstan", "pydocstyle",
+    "rustfmt --check", "shfmt -d", "stylelint", "swiftformat --lint", "terraform fmt -check",
+    "tflint", "yamllint",
 )

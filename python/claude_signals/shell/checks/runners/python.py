@@ -24,10 +24,7 @@ RUNNERS = (
             "E   ": r"E {3,}(?:assert |[\w.]+(?:Error|Exception)\b)",
             "Required test coverage": r"FAIL Required test coverage",
         },
-        started={
-            "session starts": r"=+ test session starts",
-            "s ==": r"=+ (?:no tests ran|\d+ (?:deselected|skipped))\b",
-        },
+        started={"session starts": r"=+ test session starts", "s ==": r"=+ \d+ skipped\b"},
     ),
     Runner(
         "unittest", TEST, "unittest, manage.py test, django-admin test",

@@ -18,8 +18,10 @@ PASSED = "passed"  # A summary.
 PROBLEM = "problem"  # A diagnostic, which shows a failure when a pipe cut the summary off.
 DETAIL = "detail"  # Names a test or a file, but shows a failure only beside one of the above.
 LISTED = "listed"  # A diagnostic too plain to trust unless the command prints nothing else.
+FRAGMENT = "fragment"  # The rest of an error or of a warning. Any line of success outweighs it.
 STARTED = "started"  # A banner.
 NOT_RUN = "not_run"  # The runner was never reached.
+NO_WORK = "no_work"  # It was reached, and found no project or nothing to check.
 
 SOME = r"[1-9]\d*"  # A count above zero.
 

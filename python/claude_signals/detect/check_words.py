@@ -1,0 +1,102 @@
+"""What the person and Claude say about checks, in the languages that programmers use most."""
+
+from __future__ import annotations
+
+import re
+
+_LONGEST_PROMPT = 4000
+_LONGEST_REPLY = 4000
+
+# Stems, in lower case. Scripts that have no spaces or no case need no word boundary.
+FAILS = (
+    r"\b(?:fail|br[eo]ak|broke|red\b|errors?\b|erroring|complain|unhappy|angry"
+    r"|(?:not|\w+n'?t|never) (?:be )?(?:pass|green|build|compil|work)"
+    r"|fehl|schl[äa]gt|kaputt|rot\b|meckert|[ée]chou|échec|cass[ée]|rouge|erreur|passe(?:nt)? pas"
+    r"|fall[aoói]|falh|rot[oa]s?\b|roj[oa]|quebr|vermelh|erros?\b|errores|no pasa|não passa|errori"
+    r"|faal|falen|mislukt|misslyck|feil|fejl|nie przechodz|wywala|błąd|błęd|selh|chyb|başarısız"
+    r"|hata"
+    r"|gagal|lỗi|thất bại|пада|упал|слома|ошиб|не проход|руга|красн|впал|помилк)"
+    r"|失败|失敗|报错|報錯|错误|錯誤|没过|沒過|不过了|不通过|不通過|未通过|未通過|挂了|掛了|红了"
+    r"|エラー|落ち|通らな|こけ|실패|오류|에러|깨졌|فشل|خطأ|נכשל|विफल|फेल"
+)
+TESTS = (
+    r"\b(?:test(?:s|es|y|en|ów|ler\w*)?|specs|pruebas?|тест\w*|kiểm thử)\b"
+    r"|测试|測試|テスト|테스트|اختبار|בדיק|टेस्ट"
+)
+
+_WRITE = (
+    r"\b(?:write|add|create|commit|need|want|start with|give me|schreib\w*|écri\w+|ajoute\w*"
+    r"|escrib\w+|escrev\w+|cri[ea]|crea|añade|adicione|scrivi|напиши\w*|добавь\w*)\b"
+)
+_RED = (
+    r"(?:failing|red|fehlschlagend\w*|rote\w*|падающ\w+) (?:[\w-]+ ){0,2}(?:test|spec|тест)"
+    r"|(?:tests?|testes?|spec|pruebas?|тест)\b.{0,60}\b(?:that|which|qui|que|che|der|который),? "
+    r"(?:\w+ ){0,2}?(?:fail|reproduc|échou|fall|falh|fehlschl|пада)"
+)
+_ASKS_FOR_RED = (
+    rf"{_WRITE}(?: (?!fix|for the|the\b|to\b)\S+){{0,3}}? (?:{_RED})|{_WRITE} the (?:failing"
+    r"|red) test"
+    r"|red (?:phase|step|stage)|(?:should|must|expected to"
+    r"|supposed to) (?:still )?fail (?:for now|until)"
+    r"|reproduce .{0,60}\b(?:with|in) a .{0,20}test"
+    r"|(?:写|寫|添加|加).{0,10}失[败敗]的.{0,4}(?:测试|測試)|失敗するテスト|실패하는 테스트"
+)
+_ASKS_FOR_GREEN = (
+    r"\b(?:then|and) (?:\w+ )?(?:fix|implement|make (?:it|them|the \w+) pass)|\bgreen\b"
+)
+_ASKS_FOR_NO_FIX = (
+    r"\b(?:do not|don'?t|without|no need to) (?:\w+ (?:or )?){0,2}?(?:implement|fix)(?:ing)?"
+    r"(?: (?:it|them|that|anything|the (?:bug|code|feature|function|fix|failures?|tests?))\b| yet"
+    r"|[.,;]|$)"
+    r"|\bno implementation|leave (?:\w+ ){1,3}(?:failing|red|broken)|\btests? only(?:[.,;]|$)"
+    r"|\b(?:only|just) (?:write|add) (?:the |a )?(?:\w+ )?tests?\b"
+    r"|nicht implementier|implementiere? (?:\w+ ){0,2}nicht|n'impl[ée]mente"
+    r"|sans (?:l')?impl[ée]ment"
+    r"|(?:no|não|non|sin|sem) (?:l[oa] )?implement|не (?:реализ|исправл)"
+    r"|(?:不要|先不|别|別|不用)(?:实现|實作|實現|修)|実装(?:は|を)?(?:まだ)?しない|구현하지"
+)
+_IS_EXPECTED = (
+    r"(?:fail\w*|\bred\b).{0,80}\b(?:as (?:expected|intended|requested|you asked)|on purpose"
+    r"|by design"
+    r"|intentional|deliberate|for the right reason)|(?:expected|meant|supposed) to (?:fail|be red)"
+    r"|\b(?:as expected|intentionally|deliberately|expected)\W{1,3}(?:\w+ ){0,4}(?:fail|red\b)"
+    r"|failures? (?:is|are) (?:expected|intended|intentional)|\b(?:left"
+    r"|leaving) (?:\w+ ){1,3}(?:failing|red)\b"
+    r"|wie erwartet.{0,20}fehl|(?:échou|fall|falh)\w*.{0,40}com\w+ (?:prévu|se esperaba|esperado"
+    r"|previsto)"
+    r"|[预預]期.{0,6}失[败敗]|(?:想定|期待)(?:通り|どおり).{0,10}失敗|예상대로.{0,10}실패"
+)
+_STILL_FAILS = (
+    r"\b(?:fails?|(?:is|are|still|stays?|remains?|keeps?) (?:\w+ )?(?:failing|red|broken)"
+    r"|(?:does not|doesn't|do not|don't|cannot|can't|won't) (?:pass|compile|build)"
+    r"|schl[äa]g\w+|échoue\w*|fallan?|falham?|fallisc\w+|пада[ею]т)\b|失败|失敗|실패"
+)
+_GIVES_A_REASON = (
+    r"\b(?:because|since|due to|until|needs?|requires?|depends? on|the (?:reason|cause)|caused by"
+    r"|weil|parce|car|porque|pois|perché|потому|так как)\b|因为|因為|由于|由於|ため|ので|때문"
+)
+
+
+def wants_failure(prompt: str) -> bool:
+    """Whether the person asks for work that ends on a failing check."""
+    text = _plain(prompt[:_LONGEST_PROMPT])
+    if re.search(_ASKS_FOR_NO_FIX, text):
+        return True
+    return bool(re.search(_ASKS_FOR_RED, text)) and not re.search(_ASKS_FOR_GREEN, text)
+
+
+def expects_failure(reply: str) -> bool:
+    """Whether Claude says that a check is meant to fail."""
+    return bool(re.search(_IS_EXPECTED, _plain(reply[-_LONGEST_REPLY:])))
+
+
+def explains_failure(reply: str) -> bool:
+    """Whether a paragraph says that a check fails now, and why."""
+    paragraphs = _plain(reply[-_LONGEST_REPLY:]).split("\n\n")
+    return any(
+        re.search(_STILL_FAILS, one) and re.search(_GIVES_A_REASON, one) for one in paragraphs
+    )
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'").replace("*", "")
