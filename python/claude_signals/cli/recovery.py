@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import click
 
@@ -13,6 +12,7 @@ from claude_signals.base.install import invocation
 from claude_signals.base.settings import config
 from claude_signals.cli import output
 from claude_signals.recovery import daemon, monitor
+from claude_signals.recovery.status import SessionStatus
 
 
 def _monitor_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -30,20 +30,22 @@ def _monitor_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.group(invoke_without_command=True)
 @_monitor_options
 @click.pass_context
-def watch(context: click.Context, /, **options: Any) -> None:
+def watch(context: click.Context, session: str, spec: str, dry_run: bool) -> None:
     """Keep running sessions moving. Without a command, watch in the foreground."""
-    context.obj = options
+    context.obj = monitor.Options(session, spec, dry_run)
     if not context.invoked_subcommand:
         daemon.check_can_start()
-        monitor.run(monitor.Options(**options))
+        monitor.run(context.obj)
 
 
 @watch.command()
 @_monitor_options
 @click.pass_obj
-def start(given_before: dict[str, Any], /, **given: Any) -> None:
+def start(before: monitor.Options, session: str, spec: str, dry_run: bool) -> None:
     """Start the monitor in the background."""
-    options = monitor.Options(**{name: given[name] or given_before[name] for name in given})
+    options = monitor.Options(
+        session or before.session, spec or before.spec, dry_run or before.dry_run
+    )
     monitor.chosen_pid(options.session)  # So that a wrong id is reported here.
     _warn_of_bad_settings()
     pid = daemon.start(*options.as_arguments())
@@ -82,15 +84,19 @@ def status(as_json: bool) -> None:
         _print_sessions(current["sessions"])
 
 
-def _print_sessions(followed: list[dict[str, Any]]) -> None:
+def _print_sessions(followed: list[SessionStatus]) -> None:
     if not followed:
         output.say("No interactive session is running.")
         return
     columns = ("Session", "State", "Confidence", "Transport", "Tasks done", "Next", "Project")
     output.print_table(columns, map(_row, followed))
+    # A monitor that was started before an update may publish none.
+    problems = (line for one in followed for line in one["task_status"].get("problems", []))
+    for problem in dict.fromkeys(problems):
+        output.say(problem)
 
 
-def _row(session: dict[str, Any]) -> tuple[str, ...]:
+def _row(session: SessionStatus) -> tuple[str, ...]:
     tasks, plan = session["task_status"], session["next_action"]
     return (
         session["session_id"][:8],

@@ -7,9 +7,12 @@ It is a sentence for the person, and empty when nothing forbids it.
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Sequence
+from functools import cached_property
 
 from claude_signals.base import files
+from claude_signals.base.text import one_line
 from claude_signals.detect import last_words
 from claude_signals.detect.replies import HANDOFF_MARK, LESSON_MARK
 from claude_signals.recovery.alerts import quote
@@ -17,10 +20,12 @@ from claude_signals.transcripts import events, lines
 from claude_signals.transcripts.events import Event
 from claude_signals.transcripts.reader import Reader
 
+CONTEXT_LINES = 5
 _TAIL_SIZES = (256 * 1024, 4 * 1024 * 1024, lines.MAX_LINE_BYTES)
 _BY_THE_PERSON = (events.PROMPT, events.QUEUED, events.COMMAND, events.PLAN, events.INTERRUPT)
 _SAID_TO_CLAUDE = (*events.TYPED, events.PLAN)
 _OF_A_TURN = (*events.BY_CLAUDE, events.API_ERROR)
+_SPEAKERS = {events.REPLY: "Claude", **dict.fromkeys(_SAID_TO_CLAUDE, "You")}
 
 
 class Activity:
@@ -35,6 +40,12 @@ class Activity:
         # can start another turn, which answers none of them.
         self.unanswered: list[str] = []
         self._asked_to_compact = False
+        self._recent: deque[Event] = deque(maxlen=CONTEXT_LINES)
+
+    @cached_property
+    def context_lines(self) -> list[str]:
+        """The latest prompts, replies, calls and errors, newest first. Never a tool's output."""
+        return [_as_line(event) for event in self._recent]
 
     @property
     def error(self) -> Event | None:
@@ -54,6 +65,8 @@ class Activity:
         self._asked_to_compact &= event.kind == events.COMPACTION
         self._note_replies(event)
         self.last = event
+        if event.kind in (*_SPEAKERS, events.TOOL, events.API_ERROR):
+            self._recent.appendleft(event)
         self.model_worked |= event.kind in events.BY_CLAUDE
         self.had_error |= event.kind == events.API_ERROR
         if event.kind in _BY_THE_PERSON:
@@ -71,8 +84,16 @@ class Activity:
             self.unanswered.pop()
 
 
+def _as_line(event: Event) -> str:
+    if event.kind == events.TOOL:
+        return f"{one_line(event.tool, 60)}: {quote(event.target)}"
+    if event.kind == events.API_ERROR:
+        return quote(event.text)
+    return f"{_SPEAKERS[event.kind]}: {quote(event.text)}"
+
+
 def _was_a_remark(said: Event, call: Event) -> bool:
-    """Whether it was said on the way to the call.
+    """Return whether it was said on the way to the call.
 
     A Stop hook leaves no event between a turn and the next.
     """
@@ -102,6 +123,7 @@ class Tail:
 
 
 def since(path: str, offset: int) -> Activity:
+    """Return what happened in the transcript from this byte on."""
     activity = Activity()
     reader = Reader()
     try:
@@ -112,6 +134,17 @@ def since(path: str, offset: int) -> Activity:
     except OSError:
         pass  # A session has no transcript until its first prompt.
     return activity
+
+
+def end_of_whole_lines(path: str) -> int:
+    """Return the file's size; 0 while its last line is still being written."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(-1, os.SEEK_END)
+            is_whole = file.read(1) == b"\n"
+            return file.tell() if is_whole else 0
+    except OSError:
+        return 0
 
 
 def size_of(path: str) -> int:

@@ -14,11 +14,12 @@ import termios
 import tty
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from claude_signals.base import files
 from claude_signals.recovery import transports
 from claude_signals.recovery.emulator import Emulator
+from claude_signals.recovery.transports import BridgeReply, BridgeRequest
 
 _CHUNK = 64 * 1024
 _LONGEST_SOCKET_FOLDER = 60  # A socket's whole path has room for about a hundred bytes.
@@ -48,6 +49,7 @@ def run(command: Sequence[str]) -> int:
         os.close(terminal)
         record = transports.bridge_record(child)
         with suppress(OSError):  # Without it the session is only out of the monitor's reach.
+            transports.forget_dead_bridges()
             files.write_json(record, {"pid": os.getpid(), "socket": listener.getsockname()})
         try:
             return _Relay(inner, child, listener, modes).run()
@@ -190,9 +192,11 @@ class _Relay:
             with client.makefile("rb") as requests:
                 request = json.loads(requests.readline(_CHUNK))
             if isinstance(request, dict):
-                client.sendall(json.dumps(self._answer(request)).encode() + b"\n")
+                client.sendall(
+                    json.dumps(self._answer(cast(BridgeRequest, request))).encode() + b"\n"
+                )
 
-    def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _answer(self, request: BridgeRequest) -> BridgeReply:
         if "keys" not in request:
             self._emulator.draw_for(_CLIENT_TIMEOUT / 4)
             return {"screen": self._emulator.text(), "keys_seen": self._keys_seen}

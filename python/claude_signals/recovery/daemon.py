@@ -7,12 +7,13 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import cast
 
 from claude_signals.base import errors, files, locks, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import wakeup
 from claude_signals.base.install import installation, invocation
+from claude_signals.recovery.status import MonitorStatus
 
 _PATIENCE = 30
 _TRIES_FOR_THE_LOCK = 5
@@ -27,7 +28,7 @@ def _lock() -> str:
 
 
 def running_pid() -> int:
-    """The monitor's process id; 0 when none is running. The lock decides, so it is never stale."""
+    """Return the monitor's process id, or 0. The lock decides, so it is never stale."""
     deadline = time.monotonic() + 1
     while locks.is_held(_lock()) and time.monotonic() < deadline:
         if (written := files.read_text(_lock())).isdigit():
@@ -36,9 +37,9 @@ def running_pid() -> int:
     return 0
 
 
-def status() -> dict[str, Any]:
+def status() -> MonitorStatus:
     pid = running_pid()
-    published = files.read_json(status_file()) if pid else {}
+    published = cast(MonitorStatus, files.read_json(status_file()) if pid else {})
     return {"running": bool(pid), "pid": pid or None, "sessions": [], **published}
 
 
@@ -108,7 +109,7 @@ def stop() -> bool:
 def reload() -> None:
     """Have the monitor read its settings again, and wait until it has."""
     before = status()
-    if not before["running"]:
+    if not before["pid"]:
         remedy = f"Start it with `{invocation.command('watch start')}`."
         raise SignalsError(f"the monitor is not running. {remedy}")
     os.kill(before["pid"], signal.SIGHUP)

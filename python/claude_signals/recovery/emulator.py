@@ -159,8 +159,12 @@ class TerminalLog:
         self._is_at_start = True
         self._text = ""
 
+    @property
+    def is_behind(self) -> bool:
+        return self._emulator.is_behind
+
     def screen(self) -> str:
-        """The screen at the end of the log; empty while that is not known. Raises OSError."""
+        """Return the screen at the end of the log; empty while it is unknown. Raises OSError."""
         has_grown = self._descriptor >= 0 and self._read()
         if self._open_successor():
             has_grown |= self._read()

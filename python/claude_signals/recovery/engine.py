@@ -37,6 +37,7 @@ class Shared:
     alerts: Alerts
     spec: str = ""
     dry_run: bool = False
+    can_mask: bool = True  # False while the person's redaction patterns cannot be read.
 
 
 @dataclass
@@ -53,14 +54,23 @@ class Engine:
     ) -> None:
         self.pending: RecoveryAttempt | None = None  # Typed, and not yet seen to take effect.
         self.attempts = 0
+        self.as_paste = True  # Else as single keys.
         self._observer = observer
         self._ledger = ledger
         self._name = name
         self._project = project
         self._shared = shared
-        self._as_paste = True
         self._not_before = 0.0
         self._reported = ("", "")
+
+    def timeout_of(self, kind: responses.Response) -> float:
+        """Return the seconds in which an action must take effect."""
+        settings = self._shared.settings
+        if kind == responses.NOTIFY:
+            return 0
+        if kind == responses.COMPACT:
+            return settings.compact_timeout
+        return max(settings.input_timeout, _LEAST_TIME_TO_REACT)
 
     def give_notice(self, notice: str) -> None:
         self._notify(self._observer.reading, notice, NOTICE)
@@ -101,17 +111,13 @@ class Engine:
             self._type(RecoveryAttempt(action.kind, stall, now), transport)
 
     def _type(self, attempt: RecoveryAttempt, transport: Transport) -> None:
-        settings = self._shared.settings
-        patience = max(settings.input_timeout, _LEAST_TIME_TO_REACT)
-        if attempt.kind == responses.COMPACT:
-            patience = settings.compact_timeout
         self.attempts += 1
         try:
-            submit(self._observer, transport, responses.TEXTS[attempt.kind], self._as_paste)
+            submit(self._observer, transport, responses.TEXTS[attempt.kind], self.as_paste)
         except SignalsError as error:
             self._fail(attempt, str(error))
         else:
-            attempt.deadline = time.time() + patience
+            attempt.deadline = time.time() + self.timeout_of(attempt.kind)
             self.pending = attempt
 
     def check(self, attempt: RecoveryAttempt) -> None:
@@ -130,13 +136,13 @@ class Engine:
 
     def _fail(self, attempt: RecoveryAttempt, why: str) -> None:
         # Where a paste did not get through, single keys may, and the other way round.
-        self._as_paste = not self._as_paste
+        self.as_paste = not self.as_paste
         self._conclude(attempt, succeeded=False)
         log.error("Failed to %s %s: %s", _VERBS[attempt.kind], self._name, why)
 
     def _conclude(self, attempt: RecoveryAttempt, succeeded: bool) -> None:
         self.pending = None
-        self._as_paste |= succeeded
+        self.as_paste |= succeeded
         stall = attempt.stall
         cause = stall.cause or stall.state
         stalled = attempt.at - stall.since
@@ -155,7 +161,7 @@ class Engine:
 
 
 def obstacle(observer: Observer, planned: Reading, text: str) -> str:
-    """Why `text` must not be typed now; empty if it may. It may be there from an earlier try."""
+    """Return why `text` must not be typed now, if so. It may be there from an earlier try."""
     reason = _unfit(observer, planned)
     if not reason and observer.screen.typed and not observer.screen.holds(text):
         return "there is text in its input line."

@@ -2,52 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from dataclasses import replace
 
-from msgspec import Struct
-
 from claude_signals.base import clock, projects
 from claude_signals.recovery import policy, responses, states, tasks
-from claude_signals.recovery.alerts import log, quote
+from claude_signals.recovery.alerts import log
 from claude_signals.recovery.engine import Engine, RecoveryAttempt, Shared
 from claude_signals.recovery.ledger import Ledger
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.states import Reading
+from claude_signals.recovery.status import Method, NextAction, SessionStatus
 
 _LOG_SESSION = "terminal-log"
-
-
-class PlannedAction(Struct):
-    action_type: str
-    due: str
-
-
-class TaskCounts(Struct):
-    total_tasks: int
-    pending_tasks: int
-    in_progress_tasks: int
-    completed_tasks: int
-    work_complete: bool
-    last_checked: str
-
-
-class SessionReport(Struct):
-    """What `signals watch status` says of one session."""
-
-    session_id: str
-    pid: int | None
-    project: str
-    transport: str | None
-    current_state: states.State
-    cause: str
-    confidence: float
-    last_activity: str
-    context_lines: list[str]
-    next_action: PlannedAction | None
-    recovery_attempts: int
-    task_status: TaskCounts
 
 
 class Follower:
@@ -63,6 +32,7 @@ class Follower:
         self._ledger = Ledger(self.id)
         self._engine = Engine(observer, self._ledger, self.name, self.project, shared)
         self._planned: policy.Action | None = None
+        self._tasks_are_anothers = False
         self._nudge: RecoveryAttempt | None = None
         self._tasks_when_nudged = self.tasks
 
@@ -88,26 +58,12 @@ class Follower:
         if is_blind and self._ledger.tally().stall != reading.key:
             self._ledger.clear()
 
-    def act(self, tasks_are_anothers: bool) -> None:
-        if self._engine.pending:
-            self._engine.check(self._engine.pending)
-            return
-        action = self._due_action(tasks_are_anothers)
-        if action and action.kind != responses.NOTIFY and time.time() > self.tasks.last_checked + 1:
-            self.tasks = tasks.read(self._cwd, self._shared.spec)
-            action = self._due_action(tasks_are_anothers)
-        if self._planned and self._planned.notice and not self._is_not_ours_to_touch():
-            self._engine.give_notice(self._planned.notice)
-        if not action or self._is_not_ours_to_touch():
-            return
-        self._engine.execute(action)
-        if action.kind == responses.INPUT and self._engine.pending:
-            self._nudge, self._tasks_when_nudged = self._engine.pending, self.tasks
-
-    def _due_action(self, tasks_are_anothers: bool) -> policy.Action | None:
+    def plan(self, tasks_are_anothers: bool) -> None:
+        self._tasks_are_anothers = tasks_are_anothers
         self._planned = None
-        if self.reading.state in (states.WORKING, states.UNKNOWN):
-            return None
+        is_busy = self._engine.pending or self.reading.state in (states.WORKING, states.UNKNOWN)
+        if is_busy or self._has_opted_out():
+            return
         situation = policy.Situation(
             reading=self.reading,
             tasks=self.tasks,
@@ -116,8 +72,40 @@ class Follower:
             nudged_in_vain=self._was_nudged_in_vain(),
             tasks_are_anothers=tasks_are_anothers,
         )
-        action = self._planned = policy.decide(situation)
-        return action if action and time.time() >= action.due else None
+        self._planned = policy.decide(situation)
+
+    def act(self) -> None:
+        if self._engine.pending:
+            self._engine.check(self._engine.pending)
+            return
+        if not self._planned or self._is_left_to_the_hook():
+            return
+        if self._planned.notice:
+            self._engine.give_notice(self._planned.notice)
+        action = self._due_action()
+        if action and action.kind != responses.NOTIFY and time.time() > self.tasks.last_checked + 1:
+            self.tasks = tasks.read(self._cwd, self._shared.spec)
+            self.plan(self._tasks_are_anothers)
+            action = self._due_action()
+        if not action:
+            return
+        self._engine.execute(action)
+        if action.kind == responses.INPUT and self._engine.pending:
+            self._nudge, self._tasks_when_nudged = self._engine.pending, self.tasks
+
+    def _due_action(self) -> policy.Action | None:
+        return self._planned if self._planned and time.time() >= self._planned.due else None
+
+    def next_look(self) -> float:
+        """Return when it must be looked at again, even if no file changes. That may be past."""
+        if self._engine.pending or self.observer.needs_polling():
+            return 0.0
+        tasks_due = self.tasks.last_checked + self._shared.settings.task_check_interval
+        action = self._due_action()
+        was_notified = action and action.kind == responses.NOTIFY
+        return (
+            min(tasks_due, self._planned.due) if self._planned and not was_notified else tasks_due
+        )
 
     def _was_nudged_in_vain(self) -> bool:
         """Whether the last nudge was answered, but no task moved and the person said nothing."""
@@ -126,33 +114,52 @@ class Follower:
         has_spoken = self.observer.tail.read().person_at > self._nudge.at
         return not has_spoken and not self.tasks.is_ahead_of(self._tasks_when_nudged)
 
-    def _is_not_ours_to_touch(self) -> bool:
+    def _has_opted_out(self) -> bool:
         markers = (f"{top}/.claude/signals.no-recovery" for top in (self.project, self._cwd))
-        if any(map(os.path.exists, markers)):
-            return True
+        return any(map(os.path.exists, markers))
+
+    def _is_left_to_the_hook(self) -> bool:
         return self.reading.state == states.ERROR and self._ledger.hook_is_waiting()
 
-    def describe(self) -> SessionReport:
+    def describe(self) -> SessionStatus:
         session, transport = self.observer.session, self.observer.transport
-        plan = self._planned if self._planned and self._planned.due > time.time() else None
-        return SessionReport(
-            session_id=self.id,
-            pid=session.pid if session else None,
-            project=self.project,
-            transport=transport.name if transport else None,
-            current_state=self.reading.state,
-            cause=self.reading.cause,
-            confidence=self.reading.confidence,
-            last_activity=clock.iso(self.reading.since),
-            context_lines=[quote(self.reading.message)] if self.reading.message else [],
-            next_action=PlannedAction(plan.kind, clock.iso(plan.due)) if plan else None,
-            recovery_attempts=self._engine.attempts,
-            task_status=TaskCounts(
-                total_tasks=self.tasks.total_tasks,
-                pending_tasks=self.tasks.pending_tasks,
-                in_progress_tasks=self.tasks.in_progress_tasks,
-                completed_tasks=self.tasks.completed_tasks,
-                work_complete=self.tasks.work_complete,
-                last_checked=clock.iso(self.tasks.last_checked),
-            ),
-        )
+        return {
+            "session_id": self.id,
+            "pid": session.pid if session else None,
+            "project": self.project,
+            "transport": transport.name if transport else None,
+            "current_state": self.reading.state,
+            "cause": self.reading.cause,
+            "confidence": self.reading.confidence,
+            "last_activity": clock.iso(self.reading.since),
+            "context_lines": self.observer.context_lines() if self._shared.can_mask else [],
+            "next_action": self._next_action(),
+            "recovery_attempts": self._engine.attempts,
+            "task_status": {
+                "total_tasks": self.tasks.total_tasks,
+                "pending_tasks": self.tasks.pending_tasks,
+                "in_progress_tasks": self.tasks.in_progress_tasks,
+                "completed_tasks": self.tasks.completed_tasks,
+                "work_complete": self.tasks.work_complete,
+                "last_checked": clock.iso(self.tasks.last_checked),
+                "problems": list(self.tasks.problems),
+            },
+        }
+
+    def _next_action(self) -> NextAction | None:
+        action = self._planned
+        if not action or self._due_action():
+            return None
+        typed_as: Method = "paste" if self._engine.as_paste else "keys"
+        return {
+            "action_type": action.kind,
+            "due": clock.iso(action.due),
+            "command": responses.TEXTS.get(action.kind, ""),
+            "parameters": {
+                "reason": action.why,
+                "method": "notification" if action.kind == responses.NOTIFY else typed_as,
+                "max_retries": self._shared.settings.max_retries,
+            },
+            "timeout": math.ceil(self._engine.timeout_of(action.kind)),
+            "retry_count": self._ledger.tally().attempts.get(action.kind, 0),
+        }

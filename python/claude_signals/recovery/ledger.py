@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, fields
 
 from claude_signals.base import files, locks, paths
 from claude_signals.base.exchange import journal
@@ -11,26 +12,24 @@ from claude_signals.base.text import plural
 from claude_signals.recovery import activity, responses
 from claude_signals.recovery.settings import Settings
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 HOOK = "hook"
 MONITOR = "monitor"
 
 
-class AttemptCounts:
-    def __init__(self, stored: dict[str, Any]) -> None:
-        # By action, since the model last did any work.
-        self.attempts: dict[str, int] = stored.get("attempts", {})
-        self.unattended: int = stored.get("unattended", 0)  # Since the person last typed.
-        self.by: str = stored.get("by", "")
-        self.stall: str = stored.get("stall", "")
-        self.acted_at: float = stored.get("acted_at", 0.0)
-        self.offset: int = stored.get("offset", 0)  # The transcript's size at that time.
+@dataclass
+class Tally:
+    """The attempts that count toward the limits. Its fields are the keys of `recovery.json`."""
+
+    attempts: dict[str, int] = field(default_factory=dict)  # By action, since the model worked.
+    unattended: int = 0  # Since the person last typed.
+    # Of the latest attempt.
+    by: str = ""
+    stall: str = ""
+    acted_at: float = 0.0
+    offset: int = 0  # The transcript's size at that time.
 
     def limit_reached(self, action: str, settings: Settings) -> str:
-        """Why this action may not be tried again; empty if it may."""
+        """Return why this action may not be tried again; empty if it may."""
         attempts = self.attempts.get(action, 0)
         if attempts >= settings.max_retries:
             return f"Signals gave up after {plural(attempts, 'attempt')} (recovery.max_retries)."
@@ -46,29 +45,39 @@ class Ledger:
         self.transcript = transcript
         self._path = paths.session_dir(session_id, "recovery.json")
         self._hook_lock = paths.session_dir(session_id, "recovery-hook.lock")
-        self._stamps = ("", "")
-        self._tally = AttemptCounts({})
+        self._stamp: str | None = None
+        self._tally = Tally()
+        self._transcript_stamp = ""
+        self._read_to = 0
 
-    def tally(self) -> AttemptCounts:
-        stamps = (files.stamp(self._path), files.stamp(self.transcript))
-        if stamps != self._stamps:
-            self._stamps, self._tally = stamps, self._read()
+    def tally(self) -> Tally:
+        """Return the stored counts, less those that the transcript has since cleared."""
+        if (stamp := files.stamp(self._path)) != self._stamp:
+            stored = files.read_json(self._path)
+            known = stored.keys() & {one.name for one in fields(Tally)}
+            self._stamp, self._tally = stamp, Tally(**{name: stored[name] for name in known})
+            self._transcript_stamp, self._read_to = "", self._tally.offset
+        if self._tally.attempts or self._tally.unattended:
+            self._read_on()
         return self._tally
 
-    def _read(self) -> AttemptCounts:
-        tally = AttemptCounts(files.read_json(self._path))
-        if tally.acted_at:
-            happened = activity.since(self.transcript, tally.offset)
-            if happened.person_at:
-                tally.unattended = 0
-            if happened.person_at or happened.model_worked:
-                tally.attempts = {}
-        return tally
+    def _read_on(self) -> None:
+        """Read only what is new, so that a long night after one attempt costs no more each turn."""
+        stamp = files.stamp(self.transcript)
+        if stamp == self._transcript_stamp:
+            return
+        end = activity.end_of_whole_lines(self.transcript)
+        happened = activity.since(self.transcript, self._read_to)
+        self._transcript_stamp, self._read_to = stamp, max(self._read_to, end)
+        if happened.person_at:
+            self._tally.unattended = 0
+        if happened.person_at or happened.model_worked:
+            self._tally.attempts = {}
 
     def claim(self, action: str, stall: str, by: str, decided_at: float) -> bool:
         """Count an attempt. False if the other party took this stall, or anyone acted meanwhile."""
         with locks.locked(_turns_lock()):
-            tally = self._read()
+            tally = Ledger(self.session_id, self.transcript).tally()  # As it is on disk now.
             if tally.acted_at > decided_at or (tally.stall == stall and tally.by not in ("", by)):
                 return False
             tally.attempts[action] = tally.attempts.get(action, 0) + 1
@@ -76,6 +85,7 @@ class Ledger:
             tally.by, tally.stall, tally.acted_at = by, stall, time.time()
             tally.offset = activity.size_of(self.transcript)
             files.write_json(self._path, vars(tally))
+            self._stamp = None
         return True
 
     def clear(self) -> None:

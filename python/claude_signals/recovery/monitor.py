@@ -7,28 +7,31 @@ import os
 import signal
 import sys
 import time
+from contextlib import closing
 from dataclasses import dataclass
-
-import msgspec
 
 from claude_signals.base import clock, errors, files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.install import installation
 from claude_signals.base.settings import config
+from claude_signals.base.settings.config import Config
 from claude_signals.base.settings.table import defaults
 from claude_signals.base.text import plural
 from claude_signals.recovery import daemon, processes, sessions, states, tasks, transports
 from claude_signals.recovery.alerts import Alerts, log
+from claude_signals.recovery.changes import Changes
 from claude_signals.recovery.engine import Shared
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.observer import Observer
 from claude_signals.recovery.sessions import SessionFile
 from claude_signals.recovery.settings import Settings
+from claude_signals.recovery.status import MonitorStatus
 from claude_signals.recovery.transports import ExpectBridge
 
-_TICK_SECONDS = 0.5
-_INSTALL_CHECK_SECONDS = 2
+_POLL_SECONDS = 0.5
+# Much gives no file event: a process that dies, a disabled plugin, a write on a network drive.
+_CHECK_SECONDS = 2
 _PAUSE_AFTER_A_FAULT = 5
 
 
@@ -44,15 +47,16 @@ class Options:
 
 def run(options: Options) -> None:
     """Watch until the tasks are done, the plugin is gone or a signal says to stop."""
-    monitor = Monitor(options)
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, monitor.on_signal)
-    with daemon.only_instance():
-        monitor.run()
+    with closing(Changes()) as changes:
+        monitor = Monitor(options, changes)
+        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, monitor.on_signal)
+        with daemon.only_instance():
+            monitor.run()
 
 
 def chosen_pid(choice: str) -> int:
-    """The process of the one live session that `choice` names; 0 without a choice."""
+    """Return the process of the one live session that `choice` names; 0 without a choice."""
     if not choice:
         return 0
     live = sessions.live()
@@ -61,12 +65,15 @@ def chosen_pid(choice: str) -> int:
         return matching[0].pid
     known = ", ".join(f"{session.id} (process {session.pid})" for session in live) or "none"
     how_many = "more than one" if matching else "no"
-    raise errors.SignalsError(f"{how_many} running session matches {choice}. Running: {known}.")
+    raise SignalsError(f"{how_many} running session matches {choice}. Running: {known}.")
 
 
 class Monitor:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, changes: Changes) -> None:
         self._options = options
+        self._changes = changes
+        self._has_events = False
+        self._config_stamps: list[str] = []
         self._alerts = Alerts(console=True, dry_run=options.dry_run)
         self._shared = Shared(Settings.of(defaults()), self._alerts, options.spec, options.dry_run)
         self._cwd = os.getcwd()
@@ -74,7 +81,7 @@ class Monitor:
         self._own_tasks = tasks.TaskStatus()
         self._had_a_terminal = sys.stdout.isatty()
         self._bridge_settings: dict[str, object] = {}
-        self._status: dict[str, object] = {}
+        self._status: MonitorStatus = {}
         self._started = time.time()
         self._loads = 0
         self._must_reload = False
@@ -88,6 +95,7 @@ class Monitor:
             self._reason_to_stop = "its terminal was closed"
         else:
             self._must_reload = True
+        self._changes.wake()
 
     def run(self) -> None:
         self._load_settings()
@@ -95,16 +103,44 @@ class Monitor:
         while not self._reason_to_stop:
             try:
                 self._tick()
+                if not self._reason_to_stop:
+                    self._changes.wait(self._pause())
             except Exception as error:  # One bad file or a full disk must not end the night.
                 errors.log_error("monitor", error)
                 log.error("Unexpected %s: %s", type(error).__name__, error)
                 time.sleep(_PAUSE_AFTER_A_FAULT)
-            if not self._reason_to_stop:
-                time.sleep(_TICK_SECONDS)
         log.info("The monitor has stopped: %s.", self._reason_to_stop)
 
-    def _load_settings(self) -> None:
+    def _pause(self) -> float:
+        """Return how long to sleep if no file changes."""
+        bridge = self._roster.bridge
+        if not self._has_events or self._complete_since or (bridge and bridge.is_connecting):
+            return _POLL_SECONDS
+        own_tasks_due = self._own_tasks.last_checked + self._shared.settings.task_check_interval
+        due = min((one.next_look() for one in self._roster.followers), default=own_tasks_due)
+        return min(max(due - time.time(), _POLL_SECONDS), _CHECK_SECONDS)
+
+    def _follow_files(self, followers: list[Follower]) -> None:
+        """Ask for events on the session files, the transcripts and the terminal log."""
+        transcripts = {one.observer.tail.path: one.reading.state for one in followers}
+        logs = [self._roster.bridge.file] if self._roster.bridge else []
+        real = {path: os.path.realpath(path) for path in (*transcripts, *logs) if path}
+        # A session at work writes all the time, and its session file says when it stops.
+        awaited = [real[path] for path in real if transcripts.get(path) != states.WORKING]
+        own = os.path.realpath(sessions.folder())  # FSEvents reports real paths.
+        folders = {own, *map(os.path.dirname, real.values())}
+        self._has_events = self._changes.follow(folders, [own, *awaited])
+
+    def _load_masking(self) -> Config:
+        """Read the config, which puts its redaction patterns in force. They await no reload."""
+        self._config_stamps = snapshot.config_stamps()
         loaded = config.load()
+        self._shared.can_mask = not loaded.masking_problem
+        self._status = {}  # So that it is written, and masked, again.
+        return loaded
+
+    def _load_settings(self) -> None:
+        loaded = self._load_masking()
         self._loads += 1
         self._shared.settings = Settings.of(loaded.values)
         self._alerts.configure(self._shared.settings)
@@ -124,34 +160,38 @@ class Monitor:
             self._must_reload = False
             self._load_settings()
             log.info("The configuration was reloaded.")
+        elif snapshot.config_stamps() != self._config_stamps:
+            self._load_masking()
         if self._is_uninstalled():
             self._reason_to_stop = "the plugin is disabled or gone"
             return
         self._roster.update()
         if self._roster.bridge:
-            self._roster.bridge.maintain()
+            self._roster.bridge.keep_connected()
         followers = self._roster.followers
         for follower in followers:
             follower.observe()
+        for follower in followers:
+            follower.plan(tasks_are_anothers=not _leads(follower, followers))
+        self._follow_files(followers)
         self._publish_status(followers)
         for follower in followers:
             if not self._reason_to_stop:
-                follower.act(tasks_are_anothers=not _leads(follower, followers))
+                follower.act()
         if self._options.session and not followers:
             self._reason_to_stop = "the session has ended"
         else:
             self._watch_tasks(followers)
 
     def _is_uninstalled(self) -> bool:
-        if time.monotonic() < self._install_checked + _INSTALL_CHECK_SECONDS:
+        if time.monotonic() < self._install_checked + _CHECK_SECONDS:
             return False
         self._install_checked = time.monotonic()
         return not installation.is_active()
 
     def _watch_tasks(self, followers: list[Follower]) -> None:
         lists = {one.tasks.folder: one.tasks for one in followers} or self._tasks_here()
-        if not any(status.total_tasks for status in lists.values()):
-            self._say_no_tasks(list(lists.values()))
+        self._say_what_is_wrong(list(lists.values()))
         # A session with other work than those tasks still wants watching.
         are_done = all(status.work_complete for status in lists.values())
         at_ease = (states.COMPLETED, states.UNKNOWN)
@@ -177,20 +217,23 @@ class Monitor:
             self._own_tasks = tasks.read(self._cwd, self._options.spec)
         return {self._own_tasks.folder: self._own_tasks}
 
-    def _say_no_tasks(self, lists: list[tasks.TaskStatus]) -> None:
-        where = f"{paths.abbreviate(lists[0].folder)}/{self._options.spec or '*'}/tasks.md"
-        found = lists[0].problem or f"There are no tasks in {where}."
-        body = f"{found} The monitor keeps watching until you stop it."
-        self._alerts.notify("No spec-workflow tasks", body, key="no tasks")
+    def _say_what_is_wrong(self, lists: list[tasks.TaskStatus]) -> None:
+        for problem in (problem for status in lists for problem in status.problems):
+            self._alerts.notify("A task list needs a look", problem)
+        if not any(status.total_tasks for status in lists):
+            where = f"{paths.abbreviate(lists[0].folder)}/{self._options.spec or '*'}/tasks.md"
+            body = f"There are no tasks in {where}. The monitor keeps watching until you stop it."
+            self._alerts.notify("No spec-workflow tasks", body, key="no tasks")
 
     def _publish_status(self, followers: list[Follower]) -> None:
-        status = {
+        status: MonitorStatus = {
             "pid": os.getpid(),
             "started": clock.iso(self._started),
             "dry_run": self._options.dry_run,
             "log": self._alerts.log_file,
             "reloads": self._loads - 1,
-            "sessions": [msgspec.to_builtins(follower.describe()) for follower in followers],
+            "file_events": self._has_events,
+            "sessions": [follower.describe() for follower in followers],
         }
         if status != self._status:
             self._status = status

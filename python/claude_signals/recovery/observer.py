@@ -8,8 +8,14 @@ from dataclasses import replace
 from claude_signals.base import files
 from claude_signals.base.errors import SignalsError
 from claude_signals.recovery import processes, resets, sessions, states
-from claude_signals.recovery.activity import Activity, Tail, hold_on_nudging, hold_on_resuming
-from claude_signals.recovery.alerts import log
+from claude_signals.recovery.activity import (
+    CONTEXT_LINES,
+    Activity,
+    Tail,
+    hold_on_nudging,
+    hold_on_resuming,
+)
+from claude_signals.recovery.alerts import log, quote
 from claude_signals.recovery.screen import Screen
 from claude_signals.recovery.sessions import SessionFile
 from claude_signals.recovery.states import Reading
@@ -38,12 +44,15 @@ class Observer:
         self._on_screen = Reading()
         self._screen_text = ""
         self._stamp = ""
-        self._changed_at = self._looked_at = self._searched_at = 0.0
+        self._is_recorded = False  # Whether the files tell its state without the screen.
+        self._changed_at = self._looked_at = self._searched_at = self._quoted_at = 0.0
+        self._context: list[str] = []
 
     def observe(self, closely: bool = False) -> Reading:
         now = time.time()
         self._follow_files(now, closely)
         recorded = self._recorded()
+        self._is_recorded = recorded.state != states.UNKNOWN
         if recorded.state in (states.WORKING, states.INPUT_WAITING):
             reading = recorded
         else:
@@ -54,6 +63,25 @@ class Observer:
         since = self.reading.since if is_same else min(reading.since or now, now)
         self.reading = replace(reading, since=since)
         return self.reading
+
+    def needs_polling(self) -> bool:
+        """Return whether its state may now change without a file event."""
+        if time.time() < self._changed_at + _SETTLING_SECONDS:
+            return True
+        if self.transport and self.transport.file:
+            return self.transport.is_behind
+        return self.transport is not None and not self._is_recorded
+
+    def context_lines(self) -> list[str]:
+        """Return what was last said and done, as masked quotations, newest first."""
+        now = time.time()
+        # The transcript of a session at work changes all the time, so it is read seldom.
+        if self.reading.state != states.WORKING or self._is_due(self._quoted_at, now):
+            self._quoted_at = now
+            self._context = self.tail.read().context_lines or self.screen.context_lines
+        message = [quote(self.reading.message)] if self.reading.message else []
+        is_repeated = self._context[:1] == message
+        return (self._context if is_repeated else message + self._context)[:CONTEXT_LINES]
 
     def has_the_keyboard(self) -> bool:
         """Whether this very session is still what the terminal's keys go to."""
@@ -78,7 +106,7 @@ class Observer:
         return last < self._changed_at + _SETTLING_SECONDS or now - last > _QUIET_LOOK_SECONDS
 
     def _is_time_to_look(self, now: float) -> bool:
-        is_cheap = self.transport is not None and self.transport.is_cheap_to_read
+        is_cheap = bool(self.transport and self.transport.file)
         return is_cheap or self._is_due(self._looked_at, now)
 
     def _look(self, now: float) -> None:

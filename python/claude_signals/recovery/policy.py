@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from claude_signals.recovery import resets, responses, states
 from claude_signals.recovery.alerts import quote
-from claude_signals.recovery.ledger import HOOK, AttemptCounts
+from claude_signals.recovery.ledger import HOOK, Tally
 from claude_signals.recovery.settings import Settings
 from claude_signals.recovery.states import Reading
 from claude_signals.recovery.tasks import TaskStatus, awaiting_approval
@@ -33,7 +33,7 @@ class Action:
 class Situation:
     reading: Reading
     tasks: TaskStatus
-    tally: AttemptCounts
+    tally: Tally
     settings: Settings
     nudged_in_vain: bool = False
     tasks_are_anothers: bool = False  # Another session is the one at work on them.
@@ -97,7 +97,7 @@ def _toward_the_tasks(situation: Situation) -> Action | None:
 
 
 def _hold(situation: Situation) -> str:
-    """What the person has yet to decide, as a sentence."""
+    """Return what the person has yet to decide, as a sentence."""
     pending = situation.tasks.approvals.pending
     return awaiting_approval(pending) if pending else situation.reading.hold
 

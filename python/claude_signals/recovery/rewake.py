@@ -16,13 +16,15 @@ from claude_signals.transcripts import api_causes
 
 _POLL = 0.5
 _LAG = 2.0  # Claude Code may write its files this long after it starts the hook.
-_LONGEST_WAIT = 86400 - 600  # Claude Code ends the hook at the timeout in hooks.json.
+_LONGEST_WAIT = 86400 - 600  # Claude Code ends the hook at the timeout in stop-failure.json.
 
 
 class Stall:
     """One failed turn, as the StopFailure hook learns of it."""
 
-    def __init__(self, session_id: str, transcript: str, project: str, label: str, message: str):
+    def __init__(
+        self, session_id: str, transcript: str, project: str, label: str, message: str
+    ) -> None:
         self.began = time.time()
         self.project = project
         self.message = message
@@ -34,7 +36,7 @@ class Stall:
         self._parent = os.getppid()
 
     def wait_out(self, settings: Settings, still_wanted: Callable[[], bool]) -> bool:
-        """True when it is time to wake the session. The attempt is then counted and recorded."""
+        """Return True when it is time to wake the session. The attempt is then counted and recorded."""
         if resets.continues_by_itself(self.message):
             return False
         with self._ledger.waiting_as_hook():
@@ -85,7 +87,7 @@ class Stall:
         return 0.0
 
     def _hold(self) -> str:
-        """What the person has yet to decide, as a sentence."""
+        """Return what the person has yet to decide, as a sentence."""
         cwd = self._session.cwd if self._session else self.project
         if pending := tasks.read(cwd).approvals.pending:
             return tasks.awaiting_approval(pending)
@@ -121,13 +123,9 @@ class Stall:
         return now.status == sessions.BUSY and now.changed_at > self.began
 
     def _is_occupied(self) -> bool:
-        """Whether it is at work, or shows a menu such as the offer to wait for the reset."""
-        while self._session:
-            if sessions.SessionFile(self._session.path).status not in (
-                sessions.BUSY,
-                sessions.WAITING,
-            ):
-                break
+        """Return whether it is at work, or shows a menu such as the offer to wait for a reset."""
+        occupied = (sessions.BUSY, sessions.WAITING)
+        while self._session and sessions.SessionFile(self._session.path).status in occupied:
             if time.time() > self.began + _LAG:
                 return True
             time.sleep(0.1)

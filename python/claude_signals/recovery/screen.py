@@ -1,15 +1,17 @@
 """Read a rendered Claude Code screen. Only its live end counts: old errors stay in view.
 
-Claude Code draws its own furniture in the first column and indents all that it quotes.
+Claude Code draws its own marks in the first column and indents all that it quotes.
 """
 
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from claude_signals.base.text import printable, short_hash
 from claude_signals.recovery import resets, states
-from claude_signals.recovery.activity import hold_on_nudging, hold_on_resuming
+from claude_signals.recovery.activity import CONTEXT_LINES, hold_on_nudging, hold_on_resuming
+from claude_signals.recovery.alerts import quote
 from claude_signals.recovery.states import Reading
 from claude_signals.transcripts import api_causes
 from claude_signals.transcripts.events import OWN_PROMPT_PREFIX
@@ -18,6 +20,7 @@ _STYLE = re.compile(r"\x1b\[([0-9;:]{0,80})m")
 _RULE = "─" * 10
 _PROMPT = re.compile(r"[❯>](?: |$)")
 _SPINNER = re.compile(r"[✻✽✢✶✳*·] ")
+_SAID = re.compile(r"[❯>●⏺] \S")
 _ITEM = re.compile(r" {1,9}(?:[-*]|\w[.)]) ")
 _AT_WORK = re.compile(r"…|retrying in|Waiting for", re.I)
 _CHOICES = re.compile(r"❯ \d{1,2}\. |enter to (?:select|confirm)|esc to (?:cancel|close)", re.I)
@@ -47,6 +50,15 @@ class Screen:
             typed = _PROMPT.sub("", solid, count=1).strip()
             is_known_hint = typed in _PLACEHOLDERS and "\x1b" not in text
             self.typed = "" if is_known_hint else typed
+
+    @cached_property
+    def context_lines(self) -> list[str]:
+        """The first line of each of the last prompts, replies and calls, newest first."""
+        if self.reading().state == states.UNKNOWN:
+            return []
+        end = self._rules[-1 if self.typed is None else -2]
+        firsts = [line for line in self._lines[:end] if _SAID.match(line)]
+        return [quote(line) for line in reversed(firsts[-CONTEXT_LINES:])]
 
     def holds(self, text: str) -> bool:
         """Whether the input line has this text and nothing else, however it was wrapped."""

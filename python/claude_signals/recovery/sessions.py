@@ -10,6 +10,7 @@ from claude_signals.recovery import processes
 IDLE = "idle"
 BUSY = "busy"
 WAITING = "waiting"
+_IDLE_WITH_A_SHELL = "shell"  # The turn is over, and a background command still runs.
 
 
 class SessionFile:
@@ -23,6 +24,8 @@ class SessionFile:
         self.id = str(fields.get("sessionId") or "")
         self.cwd = str(fields.get("cwd") or "")
         self.status = str(fields.get("status") or "")
+        if self.status == _IDLE_WITH_A_SHELL:
+            self.status = IDLE
         self.waiting_for = str(fields.get("waitingFor") or "")
         self.changed_at = clock.parse(fields.get("statusUpdatedAt"))
         self._started = str(fields.get("procStart") or "")
@@ -41,7 +44,7 @@ class SessionFile:
         """Search for its transcript, whose folder is not predictable. Empty before a prompt."""
         projects = paths.claude_dir("projects")
         name = f"{paths.safe_name(self.id)}.jsonl"
-        candidates = (os.path.join(projects, folder, name) for folder in files.names_in(projects))
+        candidates = (os.path.join(projects, one, name) for one in files.names_in(projects))
         return max(filter(os.path.isfile, candidates), key=os.path.getmtime, default="")
 
 
@@ -51,9 +54,13 @@ def own_pid() -> int:
     return int(pid) if pid.isdecimal() else 0
 
 
+def folder() -> str:
+    return paths.claude_dir("sessions")
+
+
 def files_of_sessions() -> list[str]:
-    folder = paths.claude_dir("sessions")
-    return [os.path.join(folder, name) for name in files.names_in(folder) if name.endswith(".json")]
+    names = files.names_in(folder())
+    return [os.path.join(folder(), name) for name in names if name.endswith(".json")]
 
 
 def live() -> list[SessionFile]:

@@ -9,7 +9,7 @@ import select
 import socket
 import time
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TypedDict, cast
 
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
@@ -29,11 +29,16 @@ _LONGEST_PAUSE = 60
 class Transport(ABC):
     name: str
     sends_enter = False  # Typing submits the text too, so nothing can be checked in between.
-    is_cheap_to_read = False
+    file = ""  # The file that holds the screen, if one does. Reading it starts no process.
 
     @property
     def can_type(self) -> bool:
         return True
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether some of its file has yet to be drawn."""
+        return False
 
     @abstractmethod
     def screen(self) -> str: ...
@@ -61,6 +66,19 @@ class Tmux(Transport):
         self._pane.paste("\r", bracketed=False)
 
 
+class BridgeRequest(TypedDict, total=False):
+    """An empty request asks for the screen."""
+
+    keys: str
+    keys_seen: int  # As in the last reply. The keys are refused if the count has moved on.
+
+
+class BridgeReply(TypedDict, total=False):
+    screen: str
+    keys_seen: int
+    sent: bool
+
+
 class Bridge(Transport):
     """The client of `signals run`, which refuses keys if the person typed since the last look."""
 
@@ -73,7 +91,7 @@ class Bridge(Transport):
     def screen(self) -> str:
         reply = self._ask({})
         self._keys_seen = reply["keys_seen"]
-        return str(reply["screen"])
+        return reply["screen"]
 
     def type(self, text: str, as_paste: bool) -> None:
         self._send(f"\x1b[200~{text}\x1b[201~" if as_paste else text)
@@ -85,14 +103,14 @@ class Bridge(Transport):
         if not self._ask({"keys": keys, "keys_seen": self._keys_seen})["sent"]:
             raise SignalsError("someone is at the keyboard.")
 
-    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _ask(self, request: BridgeRequest) -> BridgeReply:
         try:
             with socket.socket(socket.AF_UNIX) as connection:
                 connection.settimeout(_BRIDGE_TIMEOUT)
                 connection.connect(self._address)
                 connection.sendall(json.dumps(request).encode() + b"\n")
                 with connection.makefile("rb") as replies:
-                    return dict(json.loads(replies.readline()))
+                    return cast(BridgeReply, json.loads(replies.readline()))
         except (OSError, ValueError) as error:
             raise SignalsError(f"the bridge does not answer: {error}.") from None
 
@@ -100,6 +118,15 @@ class Bridge(Transport):
 def bridge_record(first_process: int) -> str:
     """The file in which `signals run` says where the socket of this terminal is."""
     return paths.data_dir("recovery", "bridges", f"{first_process}.json")
+
+
+def forget_dead_bridges() -> None:
+    """Remove the records that a killed `signals run` left."""
+    folder = os.path.dirname(bridge_record(0))
+    for path in (os.path.join(folder, name) for name in files.names_in(folder)):
+        pid = files.read_json(path).get("pid")
+        if path.endswith(".json") and not (isinstance(pid, int) and processes.is_alive(pid)):
+            files.remove(path)
 
 
 def find(pid: int) -> Transport | None:
@@ -182,13 +209,13 @@ class ExpectBridge(Transport):
     """An existing expect bridge: a terminal log and, unless it is only read, a TCP port."""
 
     sends_enter = True
-    is_cheap_to_read = True
 
     def __init__(self, path: str, client: TcpClient | None, alerts: Alerts) -> None:
         from claude_signals.recovery.emulator import TerminalLog
 
         self.name = "tcp" if client else "log"
-        self.log = TerminalLog(path)
+        self.file = path
+        self._log = TerminalLog(path)
         self._client = client
         self._alerts = alerts
 
@@ -196,27 +223,35 @@ class ExpectBridge(Transport):
     def can_type(self) -> bool:
         return bool(self._client and self._client.is_connected())
 
-    def maintain(self) -> None:
+    @property
+    def is_behind(self) -> bool:
+        return self._log.is_behind
+
+    @property
+    def is_connecting(self) -> bool:
+        return self._client is not None and not self.can_type
+
+    def keep_connected(self) -> None:
         if self._client:
             self._client.keep_connected()
 
     def close(self) -> None:
-        self.log.close()
+        self._log.close()
         if self._client:
             self._client.close()
 
     def screen(self) -> str:
         try:
-            if not os.path.lexists(self.log.path) and files.claim(self.log.path):
+            if not os.path.lexists(self.file) and files.claim(self.file):
                 self._complain("was missing, and has been created empty")
-            return self.log.screen()
+            return self._log.screen()
         except (OSError, ValueError) as error:
             self._complain(f"cannot be read ({getattr(error, 'strerror', error)})")
             return ""
 
     def _complain(self, problem: str) -> None:
         body = (
-            f"{self.log.path} {problem}. Check its permissions, that the bridge is running, "
+            f"{self.file} {problem}. Check its permissions, that the bridge is running, "
             "and that monitoring.terminal_log names the file it writes."
         )
         self._alerts.notify("Waiting for the terminal log", body, logging.ERROR)

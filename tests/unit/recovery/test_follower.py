@@ -7,7 +7,7 @@ import pytest
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.table import defaults
 from claude_signals.detect.replies import LESSON_MARK
-from claude_signals.recovery import engine, responses, sessions, tasks
+from claude_signals.recovery import activity, engine, responses, sessions, tasks
 from claude_signals.recovery.alerts import Alerts
 from claude_signals.recovery.follower import Follower
 from claude_signals.recovery.ledger import HOOK, Ledger
@@ -82,7 +82,8 @@ class Scene:
         for _ in range(seconds):
             self.now += 1
             self.follower.observe()
-            self.follower.act(tasks_are_anothers=False)
+            self.follower.plan(tasks_are_anothers=False)
+            self.follower.act()
         return self.terminal.submitted
 
     def log(self):
@@ -170,7 +171,7 @@ def test_an_old_error_on_the_screen_or_in_a_reply_is_not_state(scene):
 def test_a_limit_is_waited_out_and_the_status_says_until_when(scene):
     scene.next.api_error("You've hit your limit · resets in 10 minutes", "rate_limit")
     assert scene.run(600) == []
-    assert scene.follower.describe().next_action.action_type == "resume"
+    assert scene.follower.describe()["next_action"]["action_type"] == "resume"
     assert scene.run(31) == [responses.TEXTS["resume"]]
 
 
@@ -412,16 +413,71 @@ def test_a_dry_run_only_reports(scene):
     assert (scene.terminal.pasted, scene.recorded()) == ([], [])
 
 
-def test_tasks_are_counted_as_spec_workflow_counts_them(home):
-    counted = ["- [ ] 1. 直す", "  * [-] 2.1 b", "- [x] 3 c", "\t- [~] 8\\. d"]
-    others = ["- [X] 4. e", "+ [ ] 5. f", "- [ ] no number", "- [ ] **6. bold**"]
-    home.repository()
-    (home.project / "sub folder").mkdir()
-    write_tasks(home.project, "").write_bytes("\r\n".join(counted + others).encode("utf-8-sig"))
-    write_tasks(home.project, "xx", spec="finished")
+def test_the_status_says_what_will_be_typed_how_and_how_often_it_was_tried(scene):
+    scene.next.api_error(OVERLOADED)
+    scene.run(1)
+    first = scene.follower.describe()["next_action"]
+    scene.run(50)
+    second = scene.follower.describe()["next_action"]
 
-    status = tasks.read(str(home.project / "sub folder"))
+    assert (first["command"], first["timeout"]) == (responses.TEXTS["resume"], 5)
+    reason = f"It stopped at “{OVERLOADED}”"
+    assert first["parameters"] == {"reason": reason, "method": "paste", "max_retries": 3}
+    assert (first["retry_count"], second["retry_count"]) == (0, 1)
+    assert second["parameters"]["method"] == "keys"
 
-    assert (status.total_tasks, status.pending_tasks, status.completed_tasks) == (6, 1, 3)
-    assert not status.work_complete
-    assert tasks.read(str(home.project), spec="finished").work_complete
+    scene.next.prompt("Go on").api_error("Prompt is too long", "invalid_request")
+    scene.run(1)
+    third = scene.follower.describe()["next_action"]
+    assert (third["command"][:8], third["timeout"], third["retry_count"]) == ("/compact", 30, 0)
+
+
+def test_the_context_is_the_last_few_things_said_and_done_but_no_output(scene):
+    token = "ghp_" + "a1B2" * 9
+    scene.next.reply("Too old.").prompt("Deploy it").reply("On it.")
+    scene.next.bash(f"deploy --token {token}", "its output").bash("ls").api_error(OVERLOADED)
+    scene.run(1)
+
+    error, listing, deploy, *said = scene.follower.describe()["context_lines"]
+
+    assert (error, listing) == (f"“{OVERLOADED}”", "Bash: “ls”")
+    assert deploy.startswith("Bash: “deploy --token") and token not in deploy
+    assert said == ["Claude: “On it.”", "You: “Deploy it”"]
+    scene.shared.can_mask = False
+    assert scene.follower.describe()["context_lines"] == []
+
+
+def test_without_a_transcript_the_context_comes_from_the_screen(scene, monkeypatch):
+    monkeypatch.setattr(sessions.SessionFile, "find_transcript", lambda _: "")
+    scene.terminal.conversation = ["❯ Go", "● Bash(ls)", "  ⎿  its output", f"∷ {OVERLOADED}"]
+    scene.run(1)
+    lines = scene.follower.describe()["context_lines"]
+    assert lines == [f"“{OVERLOADED}”", "“● Bash(ls)”", "“❯ Go”"]
+
+
+def test_a_session_with_a_background_shell_is_at_rest(scene):
+    scene.set_status("shell")
+    scene.next.api_error(OVERLOADED)
+    assert scene.run(31) == [responses.TEXTS["resume"]]
+
+
+def test_what_follows_an_attempt_is_read_once_and_a_half_written_line_is_not_lost(
+    scene, home, monkeypatch
+):
+    path = home.save(scene.next.api_error(OVERLOADED))
+    ledger = Ledger(scene.transcript.session_id, str(path))
+    ledger.claim("resume", "", HOOK, scene.now)
+    starts, since = [], activity.since
+    monkeypatch.setattr(activity, "since", lambda *given: starts.append(given[1]) or since(*given))
+    sizes = []
+    for _ in range(3):
+        sizes.append(path.stat().st_size)
+        home.save(scene.next.bash("make"))
+        assert (ledger.tally().attempts, ledger.tally().unattended) == ({}, 1)
+    assert starts == sizes
+
+    whole = home.save(scene.next.prompt("I am back")).read_bytes()
+    path.write_bytes(whole[:-20])
+    assert ledger.tally().unattended == 1
+    path.write_bytes(whole)
+    assert ledger.tally().unattended == 0

@@ -4,10 +4,16 @@ import json
 import os
 import signal
 import socket
+import subprocess
+import time
+from contextlib import closing
 
 import pytest
+from watchdog.observers.api import BaseObserver
 
-from claude_signals.recovery import daemon, processes
+from claude_signals.base import files
+from claude_signals.recovery import daemon, processes, transports
+from claude_signals.recovery.changes import Changes
 from support.home import wait_until
 from support.terminal import OVERLOADED, configure, screen, write_session_file, write_tasks
 
@@ -195,3 +201,89 @@ def test_ps_tells_the_same_as_proc(spawn):
     pid = spawn("sleep", "600").pid
     wait_until(lambda: processes.describe(pid)[:2] == ("sleep", "S"))
     assert processes._from_ps(pid)[:5] == processes.describe(pid)[:5]
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_a_reused_process_id_is_told_by_the_start_that_ps_prints(spawn, monkeypatch, has_proc):
+    def lstart(zone):
+        command = ["ps", "-o", "lstart=", "-p", str(pid)]
+        return subprocess.check_output(command, env={"TZ": zone}, text=True).strip()
+
+    monkeypatch.setattr(processes, "_HAS_PROC", has_proc)
+    pid = spawn("sleep", "600").pid
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("TZ", "JST-9")
+        time.tzset()
+        try:
+            for started in (lstart("UTC"), lstart("JST-9"), processes.start_of(pid), "", "soon"):
+                assert processes.is_alive(pid, started), started
+            assert not processes.is_alive(pid, "Thu Jul  2 04:26:55 2020")
+            assert not processes.is_alive(pid, lstart("EST+5"))
+        finally:
+            elsewhere.undo()
+            time.tzset()
+    assert processes.start_of(pid)
+
+
+def test_the_record_of_a_killed_bridge_is_forgotten(spawn):
+    ended = spawn("true")
+    ended.wait()
+    for number, pid in enumerate((ended.pid, os.getpid())):
+        files.write_json(transports.bridge_record(number), {"pid": pid})
+    transports.forget_dead_bridges()
+    assert [os.path.exists(transports.bridge_record(number)) for number in (0, 1)] == [False, True]
+
+
+def test_a_wait_ends_when_an_awaited_file_changes_even_in_a_folder_made_later(tmp_path):
+    folder = tmp_path.resolve() / "later"
+    followed = ([str(folder)], [str(folder / "awaited")])
+    with closing(Changes()) as changes:
+        assert not changes.follow(*followed)
+        folder.mkdir()
+        assert changes.follow(*followed)
+        changes.wait(0)
+        for name in ("awaited", "other"):
+            (folder / name).write_text("New.")
+            (folder / name).replace(folder / "awaited")
+            began = time.monotonic()
+            changes.wait(60)
+            assert time.monotonic() < began + 60
+            changes.wait(0)
+
+
+def test_a_folder_that_the_system_will_not_watch_is_left_to_polling(tmp_path, monkeypatch, caplog):
+    def refuse(*_, **__):
+        raise OSError(28, "inotify watch limit reached")
+
+    monkeypatch.setattr(BaseObserver, "schedule", refuse)
+    with closing(Changes()) as changes:
+        assert [changes.follow([str(tmp_path)], []) for _ in range(2)] == [False, False]
+    assert caplog.text.count("so it is polled") == 1
+
+
+def test_it_polls_until_there_is_a_folder_to_watch(home, spawn, watch):
+    watch("--dry-run")
+    assert not daemon.status()["file_events"]
+    session = failed_session(home, spawn("sleep", "600").pid)
+    wait_until(lambda: session in followed() and daemon.status()["file_events"])
+
+
+def test_a_new_redaction_pattern_needs_no_reload(home, spawn, watch):
+    transcript = home.session().prompt("Look at ACME-1234").reply("Done.")
+    home.save(transcript)
+    write_session_file(home, spawn("sleep", "600").pid, transcript.session_id)
+    watch()
+    wait_until(lambda: "ACME-1234" in str(followed()))
+    configure(home, {"redaction.patterns": ["ACME-[0-9]+"]})
+    wait_until(lambda: "ACME-1234" not in str(followed()))
+
+
+def test_a_task_that_is_not_counted_is_named_and_keeps_the_monitor_watching(home, spawn, watch):
+    path = write_tasks(home.project, "x")
+    path.write_text(path.read_text() + "+ [ ] 2. Another\n")
+    write_session_file(home, spawn("sleep", "600").pid, "one")
+    watcher = watch()
+    watcher.wait_for("tasks.md:2: spec-workflow does not count 1 line")
+    assert "tasks.md:2" in home.run("watch", "status").stdout
+    write_tasks(home.project, "xx")
+    assert watcher.process.wait(60) == 0
