@@ -251,3 +251,16 @@ def test_every_slash_command_answers_with_nothing_typed_and_no_history(home):
     for name, words in expected.items():
         assert words in slash(home, name)
     assert not home.swallowed_errors()
+
+
+def test_a_pattern_has_a_dated_id_that_is_accepted_and_stays(home):
+    learned(home)
+    (pattern,) = home.json("patterns")
+    assert re.fullmatch(
+        rf"pat-{pattern['first_seen'][:10].replace('-', '')}-\d\d\d", pattern["dated_id"]
+    )
+    stumbles(home, 30)
+    assert home.json("patterns")[0]["dated_id"] == pattern["dated_id"]
+    assert home.json("show", pattern["dated_id"])["id"] == pattern["id"]
+    home.run("mute", pattern["dated_id"])
+    assert home.json("patterns") == []

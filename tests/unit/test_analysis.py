@@ -290,3 +290,8 @@ def test_a_local_model_is_asked_beside_a_cloud_one(server, model):
 def test_nothing_is_sent_when_the_server_fails_to_say_where_a_model_runs(server):
     server.listing = (500, {"error": "unreadable manifest"})
     assert (analyse().status, server.requests) == ("skipped", [])
+
+
+def test_the_model_is_given_the_daily_counts(home, server):
+    (day, *_) = home.json("digest", env={"OLLAMA_HOST": server.url})["trend"]
+    assert "| {day} | {sessions} | {signals} | {high} |".format(**day) in server.prompts()[-1]

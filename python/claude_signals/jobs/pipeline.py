@@ -120,7 +120,7 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
     for old_id, new_id in aliases.items():
         store.decide("alias", old_id, project, now=new_id)
     store.save_in_project(project, sessions, copied)
-    patterns = offers.where_possible(patterns)
+    patterns = catalog.with_dated_ids(store, project, offers.where_possible(patterns))
     catalog.save(store, project, patterns)
     news = dict(verdicts.news_of(store, project, patterns))
     announcements.withdraw_others("verdict-", news, project)

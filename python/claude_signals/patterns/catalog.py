@@ -6,11 +6,13 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count
 from typing import NamedTuple
 
 from msgspec import Struct, ValidationError, field
 from msgspec.structs import replace
 
+from claude_signals.base import clock
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
@@ -24,6 +26,7 @@ from claude_signals.store import codec
 from claude_signals.store.store import Store
 
 ACCEPT = "accept"  # A kind of decision: the person activated a remedy that was held.
+_DATED = "dated_id"  # Another: a pattern was given its second id.
 # A trend is taken at a project's latest session, which may itself be long past.
 _NEW_FOR_SECONDS = 30 * 86400
 
@@ -95,6 +98,19 @@ def _with_old_ids(
     return [replace(one, id=kept.get(one.id, one.id)) for one in patterns], aliases
 
 
+def with_dated_ids(store: Store, project: str, patterns: Sequence[Pattern]) -> list[Pattern]:
+    """The patterns with their second ids. One that is new is given its id here, for good."""
+    given = {one.data["pattern"]: one.subject for one in store.decisions(_DATED, project=project)}
+    for pattern in (one for one in patterns if one.id not in given):
+        day = clock.day(pattern.first_seen).replace("-", "")
+        # The number follows from the id, so that it does not depend on the order of the scans.
+        numbers = count(int(short_hash(pattern.id), 16) % 900 + 1)
+        candidates = (f"{PREFIX}{day}-{number:03}" for number in numbers)
+        given[pattern.id] = next(one for one in candidates if not store.decisions(_DATED, one))
+        store.decide(_DATED, given[pattern.id], project, pattern=pattern.id)
+    return [replace(one, dated_id=given[one.id]) for one in patterns]
+
+
 def save(store: Store, project: str, patterns: Sequence[Pattern]) -> None:
     store.save_patterns(project, {pattern.id: codec.dumps(pattern) for pattern in patterns})
 
@@ -145,8 +161,10 @@ def _in_checkout(pattern: Pattern, checkout: str) -> Pattern:
 
 
 def find(store: Store, given: str) -> Pattern:
-    """The pattern with this id, an id that it once had, or a beginning that only it has."""
+    """The pattern with either of its ids, an id that it once had, or a beginning that only it has."""
     wanted = given if given.startswith(PREFIX) else PREFIX + given
+    for dated in store.decisions(_DATED, wanted):
+        wanted = dated.data["pattern"]
     wanted = verdicts.current_ids(store).get(wanted, wanted)
     matches = [one for one in load(store, with_muted=True) if one.id.startswith(wanted)]
     if len(matches) != 1 or wanted == PREFIX:

@@ -86,6 +86,7 @@ class Pattern(Description, frozen=True, kw_only=True):
     is_cure_applied: bool = False
     no_cure_because: str = ""  # Why the cure that its kind names cannot be made here.
     project_id: str = ""
+    dated_id: str = ""  # A second id, in the form pat-YYYYMMDD-NNN.
     also_in: list[str] = []  # Other projects. Not stored.
     muted: bool = False  # Not stored.
 
@@ -179,6 +180,7 @@ class Pattern(Description, frozen=True, kw_only=True):
         remedy, cure = self.remedy, self.cure
         return PatternRecord(
             id=self.id,
+            dated_id=self.dated_id,
             type=self.type,
             signal=self.signal,
             scope=self.scope,
@@ -235,6 +237,7 @@ class Cost(Struct, frozen=True):
 
 class PatternRecord(Struct, frozen=True, kw_only=True):
     id: str
+    dated_id: str
     type: str
     signal: str
     scope: str

@@ -19,6 +19,7 @@ from claude_signals.base.redaction import redact
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import duration, one_line
 from claude_signals.patterns.pattern import Pattern
+from claude_signals.reports.figures import Day
 from claude_signals.services import ollama
 from claude_signals.services.ollama import MOST_PROMPT_BYTES, Unusable
 from claude_signals.services.programs import Foreign
@@ -35,6 +36,7 @@ MOST_FILES = 3
 _MOST_DELIGHTS = 5
 _MOST_SUMMARISED = 5
 _MOST_EXAMPLES = 3
+_MOST_DAYS = 7
 _TEXT = {"type": "string"}
 
 _ABOUT_A_PATTERN = """\
@@ -97,26 +99,37 @@ class Question:
 
 
 def analyse(
-    store: Store, config: Config, patterns: list[Pattern], delights: list[str], batch: bool
+    store: Store,
+    config: Config,
+    patterns: list[Pattern],
+    delights: list[str],
+    batch: bool,
+    days: Sequence[Day] = (),
 ) -> Analysis:
     """Ask what has no answer yet. `patterns` come most worth fixing first."""
     if config["analyzer.enabled"] and config[_BUDGETS[batch]]:
-        questions = _Questions(store, config, patterns, delights)
+        questions = _Questions(store, config, patterns, delights, days)
         if unanswered := questions.unanswered():
             problem = _ask_all(store, config, unanswered, batch)
             store.cache(_CACHE, _LAST_PROBLEM, "", [time.time(), problem])
             return questions.outcome(problem)
-    return cached(store, config, patterns, delights)
+    return cached(store, config, patterns, delights, days)
 
 
-def cached(store: Store, config: Config, patterns: list[Pattern], delights: list[str]) -> Analysis:
+def cached(
+    store: Store,
+    config: Config,
+    patterns: list[Pattern],
+    delights: list[str],
+    days: Sequence[Day] = (),
+) -> Analysis:
     """The answers that still hold. It never uses the network."""
     if not config["analyzer.enabled"]:
         return Analysis("off", "analyzer.enabled is false", config["analyzer.model"])
     when, problem = store.cached(_CACHE, _LAST_PROBLEM) or (0, "")
     if not problem or time.time() - when > _PROBLEM_HOLDS_FOR:
         problem = f"the model has not been asked yet; `{invocation.command('daily')}` does that"
-    return _Questions(store, config, patterns, delights).outcome(problem)
+    return _Questions(store, config, patterns, delights, days).outcome(problem)
 
 
 def without_asking(config: Config) -> Config:
@@ -170,15 +183,20 @@ class _Questions:
     """The questions that one set of patterns and delights gives rise to."""
 
     def __init__(
-        self, store: Store, config: Config, patterns: list[Pattern], delights: list[str]
+        self,
+        store: Store,
+        config: Config,
+        patterns: list[Pattern],
+        delights: list[str],
+        days: Sequence[Day],
     ) -> None:
         self.store = store
         self.model: str = config["analyzer.model"]
         self.delights = delights
-        live = [one for one in patterns if one.status != "fixed" and not one.muted]
+        live = [one for one in patterns if one.state != "over" and not one.muted]
         chosen = _top_of_each_scope(live, config["analyzer.patterns_per_scope"])
         self.topics = [(pattern, about_pattern(pattern)) for pattern in chosen]
-        self.overview = about_everything(live, delights)
+        self.overview = about_everything(live, delights, days)
         self.all = [question for _, question in self.topics]
         if live or delights:
             self.all.insert(len({one.scope for one in chosen}), self.overview)
@@ -295,7 +313,9 @@ def about_pattern(pattern: Pattern) -> Question:
     )
 
 
-def about_everything(patterns: Sequence[Pattern], delights: Sequence[str]) -> Question:
+def about_everything(
+    patterns: Sequence[Pattern], delights: Sequence[str], days: Sequence[Day] = ()
+) -> Question:
     top, delights = patterns[:_MOST_SUMMARISED], delights[:_MOST_DELIGHTS]
     fields = [insight_field(index) for index in range(len(delights))]
     # Clipped in bytes, so that every delight that is asked about is in the prompt.
@@ -310,7 +330,9 @@ def about_everything(patterns: Sequence[Pattern], delights: Sequence[str]) -> Qu
         for one in top
     ]
     insights = ' Each "insight": one short sentence on how to keep that going.' if fields else ""
-    prompt = _fitted(_ABOUT_EVERYTHING.replace("{insights}", insights), [*good, *bad])
+    prompt = _fitted(
+        _ABOUT_EVERYTHING.replace("{insights}", insights), [*good, _daily_counts(days), *bad]
+    )
     places = sorted({pattern.project for pattern in top})
     return Question(
         key="summary:" + json.dumps(places),
@@ -320,6 +342,15 @@ def about_everything(patterns: Sequence[Pattern], delights: Sequence[str]) -> Qu
         basis=prompt,
         needs=("summary",),
     )
+
+
+def _daily_counts(days: Sequence[Day]) -> str:
+    rows = [
+        f"| {one.day} | {one.sessions} | {one.signals} | {one.high} | {one.medium} | {one.low} |"
+        for one in days[-_MOST_DAYS:]
+    ]
+    heading = ["DAILY SIGNAL COUNTS:", "| Day | Sessions | Signals | High | Med | Low |"]
+    return "\n".join((*heading, *rows)) if rows else ""
 
 
 def insight_field(index: int) -> str:

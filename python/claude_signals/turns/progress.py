@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     class ProgressState(TypedDict, total=False):
         checks: BreakageState
         tasks: dict[str, list[str]]  # Each one's subject and status.
-        beads: dict[str, bool]  # Whether each is closed.
+        beads: dict[str, bool | None]  # Whether each is closed; None if nobody works on it.
         commits: list[str]
         files: list[str]  # Changed, and not seen committed.
         asked_for: str  # The latest request.
@@ -139,7 +139,7 @@ class Progress:
             "request": self._state.get("request", ""),
             "done": [*completed, *closed, *self._commits],
             "tasks": [subject for subject, status in tasks if status not in _CLOSED],
-            "beads": [bead for bead, is_closed in self._beads.items() if not is_closed],
+            "beads": [bead for bead, is_closed in self._beads.items() if is_closed is False],
             "failing_checks": [failure["command"] for failure in self._breakage.failing],
             "files": self.files,
         }

@@ -29,10 +29,10 @@ IDENTIFIERS = frozenset((
     "folders", "path", "patch", "transcript", "socket", "url", "repository", "host", "process",
     "base", "base_branch", "branch", "commit", "stamp", "stamps", "read_to", "places", "values",
     "kind", "subject", "type", "status", "severity", "signal", "timestamp", "hookEventName",
-    "birthmark",
+    "birthmark", "dated_id",
 ))  # fmt: skip
 
-_OUR_OWN_WORDS = r"(\[REDACTED\]|\b(?:les|pat)-[\da-f]{10}\b)"
+_OUR_OWN_WORDS = r"(\[REDACTED\]|\b(?:les|pat)-(?:[\da-f]{10}|\d{8}-\d{3})\b)"
 _MOST_PASSES = 5
 _LONGEST_REMEMBERED = 10_000
 

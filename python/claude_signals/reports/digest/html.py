@@ -18,8 +18,8 @@ from claude_signals.patterns import verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.reports import show
 from claude_signals.reports.digest import sentences
-from claude_signals.reports.digest.figures import Day
 from claude_signals.reports.digest.model import Digest
+from claude_signals.reports.figures import Day
 from claude_signals.store.store import Store
 
 _MOST_BARS = 45

@@ -13,7 +13,8 @@ from claude_signals.lessons import backtest
 from claude_signals.lessons.lesson import ACTIVE
 from claude_signals.patterns import verdicts
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.reports.digest import figures, sentences
+from claude_signals.reports import figures
+from claude_signals.reports.digest import sentences
 from claude_signals.reports.digest.model import Digest
 
 _MOST_LISTED = 10

@@ -19,9 +19,8 @@ from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.patterns.significance import NO_EFFECT
-from claude_signals.reports import analysis
-from claude_signals.reports.digest import figures
-from claude_signals.reports.digest.figures import Day, Delight
+from claude_signals.reports import analysis, figures
+from claude_signals.reports.figures import Day, Delight
 from claude_signals.store.store import Decision, Store
 
 _MOST_WORTH_DOING = 3
@@ -151,6 +150,7 @@ def build(
     delights = figures.delights(sessions)
     files = library.read(store)
     attempts = fixes.attempts(store, project)
+    days = figures.days(sessions, friction, attempts)
     told = {
         (one.subject, one.data["session_id"]) for one in store.decisions("delivery", None, project)
     }
@@ -168,7 +168,7 @@ def build(
         patterns=patterns,
         everything=unmuted,
         judged=[pattern for pattern in unmuted if pattern.verdict],
-        days=figures.days(sessions, friction, attempts),
+        days=days,
         delights=delights,
         lessons=library.visible(store, files, project),
         deliveries=Counter(lesson_id for lesson_id, _ in told),
@@ -178,7 +178,7 @@ def build(
         tickets=tickets.known(store),
         recoveries=[recovery for recovery in recoveries if recovery.time >= since],
         analysis=analysis.analyse(
-            store, config, patterns, [one.description for one in delights], batch
+            store, config, patterns, [one.description for one in delights], batch, days
         ),
         broken_lessons=bool(broken),
         notes=list(filter(None, [tickets.absence(config, patterns), *notes])),
