@@ -161,7 +161,7 @@ def _in_checkout(pattern: Pattern, checkout: str) -> Pattern:
 
 
 def find(store: Store, given: str) -> Pattern:
-    """The pattern with either of its ids, an id that it once had, or a beginning that only it has."""
+    """The pattern with this id of either form, now or earlier, or with an id that begins so."""
     wanted = given if given.startswith(PREFIX) else PREFIX + given
     for dated in store.decisions(_DATED, wanted):
         wanted = dated.data["pattern"]
