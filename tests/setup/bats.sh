@@ -4,8 +4,7 @@ set -euo pipefail
 # shellcheck source=tests/setup/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-if command -v apt-get >/dev/null; then
-  debian_packages bats dash
-elif ! command -v bats >/dev/null; then
+if ! (debian_packages bats dash) && ! command -v bats >/dev/null; then
+  command -v npm >/dev/null || missing "bats comes from Debian or npm. Install one of them."
   npm install --silent --prefix "$SIGNALS_TEST_TOOLS/bats" bats@1
 fi
