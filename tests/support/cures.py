@@ -7,7 +7,7 @@ from claude_signals.base.text import short_hash
 from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.kind import Cure
 from claude_signals.patterns import catalog
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, Recent
 from claude_signals.store.store import open_store
 
 
@@ -21,7 +21,7 @@ def planted(project, kind, **values):
         id="pat-" + short_hash(str(project), kind, repr(values)), project=str(project), scope="",
         signal=seen.type, subject=kind, occurrences=[seen], total_sessions=1, severity="low",
         trend="new", auto_fixable=False, title="It recurs", cause="", fix="", chances=[],
-        cure=Cure(kind, "Cure it", values),
+        cure=Cure(kind, "Cure it", values), recent=Recent(1, 1, 0.0, False),
     )  # fmt: skip
     with open_store() as store:
         others = [one for one in catalog.stored(store) if one.project == pattern.project]

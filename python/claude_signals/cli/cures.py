@@ -63,10 +63,11 @@ def _list(window: Window, as_json: bool) -> None:
         since = window.since(config) if window.days else 0.0
         offered = listing.on_offer(store, window.project, since)
         made = listing.applied(store, window.project)
+        others = listing.without_a_pattern(store, window.project)
     if as_json:
         print_json([pattern.public() for group in (*offered, made) for pattern in group])
     else:
-        say(listing.in_words(offered, made))
+        say(listing.in_words(offered, made, others))
 
 
 def _in_words(report: Report, is_undo: bool) -> str:

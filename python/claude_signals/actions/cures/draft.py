@@ -129,13 +129,18 @@ class Draft:
 
         if not self._personal or projects.checkout_of(self.project) != self.project:
             return
-        ignored = git.answer(self.project, "rev-parse", "--git-path", "info/exclude")
-        for path in self._personal if ignored else ():
+        if not (relative := git.answer(self.project, "rev-parse", "--git-path", "info/exclude")):
+            return
+        listing = os.path.join(self.project, relative)
+        for path in self._personal:
             name = os.path.relpath(path, self.project)
-            if git.attempt(self.project, "check-ignore", "-q", "--", name).returncode == 1:
-                pattern = "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", name)
-                listing = os.path.join(self.project, ignored)
-                self.supports.append(self._add_line(listing, pattern, serves=path))
+            line = "/" + re.sub(r"[*?\[\\]", r"\\\g<0>", name)
+            if line in (self.files.read(listing) or "").splitlines():
+                continue
+            # Git sees the list as it is saved, and this plan may have taken the line out.
+            was_listed = line in (Files().read(listing) or "").splitlines()
+            if was_listed or git.attempt(self.project, "check-ignore", "-q", name).returncode == 1:
+                self.supports.append(self._add_line(listing, line, serves=path))
 
 
 def settings_files(project: str) -> list[str]:

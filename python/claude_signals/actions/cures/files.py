@@ -90,7 +90,9 @@ class Files:
                 )
 
     def save(self) -> None:
-        for path, text in self._after.items():
+        # New files come last, so that git's list of what to ignore has them first.
+        for path in sorted(self._after, key=lambda one: self._before[one] is None):
+            text = self._after[path]
             for leftover in _leftovers(path):
                 files.remove(leftover)
             if text is None and self._before[path] is not None:

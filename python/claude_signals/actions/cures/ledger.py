@@ -50,11 +50,11 @@ class Applied(Struct):
         return list(dict.fromkeys(one.path for one in self.steps if not isinstance(one, InShell)))
 
     def is_in_force(self, seen: Files) -> bool:
-        """Whether the change is still there. A drafted file counts however it was edited."""
+        """Whether all of the change is there. A drafted file counts however it was edited."""
         if not os.path.isdir(self.project):
             return True  # It may have moved to where no session has been yet.
         with suppress(SignalsError, OSError):
-            return any(
+            return all(
                 seen.read(one.path) is not None if isinstance(one, NewFile) else one.is_in(seen)
                 for one in self.steps
             )

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from claude_signals.actions.cures import ledger, offers
 from claude_signals.base import projects
 from claude_signals.base.install import invocation
-from claude_signals.base.text import duration, plural
+from claude_signals.base.text import plural
 from claude_signals.patterns import catalog, significance, verdicts
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, cost_in_words, total_cost
 from claude_signals.store.store import Store
 
 
@@ -19,42 +17,45 @@ def on_offer(store: Store, project: str | None, since: float = 0.0) -> list[list
     wanted = [one for one in patterns if one.cure and not one.is_cure_applied]
     groups = offers.sharing_a_change(wanted, ledger.read())
     live = [group for group in groups if any(one.state != "over" for one in group)]
-    return sorted(live, key=_cost, reverse=True)
+    return sorted(live, key=lambda group: sum(one.waste for one in group), reverse=True)
 
 
 def applied(store: Store, project: str | None) -> list[Pattern]:
     return [one for one in catalog.load(store, project, with_muted=True) if one.is_cure_applied]
 
 
-def _cost(patterns: Sequence[Pattern]) -> tuple[int, int]:
-    return sum(one.seconds for one in patterns), sum(one.tokens for one in patterns)
+def without_a_pattern(store: Store, project: str | None) -> list[str]:
+    """Return a line for each applied cure whose patterns are no longer found."""
+    found, renamed = set(store.pattern_ids()), verdicts.current_ids(store)
+    return [
+        f"  {next(iter(cure.claims))}  {cure.summary}"
+        for cure in ledger.read().cures
+        if project is None or cure.project in store.project(project).checkouts
+        if found.isdisjoint(renamed.get(name, name) for name in cure.claims)
+    ]
 
 
-def in_words(offered: list[list[Pattern]], made: list[Pattern]) -> str:
+def in_words(offered: list[list[Pattern]], made: list[Pattern], others: list[str]) -> str:
     lines = [line for group in offered for line in _offer(group)]
     if offered:
         first = invocation.command(f"apply {offered[0][0].id}")
         lines = ["Cures, by what they would save:", *lines, "", f"To see the change: {first}"]
     else:
         lines = ["No cure is on offer."]
-    if made:
-        lines += ["", "Applied:", *(line for pattern in made for line in _applied(pattern))]
+    if applied_lines := [line for pattern in made for line in _applied(pattern)] + others:
+        lines += ["", "Applied:", *applied_lines]
     return "\n".join(lines)
 
 
 def _offer(group: list[Pattern]) -> list[str]:
-    seconds, tokens = _cost(group)
-    costs = [duration(seconds)] if seconds else []
-    costs += [plural(tokens, "token")] if tokens else []
+    cost = cost_in_words(total_cost(group))
     sessions = plural(len({name for one in group for name in one.sessions}), "session")
-    cost = " and ".join(costs) or plural(sum(one.calls for one in group), "call")
-    inferred = " (inferred)" if any(one.is_cost_inferred for one in group) else ""
     places = ", ".join(dict.fromkeys(projects.name_of(one.project) for one in group))
     titles = dict.fromkeys(one.title for one in group)
     return [
         _heading(group[0]),
         *(f"      {title}" for title in titles),
-        f"      It cost {cost}{inferred} in {sessions} of {places}.",
+        f"      {f'It cost {cost}' if cost else 'It happened'} in {sessions} of {places}.",
     ]
 
 
