@@ -8,6 +8,7 @@ import re
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -23,12 +24,18 @@ _USUAL_PORT = 11434
 _CLOUD = "ollama.com"
 _CONTEXT_TOKENS = 4096
 _ANSWER_TOKENS = 400
+_THINKING_TOKENS = 2048  # For a model that cannot turn thinking off, such as gpt-oss.
 # No token is shorter than a byte, so this fits in any script. The rest is for the chat template.
 MOST_PROMPT_BYTES = _CONTEXT_TOKENS - _ANSWER_TOKENS - 300
 _MOST_REPLY_BYTES = 1 << 20
 _SECONDS_TO_CONNECT = 0.5
 _SECONDS_TO_GREET = 2.0
 _LISTEN_ADDRESSES = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
+
+_always_thinking: set[str] = set()  # The models that have shown so in this process.
+
+# Stock macOS Python has LibreSSL, and urllib3 says so when it is imported. It works all the same.
+warnings.filterwarnings("ignore", "urllib3 v2.* only supports OpenSSL")
 
 
 class Unavailable(SignalsError):
@@ -96,16 +103,17 @@ def is_listening(server: Server) -> bool:
     return True
 
 
-def greet(server: Server) -> None:
-    """Tell a server that is absent or hung from a model that is only slow."""
+def greet(server: Server) -> str:
+    """Return its version. This tells a server that is absent or hung from a slow model."""
     if not is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
     import requests  # noqa: F401  (Loading it must not count against the server.)
 
     try:
-        _request(server, "/api/version", None, time.monotonic() + _SECONDS_TO_GREET)
+        _, reply = _request(server, "/api/version", None, time.monotonic() + _SECONDS_TO_GREET)
     except OutOfTime:
         raise Unavailable(f"Ollama at {server} does not answer") from None
+    return one_line(str(reply.get("version", "")), 40)
 
 
 def remote_host(server: Server, model: str, deadline: float) -> str:
@@ -136,25 +144,44 @@ def chat(server: Server, model: str, prompt: str, schema: Foreign, deadline: flo
     """The model's whole answer, by the monotonic `deadline`."""
     if not is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
+    thinks = model in _always_thinking
+    extra = _THINKING_TOKENS if thinks else 0
+    limits = {"num_ctx": _CONTEXT_TOKENS + extra, "num_predict": _ANSWER_TOKENS + extra}
     question = {
         "model": model,
         "messages": [{"role": "user", "content": prompt}],
         "format": schema,
         "stream": False,
-        "think": False,
+        "think": "low" if thinks else False,
         "truncate": False,
-        "options": {"temperature": 0, "num_ctx": _CONTEXT_TOKENS, "num_predict": _ANSWER_TOKENS},
+        "options": {"temperature": 0, **limits},
     }
     status, reply = _request(server, "/api/chat", question, deadline)
-    if status != 200 or not isinstance(reply.get("message"), dict):
-        raise _failure(server, model, status, str(reply.get("error", "not a chat reply")))
-    if reply.get("done_reason", "stop") != "stop" or reply.get("done") is False:
+    message, error = reply.get("message"), str(reply.get("error", "not a chat reply"))
+    if status != 200 or not isinstance(message, dict):
+        refuses_level = thinks and status == 400 and "think" in error
+        raise _thinks_too_long(model) if refuses_level else _failure(server, model, status, error)
+    is_whole = reply.get("done_reason", "stop") == "stop" and reply.get("done") is not False
+    if message.get("thinking") and not (is_whole and message.get("content")):
+        if not thinks:
+            _always_thinking.add(model)
+            return chat(server, model, prompt, schema, deadline)
+        if not message.get("content"):
+            raise _thinks_too_long(model)
+    if not is_whole:
         raise Unusable("it was cut off")
     # A server too old to know `truncate` drops the start of the prompt, and shows it only here.
     read = reply.get("prompt_eval_count")
-    if isinstance(read, int) and read >= _CONTEXT_TOKENS:
+    if isinstance(read, int) and read >= limits["num_ctx"]:
         raise Unusable("the prompt did not fit the model's context")
-    return _object_in(str(reply["message"].get("content")))
+    return _object_in(str(message.get("content")))
+
+
+def _thinks_too_long(model: str) -> SignalsError:
+    return SignalsError(
+        f"{model} cannot turn thinking off, and spends its tokens on that;"
+        " set analyzer.model to another model"
+    )
 
 
 def _failure(server: Server, model: str, status: int, error: str) -> SignalsError:
