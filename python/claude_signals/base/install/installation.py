@@ -32,6 +32,13 @@ def current_root() -> str:
     return next(filter(os.path.isdir, folders), root)
 
 
+def is_a_version_of_this(root: str) -> bool:
+    """Whether that folder is this install, or another version of it in Claude Code's cache."""
+    own = paths.plugin_root()
+    is_cached = _is_inside(own, paths.claude_dir("plugins", "cache"))
+    return root == own or (is_cached and os.path.dirname(root) == os.path.dirname(own))
+
+
 def has_plugin(name: str, project: str) -> bool:
     """Whether a session in this project has another plugin."""
     if not os.path.exists(_registry()):  # The cache also keeps what was uninstalled.
