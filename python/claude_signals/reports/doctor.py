@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 import platform
-import shutil
+import re
 import sqlite3
+import time
 from collections.abc import Iterator
 from typing import Final, Literal, NamedTuple
 
 from claude_signals import __version__
 from claude_signals.actions import schedule
 from claude_signals.base import clock, errors, files, paths
-from claude_signals.base.install import installation, invocation
+from claude_signals.base.install import installation, invocation, versions
 from claude_signals.base.settings import config
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
 from claude_signals.lessons import library
 from claude_signals.reports import analysis
+from claude_signals.services import ollama, programs
 from claude_signals.store import database
 from claude_signals.store.store import open_store
 from claude_signals.transcripts import sources
@@ -25,12 +27,30 @@ from claude_signals.transcripts import sources
 OK: Final = "ok"
 NOTE: Final = "note"
 PROBLEM: Final = "problem"
+_SECONDS_FOR_A_VERSION = 10
+# Each program's purpose, and the option that prints its version.
 _OPTIONAL_PROGRAMS = {
-    "git": "fix branches and the handoff note",
-    "claude": "fix branches",
-    "bd": "Beads tickets",
-    "gh": "GitHub tickets and imports",
-    "tmux": "recovery through tmux",
+    "claude": ("fix branches", "--version"),
+    "git": ("fix branches and the handoff note", "--version"),
+    "bd": ("Beads tickets", "version"),
+    "gh": ("GitHub tickets and imports", "--version"),
+    "tmux": ("recovery through tmux", "-V"),
+}
+# What an older version lacks, by the version that brings it. docs/compatibility.md has the same.
+LACKING_BEFORE = {
+    "claude": {
+        "2.0.43": "subagents get no briefing",
+        "2.0.56": "a failed command gets no remedy",
+        "2.1.78": "nothing resumes a session after an API error",
+        "2.1.116": "each slash command costs a model turn",
+        "2.1.139": "the monitor needs a terminal log",
+    },
+    "sqlite": {"3.27": "the database cannot be backed up"},
+    "git": {"2.17": "fix branches fail"},
+    "bd": {"0.59": "Beads tickets may fail"},
+    "gh": {"2.23": "GitHub tickets and imports may fail"},
+    "ollama": {"0.5": "its answers follow no schema"},
+    "tmux": {"2.0": "the monitor cannot type into it"},
 }
 
 
@@ -47,7 +67,8 @@ def diagnose(project: str) -> list[Diagnosis]:
         *_config(in_force),
         *_history(),
         *_store(),
-        *_programs(in_force),
+        *_programs(),
+        _ollama(in_force),
         *_swallowed_errors(),
     ]
 
@@ -105,20 +126,45 @@ def _store() -> Iterator[Diagnosis]:
         yield from (Diagnosis(PROBLEM, "lesson", problem) for problem in broken)
 
 
-def _programs(config: Config) -> Iterator[Diagnosis]:
-    for program, purpose in _OPTIONAL_PROGRAMS.items():
-        path = shutil.which(program)
-        yield Diagnosis(
-            OK if path else NOTE, program, path or f"not on PATH; only {purpose} would use it"
-        )
+def _programs() -> Iterator[Diagnosis]:
+    yield _of_version("sqlite", sqlite3.sqlite_version, "in this Python")
+    for program, (purpose, option) in _OPTIONAL_PROGRAMS.items():
+        if not (path := programs.find(program)):
+            yield Diagnosis(NOTE, program, f"not on PATH; only {purpose} would use it")
+            continue
+        deadline = time.monotonic() + _SECONDS_FOR_A_VERSION
+        said = programs.output_of([program, option], "/", deadline)
+        if said is None:
+            yield Diagnosis(NOTE, program, f"{path} failed at `{program} {option}`")
+        else:
+            yield _of_version(program, said, f"at {path}")
+
+
+def _of_version(program: str, said: str, where: str) -> Diagnosis:
+    """Return the verdict on the first version number in what the program said."""
+    found = re.search(r"\d+(?:\.\d+)+", said[:200])
+    version = found[0] if found else "an unknown version"
+    lacking = {
+        since: what
+        for since, what in LACKING_BEFORE[program].items()
+        if versions.is_older(version, since) and version != "0.0.0"  # A build from source.
+    }
+    if not lacking:
+        return Diagnosis(OK, program, f"{version} {where}")
+    remedy = f"Update to {list(lacking)[-1]} or later"
+    return Diagnosis(NOTE, program, f"{version} {where}: {'; '.join(lacking.values())}. {remedy}")
+
+
+def _ollama(config: Config) -> Diagnosis:
     if not config["analyzer.enabled"]:
-        yield Diagnosis(OK, "ollama", "not used, since analyzer.enabled is false")
-    elif notice := analysis.remote_notice(config):
-        yield Diagnosis(NOTE, "ollama", notice)
-    elif analysis.reachable(config):
-        yield Diagnosis(OK, "ollama", f"a server answers; the model is {config['analyzer.model']}")
-    else:
-        yield Diagnosis(NOTE, "ollama", "no server answers; digests do without a model's remarks")
+        return Diagnosis(OK, "ollama", "not used, since analyzer.enabled is false")
+    if notice := analysis.remote_notice(config):
+        return Diagnosis(NOTE, "ollama", notice)
+    try:
+        version = ollama.greet(analysis.server_of(config))
+    except errors.SignalsError as error:
+        return Diagnosis(NOTE, "ollama", f"{error}; digests do without a model's remarks")
+    return _of_version("ollama", version, f"answers; the model is {config['analyzer.model']}")
 
 
 def _swallowed_errors() -> Iterator[Diagnosis]:
