@@ -7,6 +7,7 @@ import re
 import time
 
 from claude_signals.base import files, paths
+from claude_signals.base.exchange import snapshot
 from claude_signals.base.install import invocation
 from claude_signals.base.redaction import VERSION, redact
 from claude_signals.base.text import one_line, plural
@@ -73,7 +74,7 @@ def withdraw_others(prefix: str, keep: Iterable[str] = (), project: str = "") ->
     """Withdraw the project's news whose key has this beginning and is no longer in `keep`."""
     kept = set(map(paths.safe_name, keep))
     for key, entry in (*_entries("waiting"), *_entries("counted")):
-        if key.startswith(prefix) and key not in kept and entry.get("project") == project:
+        if key.startswith(prefix) and key not in kept and _is_of(project, entry):
             withdraw(key)
 
 
@@ -135,8 +136,15 @@ def _entries(stage: Stage) -> Iterator[tuple[str, dict[str, Any]]]:
 def _for_project(stage: Stage, project: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for key, entry in _entries(stage):
         is_masked = entry.get("masked") == VERSION  # Or else it waits for the scan that does so.
-        if is_masked and entry.get("message") and entry.get("project") in ("", project):
+        is_for_here = entry.get("project") == "" or _is_of(project, entry)
+        if is_masked and is_for_here and entry.get("message"):
             yield key, entry
+
+
+def _is_of(project: str, entry: dict[str, Any]) -> bool:
+    """Return whether it is this project's news, wherever that was checked out at the time."""
+    posted_for = str(entry.get("project"))
+    return posted_for == project or snapshot.home_of(posted_for) == snapshot.home_of(project)
 
 
 def _stamps(watched: Iterable[str]) -> list[tuple[str, str]]:
