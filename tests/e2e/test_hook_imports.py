@@ -28,6 +28,7 @@ COMMANDS = [
     for group in groups
     for hook in group["hooks"]
     for name in re.findall(r"([\w-]+)\.sh", hook["command"])
+    if name != "slash"  # It is the CLI.
 ]
 SETTINGS = """
 analyzer: {enabled: false}

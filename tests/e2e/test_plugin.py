@@ -1,7 +1,6 @@
 """The plugin inside the real Claude Code."""
 
 import json
-import shutil
 import uuid
 
 import pytest
@@ -13,7 +12,6 @@ from support.lessons import LESSON, WORKING, learned
 pytestmark = pytest.mark.real
 
 BASH = ("--allowedTools", "Bash")
-TYPED = 'don\'t "x"; echo $(touch a) `touch b` && $HOME $0\nif a != b, 日本語 🙂'
 
 
 @pytest.fixture(autouse=True)
@@ -21,16 +19,6 @@ def no_hook_fails(home):
     yield
     home.wait_for_worker()
     assert not home.swallowed_errors()
-
-
-@pytest.fixture
-def plugin(home):
-    """A copy whose path has a space."""
-    copy = home.path / "my plugins/signals"
-    for name in (".claude-plugin", "bin", "commands", "hooks", "lib", "python"):
-        shutil.copytree(ROOT / name, copy / name)
-    shutil.copy(ROOT / "requirements.txt", copy)
-    return copy
 
 
 def requests_of(claude, prompt, *arguments):
@@ -59,8 +47,8 @@ def test_the_plugin_passes_strict_validation(claude):
     assert "passed" in claude.run("plugin", "validate", "--strict", ROOT).stdout
 
 
-def test_once_installed_a_session_is_recorded_unasked_and_shows_in_the_digest(home, claude, plugin):
-    claude.run("plugin", "marketplace", "add", plugin)
+def test_once_installed_a_session_is_recorded_unasked_and_shows_in_the_digest(home, claude):
+    claude.run("plugin", "marketplace", "add", home.plugin_copy())
     claude.run("plugin", "install", "signals@signals")
     attempts = [bash(f"frobnicate {how}") for how in ("--all", "--all --now", "-v")]
     claude.script({"build it": [*attempts, {"text": "It is not installed."}]})
@@ -69,33 +57,9 @@ def test_once_installed_a_session_is_recorded_unasked_and_shows_in_the_digest(ho
     (day,) = home.claude.glob("history/signals/*_signals.jsonl")
     (record,) = map(json.loads, day.read_text().splitlines())
     assert "tool_failure_cascade" in [signal["type"] for signal in record["signals"]]
-    (request,) = requests_of(claude, "/signals:digest")
-    assert "# Signals Digest" in request["text"]
-    assert "**Friction signals detected:** 1" in request["text"]
-
-
-def test_every_slash_command_takes_whatever_is_typed(home, claude, plugin):
-    def answer(line):
-        return requests_of(claude, f"/signals:{line}", "--plugin-dir", plugin)[0]["text"]
-
-    expected = {
-        "learn": "Learned les-",
-        "digest": "# Signals Digest",
-        "status": "Daily run",
-        "forget": "signals: No lesson has the id",
-        "fix": "signals: No pattern has the id",
-        "retro": "No substantial run",
-    }
-    assert {path.stem for path in plugin.glob("commands/*.md")} == expected.keys()
-    for name, words in expected.items():
-        assert words in answer(f"{name} {TYPED}")
-    assert "There is no text to learn" in answer("learn")
-    assert "Three backticks" in answer("learn use ```sh\nls\n``` for code")
-    (lesson,) = home.json("lessons")
-    assert lesson["learning"] == TYPED
-    home.run("learn", "Shown, not run: !`touch c`")
-    assert f"{lesson['id']} [active]" in answer("forget")
-    assert not list(home.project.iterdir())
+    before = claude.requests()
+    assert "1 session" in claude.run("-p", "/signals:digest").stdout
+    assert claude.requests() == before
 
 
 def test_two_sessions_teach_a_third_and_its_subagent(home, claude):

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For bats files: a scratch home, transcripts, and the hooks as hooks.json registers them.
+# For bats files: a scratch home, transcripts, and the hooks as hooks/*.json register them.
 #
 #   load helper
 #   setup() { scratch_home; }
@@ -11,7 +11,7 @@ ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 scratch_home() {
   local name
   for name in $(compgen -e); do
-    case $name in CLAUDE* | ANTHROPIC* | XDG_* | INTERWATCH_* | OLLAMA_*) unset "$name" ;; esac
+    case $name in AI_AGENT | CLAUDE* | ANTHROPIC* | XDG_* | INTERWATCH_* | OLLAMA_*) unset "$name" ;; esac
   done
   export HOME="$BATS_TEST_TMPDIR/it's home"
   export CLAUDE_CONFIG_DIR="$HOME/.claude" CLAUDE_PROJECT_DIR="$HOME/project"
@@ -117,8 +117,9 @@ payload() {
 
 registered_commands() {
   "$SIGNALS_PYTHON" -I -S -c 'import json, sys
-for group in json.load(open(sys.argv[1]))["hooks"][sys.argv[2]]:
-    for hook in group["hooks"]: print(hook["command"])' "$ROOT/hooks/hooks.json" "$1"
+for path in sys.argv[2:]:
+    for group in json.load(open(path))["hooks"].get(sys.argv[1], []):
+        for hook in group["hooks"]: print(hook["command"])' "$1" "$ROOT"/hooks/*.json
 }
 
 # fire EVENT [MORE_JSON_FIELDS]: runs the event's commands in parallel, as Claude Code does, and

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -30,7 +31,9 @@ def wait_until(condition, seconds=60):
 
 
 def registered_hooks(event, tool=""):
-    groups = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"].get(event, [])
+    """The commands in all hook files whose matcher takes this tool or slash command."""
+    files = [json.loads(path.read_text())["hooks"] for path in sorted(ROOT.glob("hooks/*.json"))]
+    groups = [group for hooks in files for group in hooks.get(event, [])]
     matching = [group for group in groups if re.fullmatch(group.get("matcher", ".*"), tool)]
     return [hook["command"] for group in matching for hook in group["hooks"]]
 
@@ -100,6 +103,16 @@ class Home:
         self.git("commit", "-qm", "Start")
         return self.project
 
+    def plugin_copy(self):
+        """A copy of the plugin whose path has a space, and that has lost its execute bits."""
+        copy = self.path / "my plugins/signals"
+        for name in (".claude-plugin", "bin", "commands", "hooks", "lib", "python"):
+            shutil.copytree(ROOT / name, copy / name)
+        shutil.copy(ROOT / "requirements.txt", copy)
+        for path in (*copy.glob("hooks/*.sh"), copy / "bin/signals"):
+            path.chmod(0o644)
+        return copy
+
     def configure(self, text):
         self.data.mkdir(exist_ok=True)
         (self.data / "config.yaml").write_text(text)
@@ -112,13 +125,14 @@ class Home:
         return [Path(transcript.save(str(self.claude))) for transcript in transcripts][-1]
 
     def hook(self, event, env=None, **fields):
-        """Run every command that hooks.json registers for the event. Returns their replies."""
+        """Run every command that is registered for the event. Returns their replies."""
         payload = {"session_id": "live", "cwd": str(self.project), "hook_event_name": event}
         payload.update(fields)
         env = {"CLAUDE_PLUGIN_ROOT": str(ROOT), "CLAUDE_PROJECT_DIR": payload["cwd"], **(env or {})}
+        matched = fields.get("tool_name") or fields.get("command_name", "")
         outputs = [
             self.exec("sh", "-c", command, stdin=json.dumps(payload), env=env).stdout
-            for command in registered_hooks(event, fields.get("tool_name", ""))
+            for command in registered_hooks(event, matched)
         ]
         return [json.loads(output) for output in outputs if output]
 
@@ -126,6 +140,13 @@ class Home:
         """What the hooks on this event say to Claude."""
         outputs = [reply.get("hookSpecificOutput", {}) for reply in self.hook(event, **fields)]
         return "\n".join(filter(None, (output.get("additionalContext") for output in outputs)))
+
+    def slash(self, line, **fields):
+        """What the person is shown after typing `/signals:` and this line."""
+        name, _, typed = line.partition(" ")
+        fields |= {"command_name": f"signals:{name}", "command_args": typed}
+        (reply,) = self.hook("UserPromptExpansion", **fields)
+        return reply.get("reason") or reply["stopReason"]
 
     def swallowed_errors(self):
         log = self.data / "logs/errors.jsonl"

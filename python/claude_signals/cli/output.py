@@ -47,13 +47,3 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     from claude_signals.cli.terminal import show_table
 
     show_table(cells[0], cells[1:])
-
-
-def print_markdown(text: str) -> None:
-    """Styled for a terminal, and as it is for a pipe."""
-    if not sys.stdout.isatty():
-        say(text)
-        return
-    from claude_signals.cli.terminal import show_markdown
-
-    show_markdown(_fit(text))

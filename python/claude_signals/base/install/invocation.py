@@ -52,6 +52,8 @@ def command(arguments: str = "") -> str:
 
 def in_claude_code(arguments: str) -> str:
     """Return the slash command, or the shell's where there is none. News is spelled so."""
+    if arguments in ("patterns", "patterns --all"):
+        return "/signals:show"
     for name, words in SLASH_COMMANDS.items():
         if f"{arguments} ".startswith(f"{words} "):
             return f"/signals:{name}{arguments.removeprefix(words)}"
