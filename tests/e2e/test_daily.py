@@ -1,9 +1,13 @@
+import builtins
 import json
 import subprocess
 import threading
+import time
 
 import pytest
 
+from claude_signals.base.settings import config
+from claude_signals.jobs import access, daily
 from support import ROOT
 from support.home import wait_until
 from support.ollama import FaultyOllama, free_port, reply, stumble, words_for
@@ -137,3 +141,65 @@ def test_old_days_are_archived_and_still_count(home, server):
     home.run("daily")
     assert (history(home) / "archive" / oldest.name).read_text().count("\n") == 2
     assert not oldest.exists()
+
+
+@pytest.mark.parametrize(
+    ("hour", "scheduled", "first_day"), [(0, False, 9), (0, True, 9), (9, True, 9), (9, False, 10)]
+)
+def test_a_run_at_night_or_by_the_timer_covers_the_day_that_ended(home, hour, scheduled, first_day):
+    home.configure("analyzer: {lookback_days: 1}")
+    now = time.mktime((2026, 3, 10, hour, 1, 0, 0, 0, -1))
+    since = daily.start_of_report(config.load(), scheduled, now)
+    assert time.localtime(since)[:5] == (2026, 3, first_day, 0, 0)
+
+
+def test_the_digest_at_one_past_midnight_shows_the_evenings_work(home):
+    home.configure("analyzer: {enabled: false, lookback_days: 1}")
+    stumble(home, times=3)
+    minutes = int(time.time() // 60 - 1) % 1440
+
+    home.run("daily", env={"TZ": f"XXX+{minutes // 60}:{minutes % 60:02}"})
+
+    assert "3 sessions" in saved_digest(home)
+
+
+def deny(monkeypatch, folder):
+    """Its files can be listed but not opened. Permission bits would not stop root."""
+    real_open = open
+
+    def guarded(path, *arguments, **options):
+        if str(path).startswith(str(folder)):
+            raise PermissionError(1, "Operation not permitted", str(path))
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(builtins, "open", guarded)
+
+
+def test_a_project_whose_files_cannot_be_opened_is_skipped_and_that_is_said(home, monkeypatch):
+    home.configure("analyzer: {enabled: false}")
+    home.repository({"CLAUDE.md": "Run `python x.py`.\n"})
+    stumble(home, times=3)
+    home.run("scan")
+    before = home.json("patterns"), home.json("lessons")
+    assert "CLAUDE.md" in str(before[0])
+    stumble(home, times=1)
+
+    with monkeypatch.context() as at_night:
+        deny(at_night, home.project)
+        scan, *_ = steps = list(daily.run(config.load(), dry_run=False, scheduled=True))
+
+    assert all(step.ok for step in steps)
+    assert "~/project was skipped: access to ~/project/CLAUDE.md is denied" in scan.lines[1]
+    assert "CLAUDE.md" in saved_digest(home)
+    (pattern,) = home.json("patterns")
+    assert (pattern["frequency"], pattern["project_id"]) == (4, before[0][0]["project_id"])
+    assert [one["status"] for one in home.json("lessons")] == [one["status"] for one in before[1]]
+
+
+def test_one_stray_file_that_cannot_be_opened_skips_no_project(home, monkeypatch):
+    for name in ("README.md", "root.log"):
+        (home.project / name).touch()
+    deny(monkeypatch, home.project / "root.log")
+    assert not access.problem_with(str(home.project))
+    deny(monkeypatch, home.project)
+    assert access.problem_with(str(home.project))

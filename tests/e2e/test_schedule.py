@@ -8,9 +8,10 @@ import shutil
 
 import pytest
 
-from claude_signals.actions import shim
+from claude_signals.actions import schedule, shim
 from support import ROOT, require
 from support.home import Home
+from support.release import Release
 
 THEIR_TABLE = b"MAILTO=me\n\n# caf\xe9\r\n5 4 * * * backup # claude-signals-of-mine\n"
 CRONTAB = """
@@ -23,6 +24,7 @@ def with_schedulers(home, *working):
     for name in ("systemctl", "launchctl"):
         home.program(name, f'echo "{name} $*" >>"$HOME/calls"; exit {int(name not in working)}')
     home.program("crontab", CRONTAB)
+    home.program("ps", "echo init; echo cron")
     return home
 
 
@@ -119,6 +121,87 @@ def test_cron_keeps_every_other_byte_and_its_line_starts_the_run(odd_home):
     assert not fire(home, *command)
 
 
+@pytest.mark.skipif(not os.path.exists("/proc/1"), reason="cron is started on demand here")
+def test_a_crontab_without_a_daemon_is_no_healthy_timer(home):
+    with_schedulers(home).program("ps", "echo init; echo anacron; echo crontab")
+
+    said = home.run("schedule", "install").stdout
+
+    assert "will not fire: no cron daemon is running" in said and "service cron start" in said
+    assert home.json("schedule", "status")["problem"]
+    home.program("ps", "echo /usr/sbin/crond")
+    assert not home.json("schedule", "status")["problem"]
+
+
+NO_DESKTOP = 'echo "Bootstrap failed: 125: Domain does not support specified action" >&2; exit 125'
+
+
+def test_over_ssh_without_a_desktop_launchd_says_why_and_cron_stands_in(home, monkeypatch):
+    with_schedulers(home).program("launchctl", NO_DESKTOP)
+    before = files_of(home)
+
+    said = home.run("schedule", "install", "--scheduler", "launchd", expect=1).stderr
+
+    assert "desktop" in said and "--scheduler cron" in said and files_of(home) == before
+    as_on_macos = {name: schedule.SCHEDULERS[name] for name in ("launchd", "systemd", "cron")}
+    monkeypatch.setattr(schedule, "SCHEDULERS", as_on_macos)
+    schedule.install()
+    assert schedule.status().entries == ["a line in your crontab"]
+
+
+def test_a_launchd_timer_that_waits_for_a_login_says_so(home):
+    with_schedulers(home, "launchctl").run("schedule", "install", "--scheduler", "launchd")
+    home.program("launchctl", NO_DESKTOP)
+    assert "desktop" in home.json("schedule", "status")["problem"]
+    home.program("launchctl", 'echo "Could not find service in domain for port" >&2; exit 113')
+    assert home.json("schedule", "status")["problem"] == "launchd has not loaded it"
+
+
+@pytest.mark.parametrize(
+    ("answer", "folder"),
+    [
+        ("", ".config"),
+        (
+            '[ "$2" != show ] || echo "\\"$HOME/a b/systemd/user.control\\" /etc/systemd/user"',
+            "a b",
+        ),
+        ("""[ "$2" != show-environment ] || echo "XDG_CONFIG_HOME=\\$'$HOME/c d'" """, "c d"),
+    ],
+    ids=["shell only", "search path", "environment"],
+)
+def test_units_go_where_systemd_looks_whatever_the_shell_says(home, answer, folder):
+    with_schedulers(home).program("systemctl", f"{answer}\nexit 0")
+    before = files_of(home)
+
+    home.run("schedule", "install", env={"XDG_CONFIG_HOME": str(home.path / "shell")})
+
+    assert list(home.path.rglob("*.timer")) == [
+        home.path / folder / "systemd/user/claude-signals.timer"
+    ]
+    assert home.json("schedule", "status")["installed"]
+    home.run("schedule", "remove")
+    assert files_of(home) == before
+
+
+@pytest.mark.parametrize("scheduler", ["systemd", "launchd", "cron"])
+def test_a_timer_of_the_first_release_runs_the_update_which_can_remove_it(home, scheduler):
+    with_schedulers(home, "systemctl", "launchctl")
+    old = home.claude / "plugins/cache/market/signals/0.1.0"
+    shutil.copytree(Release(home).root, old, symlinks=True)
+    note_installs(home, old)
+    home.exec(old / "bin/signals", "schedule", "install", "--scheduler", scheduler)
+    install_version(home, "0.2.0")
+    shutil.rmtree(old)
+
+    assert fire(home)
+    status = home.json("schedule", "status")
+    assert (status["scheduler"], status["problem"]) == (scheduler, "")
+    assert status["last_run"]["failed"] == []
+    home.run("schedule", "remove")
+    assert not any(map(os.path.exists, status["entries"]))
+    assert "No timer" in home.run("schedule").stdout
+
+
 def test_a_crontab_that_cannot_be_read_is_not_overwritten(home):
     with_schedulers(home).program(
         "crontab", '[ "$1" = - ] && touch "$HOME/table"; echo "Permission denied" >&2; exit 1'
@@ -169,7 +252,6 @@ def install_version(home, version, says=""):
     if says:
         (folder / "bin").mkdir(parents=True)
         (folder / "bin/signals").write_text(f'#!/bin/sh\necho {says} "$@"\n')
-        (folder / "bin/signals").chmod(0o755)
     else:
         for part in ("bin", "lib", "python"):
             shutil.copytree(ROOT / part, folder / part)

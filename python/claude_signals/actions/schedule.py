@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from claude_signals.actions import shim
 from claude_signals.base import files, paths
@@ -17,6 +17,7 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural, short_hash
+from claude_signals.recovery import processes
 from claude_signals.services import programs
 
 # A scheduler gives a job next to no environment. These say where things are; none is a key.
@@ -27,6 +28,9 @@ _CARRIED_OVER = (
 )  # fmt: skip
 
 _WORDS_FOR_NO_TABLE = (b"no crontab", b"no such file")
+_CRON_DAEMONS = {"cron", "crond", "cronie", "dcron", "fcron", "bcron-sched"}
+_CRON_WITHOUT_A_DAEMON = "/lib/systemd/system-generators/systemd-crontab-generator"
+_NO_LAUNCHD_DOMAIN = (112, 125)  # Its exit codes for a domain that is missing or not in use.
 
 _SERVICE = """\
 # {marker}
@@ -54,6 +58,21 @@ WantedBy=timers.target
 """
 
 
+class Problem(NamedTuple):
+    cause: str
+    remedy: str
+
+
+class _NoSession(SignalsError):
+    """The scheduler is here, but takes no timer from this login. Another may."""
+
+
+_NO_DESKTOP = Problem(
+    "launchd runs your timers only while you are logged in at this Mac's desktop, and you are not",
+    "Log in there, or install the timer with `--scheduler cron`.",
+)
+
+
 @dataclass
 class TimerStatus:
     scheduler: str  # Empty when no timer is installed.
@@ -62,6 +81,7 @@ class TimerStatus:
     log: str
     last_run: DailyRun | None  # By the timer or by hand.
     problem: str = ""  # Why an installed timer will not run.
+    remedy: str = ""  # What mends that, as a sentence.
 
     @property
     def installed(self) -> bool:
@@ -82,14 +102,33 @@ def status() -> TimerStatus:
             found.scheduler, found.catches_up = scheduler.name, scheduler.catches_up
             found.entries = entries
             is_whole = os.path.exists(script_path())
-            found.problem = scheduler.problem() if is_whole else "its script is missing"
+            problem = (
+                scheduler.problem() if is_whole else _mended_by_install("its script is missing")
+            )
+            found.problem, found.remedy = problem or ("", "")
             break
     return found
 
 
+def _mended_by_install(cause: str) -> Problem:
+    return Problem(cause, f"Run `{invocation.command('schedule install')}`.")
+
+
 def install(wanted: str | None = None) -> None:
     """Install one timer, in place of whatever there was before."""
-    chosen = _choose(wanted)
+    refusal = None
+    for scheduler in SCHEDULERS.values():
+        if wanted in (None, scheduler.name) and scheduler.is_available():
+            try:
+                return _install_with(scheduler)
+            except _NoSession as error:
+                refusal = error
+    missing = wanted or "launchd, systemd user session or cron"
+    remedy = f"Set one up, or run `{invocation.command('daily')}` yourself."
+    raise refusal or SignalsError(f"There is no {missing} here. {remedy}")
+
+
+def _install_with(chosen: Scheduler) -> None:
     was_installed = bool(chosen.entries())
     _write_script()
     try:
@@ -106,13 +145,13 @@ def install(wanted: str | None = None) -> None:
 
 
 def remove() -> list[str]:
-    """Undo `install`. Returns what was removed."""
+    """Undo `install`, and return what was removed."""
     removed = [entry for scheduler in SCHEDULERS.values() for entry in scheduler.remove()]
     return removed + _remove_script()
 
 
 def spending(config: Config) -> str:
-    """What one daily run may cost under these settings."""
+    """Return what one daily run may cost under these settings."""
     if not config["actions.autofix.enabled"]:
         return "It spends no Claude tokens: unattended fixes are off (actions.autofix.enabled)."
     fixes = config["actions.autofix.max_per_day"]
@@ -123,31 +162,23 @@ def spending(config: Config) -> str:
     )
 
 
-def _choose(wanted: str | None) -> Scheduler:
-    for scheduler in SCHEDULERS.values():
-        if wanted in (None, scheduler.name) and scheduler.is_available():
-            return scheduler
-    missing = wanted or "launchd, systemd user session or cron"
-    by_hand = invocation.command("daily")
-    raise SignalsError(f"There is no {missing} here. Set one up, or run `{by_hand}` yourself.")
-
-
 class Scheduler(Protocol):
     name: str
     catches_up: bool
+    missed_runs: str  # What becomes of them, as a sentence.
 
     def is_available(self) -> bool: ...
 
     def install(self) -> None: ...
 
     def entries(self) -> list[str]:
-        """What `install` wrote and is still there."""
+        """Return what `install` wrote and is still there."""
 
-    def problem(self) -> str:
-        """Why the scheduler will not act on those entries, or an empty text."""
+    def problem(self) -> Problem | None:
+        """Return why the scheduler will not act on those entries, if so."""
 
     def remove(self) -> list[str]:
-        """Returns the entries that it removed."""
+        """Remove those entries, and return them."""
 
 
 @dataclass
@@ -194,8 +225,12 @@ def _write_own(path: str, content: str, mode: int = 0o600) -> None:
     files.write_atomic(path, content, mode)
 
 
+def _attempt(*command: str) -> programs.Done:
+    return programs.attempt(list(command), "/", {}, timeout=30)
+
+
 def _run(*command: str) -> None:
-    done = programs.attempt(list(command), "/", {}, timeout=30)
+    done = _attempt(*command)
     if done.returncode:
         raise programs.failure(done)
 
@@ -220,6 +255,7 @@ def last_run() -> DailyRun | None:
 class Cron:
     name = "cron"
     catches_up = False
+    missed_runs = "A run that falls due while this machine sleeps is skipped."
 
     def is_available(self) -> bool:
         return bool(programs.find("crontab"))
@@ -238,8 +274,15 @@ class Cron:
         except SignalsError:
             return []  # Someone who may not use cron can still have another timer.
 
-    def problem(self) -> str:
-        return ""
+    def problem(self) -> Problem | None:
+        # macOS starts cron on demand, and a hardened Linux hides the processes of others.
+        if not os.path.exists("/proc/1") or os.path.exists(_CRON_WITHOUT_A_DAEMON):
+            return None
+        running = processes.names()
+        if not running or running & _CRON_DAEMONS:
+            return None
+        remedy = "Start it, as with `sudo service cron start`. In WSL, do so at each start."
+        return Problem("no cron daemon is running", remedy)
 
     def remove(self) -> list[str]:
         entries = self.entries()
@@ -289,6 +332,7 @@ def _crontab_failure(done: subprocess.CompletedProcess[bytes]) -> SignalsError:
 class Launchd:
     name = "launchd"
     catches_up = True
+    missed_runs = "A run that falls due while this machine sleeps is made up for on waking."
 
     def is_available(self) -> bool:
         return bool(programs.find("launchctl"))
@@ -303,13 +347,24 @@ class Launchd:
         }
         _write_own(_agent_path(), plistlib.dumps(agent, sort_keys=False).decode())
         _works("launchctl", "bootout", _agent_target())  # A loaded agent cannot be loaded again.
-        _run("launchctl", "bootstrap", _agent_domain(), _agent_path())
+        _works("launchctl", "enable", _agent_target())  # Nor can one that was once disabled.
+        done = _attempt("launchctl", "bootstrap", _agent_domain(), _agent_path())
+        if _lacks_its_domain(done):
+            raise _NoSession(f"{_NO_DESKTOP.cause}, as is usual over ssh. {_NO_DESKTOP.remedy}")
+        if done.returncode:
+            raise programs.failure(done)
 
     def entries(self) -> list[str]:
         return list(filter(shim.is_ours, [_agent_path()]))
 
-    def problem(self) -> str:
-        return "" if _works("launchctl", "print", _agent_target()) else "launchd has not loaded it"
+    def problem(self) -> Problem | None:
+        try:
+            done = _attempt("launchctl", "print", _agent_target())
+        except SignalsError as error:
+            return _mended_by_install(str(error).rstrip("."))
+        if _lacks_its_domain(done):
+            return _NO_DESKTOP
+        return _mended_by_install("launchd has not loaded it") if done.returncode else None
 
     def remove(self) -> list[str]:
         entries = self.entries()
@@ -317,6 +372,12 @@ class Launchd:
             _works("launchctl", "bootout", _agent_target())
             files.remove(_agent_path())
         return entries
+
+
+def _lacks_its_domain(done: programs.Done) -> bool:
+    said = done.stderr.lower()
+    says_so = "domain does not support" in said or "could not find domain" in said
+    return done.returncode in _NO_LAUNCHD_DOMAIN or bool(done.returncode and says_so)
 
 
 def _agent_label() -> str:
@@ -338,6 +399,10 @@ def _agent_path() -> str:
 class Systemd:
     name = "systemd"
     catches_up = True
+    missed_runs = (
+        "A run that falls due while this machine sleeps is made up for on waking. While you are"
+        " logged out it waits for your next login, unless you ran `loginctl enable-linger`."
+    )
 
     def is_available(self) -> bool:
         """Whether there is a user session. Containers and WSL often have only the program."""
@@ -347,29 +412,45 @@ class Systemd:
         path = script_path().replace("%", "%%")
         argument = path.replace("\\", "\\\\").replace('"', '\\"').replace("$", "$$")
         service = _SERVICE.format(marker=shim.MARKER, path=path, argument=argument)
-        _write_own(_unit_path(_service()), service)
-        _write_own(_unit_path(_timer()), _TIMER.format(marker=shim.MARKER))
+        folder = _folder_of_the_manager()
+        _write_own(os.path.join(folder, _service()), service)
+        _write_own(os.path.join(folder, _timer()), _TIMER.format(marker=shim.MARKER))
+        for unit in self.entries():
+            if not os.path.samefile(os.path.dirname(unit), folder):
+                _remove_unit(unit)
         _run("systemctl", "--user", "daemon-reload")
         _run("systemctl", "--user", "enable", "--now", _timer())
 
     def entries(self) -> list[str]:
-        return list(filter(shim.is_ours, map(_unit_path, (_timer(), _service()))))
+        folders = [_unit_folder(""), _unit_folder(os.environ.get("XDG_CONFIG_HOME", ""))]
+        if os.path.exists(script_path()):
+            folders.append(_folder_of_the_manager())
+        distinct = {os.path.realpath(folder): folder for folder in folders}.values()
+        units = (os.path.join(one, name) for one in distinct for name in (_timer(), _service()))
+        return list(filter(shim.is_ours, units))
 
-    def problem(self) -> str:
-        return "" if _systemctl("is-active", "--quiet", _timer()) else "systemd has not started it"
+    def problem(self) -> Problem | None:
+        if _systemctl("is-active", "--quiet", _timer()):
+            return None
+        return _mended_by_install("systemd has not started it")
 
     def remove(self) -> list[str]:
         entries = self.entries()
-        if _unit_path(_timer()) in entries:
+        if _timer() in map(os.path.basename, entries):
             _systemctl("disable", "--now", _timer())
             _systemctl("clean", "--what=state", _timer())  # Its note of when it last fired.
-            # Without a user session, as over ssh, `disable` may leave its link behind.
-            files.remove(_unit_path("timers.target.wants", _timer()))
-        for path in entries:
-            files.remove(path)
+        for unit in entries:
+            _remove_unit(unit)
         if entries:
             _systemctl("daemon-reload")
         return entries
+
+
+def _remove_unit(path: str) -> None:
+    """Remove it with its link, which `disable` leaves behind when there is no user session."""
+    folder, name = os.path.split(path)
+    files.remove(os.path.join(folder, "timers.target.wants", name))
+    files.remove(path)
 
 
 def _timer() -> str:
@@ -380,9 +461,27 @@ def _service() -> str:
     return f"{timer_name()}.service"
 
 
-def _unit_path(*parts: str) -> str:
-    base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return os.path.join(base, "systemd", "user", *parts)
+def _unit_folder(config_home: str) -> str:
+    base = config_home if os.path.isabs(config_home) else os.path.expanduser("~/.config")
+    return os.path.join(base, "systemd", "user")
+
+
+def _folder_of_the_manager() -> str:
+    """Return where systemd looks for the person's units. It knows nothing of a shell's profile."""
+    for folder in _words_of("show", "--property=UnitPath", "--value"):
+        own = folder.removesuffix(".control")  # The first on the path stands beside it.
+        if own != folder and os.path.isabs(own):
+            return own
+    variables = dict(word.partition("=")[::2] for word in _words_of("show-environment"))
+    return _unit_folder(variables.get("XDG_CONFIG_HOME", "").removeprefix("$"))
+
+
+def _words_of(*arguments: str) -> list[str]:
+    """Return what systemctl prints, which it quotes as for a shell; nothing if it fails."""
+    try:
+        return shlex.split(_attempt("systemctl", "--user", *arguments).stdout)
+    except (SignalsError, ValueError):
+        return []
 
 
 def _systemctl(*arguments: str) -> bool:

@@ -14,7 +14,7 @@ MARKER = "Written by Signals, which replaces or removes it."
 # Each version of a plugin has its own folder, and an old one may stay or vanish.
 _NEWEST_VERSION = """\
 newest() {
-  [ -x "$1" ] || return 0
+  [ -f "$1" ] || return 0
   if [ -z "$program" ] || [ -n "$(find "${1%/bin/*}" -prune -newer "${program%/bin/*}")" ]; then
     program=$1
   fi
@@ -35,18 +35,19 @@ _GONE = 'echo "signals: Signals is no longer installed. Install it, or delete $0
 def script(
     arguments: Sequence[str] = (), environment: Mapping[str, str] | None = None, log: str = ""
 ) -> str:
-    """It runs Signals with `arguments` and then its own.
+    """Return a script that runs Signals with `arguments`, and then with its own.
 
     With a `log` it is for unattended use: output goes there, and a missing install is no error.
     """
     exports = [f"export {name}={shlex.quote(value)}" for name, value in (environment or {}).items()]
-    command = " ".join(['exec "$program"', *map(shlex.quote, arguments), '"$@"'])
+    interpreter = invocation.argv()[:-1]
+    command = " ".join(["exec", *interpreter, '"$program"', *map(shlex.quote, arguments), '"$@"'])
     lines = [
         "#!/bin/sh",
         f"# {MARKER}",
         *exports,
         *_finding_the_program(is_unattended=bool(log)),
-        f'[ -x "$program" ] || {"exit 0" if log else "{ " + _GONE + "; }"}',
+        f'[ -f "$program" ] || {"exit 0" if log else "{ " + _GONE + "; }"}',
         f"{command} >{shlex.quote(log)} 2>&1" if log else command,
     ]
     return "\n".join(lines) + "\n"

@@ -28,7 +28,7 @@ def daily(dry_run: bool, scheduled: bool, as_json: bool) -> None:
 
     steps, is_busy = [], False
     try:
-        for step in run(_settings_of_a_run(dry_run), dry_run):
+        for step in run(_settings_of_a_run(dry_run), dry_run, scheduled):
             steps.append(step)
             if not as_json:
                 _say_step(step.name, step.lines if step.ok else [f"FAILED: {step.lines[0]}"])
@@ -105,12 +105,12 @@ def _say_status(found: schedule.TimerStatus, config: Config) -> None:
     again = invocation.command("schedule install")
     if not found.installed:
         say(f"No timer is installed. To start the daily run at midnight: {again}")
-    elif found.problem:
-        say(f"The {found.scheduler} timer will not fire: {found.problem}. To mend it: {again}")
     else:
-        missed = "is made up for on waking" if found.catches_up else "is skipped"
-        say(f"The daily run starts at midnight, by {found.scheduler}.")
-        say(f"A run that falls due while this machine sleeps {missed}.")
+        if found.problem:
+            say(f"The {found.scheduler} timer will not fire: {found.problem}. {found.remedy}")
+        opening = "Once that is mended, the" if found.problem else "The"
+        say(f"{opening} daily run starts at midnight, by {found.scheduler}.")
+        say(schedule.SCHEDULERS[found.scheduler].missed_runs)
         say(schedule.spending(config))
         say(f"Timer: {', '.join(map(paths.abbreviate, found.entries))}")
         say(f"Log: {paths.abbreviate(found.log)}")

@@ -32,10 +32,7 @@ def handle(call: HookCall) -> None:
         return not uninstalled and _is_wanted(HookCall(call.payload))
 
     was_active = installation.is_active()
-    label = str(call.payload.get("error") or "")
-    message = str(call.payload.get("last_assistant_message") or "")
-    stall = Stall(call.session_id, call.transcript, call.project, label, message)
-    if stall.wait_out(Settings.of(call.settings), still_wanted):
+    if Stall(call).wait_out(Settings.of(call.settings), still_wanted):
         os.write(2, responses.TEXTS[responses.RESUME].encode())
         os._exit(_WAKE)
 

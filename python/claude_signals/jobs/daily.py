@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from claude_signals.actions import fixes, schedule, tickets
 from claude_signals.base import clock, errors, files, locks, paths
@@ -20,6 +21,7 @@ from claude_signals.store.store import Store, open_store
 
 # It is given the settings and whether this is a dry run, and says what was or would be done.
 _Action = Callable[[Config, bool], list[str]]
+_END_OF_THE_NIGHT = 6  # O'clock.
 
 
 @dataclass
@@ -29,28 +31,38 @@ class StepResult:
     lines: list[str]  # Its action's, or why that failed.
 
 
-def run(config: Config, dry_run: bool) -> Iterator[StepResult]:
-    """Yields each step as it ends. Raises locks.Busy if another run is under way."""
+def run(config: Config, dry_run: bool, scheduled: bool = False) -> Iterator[StepResult]:
+    """Yield each step as it ends. Raises locks.Busy if another run is under way."""
+    steps = _steps(config, dry_run, start_of_report(config, scheduled, time.time()))
     if dry_run:
-        yield from _steps(config, dry_run)
+        yield from steps
         return
     with locks.locked(paths.data_dir("locks", "daily"), wait=False):
         failed = []
-        for step in _steps(config, dry_run):
+        for step in steps:
             if not step.ok:
                 failed.append(step.name)
             yield step
         schedule.note_run(failed)
 
 
-def _steps(config: Config, dry_run: bool) -> Iterator[StepResult]:
+def start_of_report(config: Config, scheduled: bool, now: float) -> float:
+    """Return the moment from which the analysis and the digest count.
+
+    A run at night is about the day that ended, and so is a timer's run that sleep put off.
+    """
+    is_about_yesterday = scheduled or time.localtime(now).tm_hour < _END_OF_THE_NIGHT
+    return clock.start_of_window(config["analyzer.lookback_days"] + is_about_yesterday, now)
+
+
+def _steps(config: Config, dry_run: bool, since: float) -> Iterator[StepResult]:
     actions: dict[str, _Action] = {
         "scan": _scan,
-        "analysis": _with_store(_analyse),
+        "analysis": _with_store(partial(_analyse, since=since)),
         "tickets": _with_store(tickets.file_all),
         "fixes": _with_store(fixes.run_unattended),
         "clean-up": _with_store(fixes.clean_up),
-        "digest": _with_store(_save_digest),
+        "digest": _with_store(partial(_save_digest, since=since)),
         "archive": archive_old_days,
     }
     for name, action in actions.items():
@@ -79,8 +91,9 @@ def _scan(config: Config, dry_run: bool) -> list[str]:
     return [f"Read {intake.files_read:,} of {plural(intake.files, 'file')}.", *intake.problems]
 
 
-def _analyse(store: Store, config: Config, dry_run: bool) -> list[str]:
-    found = _digest(store, analysis.without_asking(config) if dry_run else config).analysis
+def _analyse(store: Store, config: Config, dry_run: bool, since: float) -> list[str]:
+    asking = analysis.without_asking(config) if dry_run else config
+    found = digest.build(store, asking, since=since, batch=True).analysis
     if dry_run and found.unanswered:
         questions = plural(found.unanswered, "question")
         budget = duration(config["analyzer.time_budget_seconds"])
@@ -90,20 +103,16 @@ def _analyse(store: Store, config: Config, dry_run: bool) -> list[str]:
     return [f"{found.status}: {found.reason}."]
 
 
-def _save_digest(store: Store, config: Config, dry_run: bool) -> list[str]:
+def _save_digest(store: Store, config: Config, dry_run: bool, since: float) -> list[str]:
     if not config["actions.digest.enabled"]:
         return ["off: actions.digest.enabled is false."]
     if dry_run:
         folder = paths.digest_dir(config["actions.digest.output_dir"])
         return [f"Would save it in {paths.abbreviate(folder)}."]
     # The model has had its turn, and a server that was absent is not waited for again.
-    path = digest.save(_digest(store, analysis.without_asking(config)), config)
+    built = digest.build(store, analysis.without_asking(config), since=since, batch=True)
+    path = digest.save(built, config)
     return [f"Saved {paths.abbreviate(str(path))}."]
-
-
-def _digest(store: Store, config: Config) -> digest.Digest:
-    since = clock.start_of_window(config["analyzer.lookback_days"], time.time())
-    return digest.build(store, config, since=since, batch=True)
 
 
 def archive_old_days(config: Config, dry_run: bool) -> list[str]:

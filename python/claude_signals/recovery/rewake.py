@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 
 from claude_signals.base import clock, projects
+from claude_signals.base.exchange.call import HookCall
 from claude_signals.recovery import activity, processes, resets, responses, sessions, tasks
 from claude_signals.recovery.activity import Tail
 from claude_signals.recovery.alerts import NOTICE, Alerts, quote
@@ -22,21 +23,20 @@ _LONGEST_WAIT = 86400 - 600  # Claude Code ends the hook at the timeout in stop-
 class Stall:
     """One failed turn, as the StopFailure hook learns of it."""
 
-    def __init__(
-        self, session_id: str, transcript: str, project: str, label: str, message: str
-    ) -> None:
+    def __init__(self, call: HookCall) -> None:
+        label = str(call.payload.get("error") or "")
         self.began = time.time()
-        self.project = project
-        self.message = message
-        self.cause = api_causes.of_error(label, message)
-        self._ledger = Ledger(session_id, transcript)
-        self._tail = Tail(transcript)
+        self.project = call.project
+        self.message = str(call.payload.get("last_assistant_message") or "")
+        self.cause = api_causes.of_error(label, self.message)
+        self._ledger = Ledger(call.session_id, call.transcript)
+        self._tail = Tail(call.transcript)
         self._first_seen = ""
-        self._session = next((one for one in sessions.live() if one.id == session_id), None)
+        self._session = next((one for one in sessions.live() if one.id == call.session_id), None)
         self._parent = os.getppid()
 
     def wait_out(self, settings: Settings, still_wanted: Callable[[], bool]) -> bool:
-        """Return True when it is time to wake the session. The attempt is then counted and recorded."""
+        """Return True when it is time to wake the session, having counted the attempt."""
         if resets.continues_by_itself(self.message):
             return False
         with self._ledger.waiting_as_hook():
