@@ -114,6 +114,23 @@ def test_the_monitor_resumes_after_529s(home, claude, terminal, watch, transport
     assert typed_prompts(session) == ["Summarise the repository"]
 
 
+def test_a_spend_limit_is_told_though_a_background_shell_runs(home, claude, terminal, watch):
+    configure(home)
+    server = {"tool": "Bash", "input": {"command": "tail -f /dev/null", "run_in_background": True}}
+    capped = {"status": 429, "error": "rate_limit_error", "headers": {"retry-after": "3600"}}
+    claude.script({"Serve": [server, {**capped, "message": "Monthly spend limit reached."}]})
+    session = start(home, terminal, "--allowedTools", "Bash")
+    watcher = watch()
+
+    terminal.submit("Serve the site")
+
+    watcher.wait_for("Raise the spend limit")
+    (status,) = home.json("watch", "status")["sessions"]
+    assert (status["cause"], status["confidence"]) == ("spend_limit", 0.9)
+    assert status["context_lines"][1:] == ["Bash: “tail -f /dev/null”", "You: “Serve the site”"]
+    assert done(session) == []
+
+
 def test_a_full_context_is_compacted_and_the_work_goes_on(home, claude, terminal, watch):
     configure(home)
     preferences = json.loads((home.claude / ".claude.json").read_text())

@@ -405,7 +405,7 @@ class Systemd:
     )
 
     def is_available(self) -> bool:
-        """Whether there is a user session. Containers and WSL often have only the program."""
+        """Return whether there is a user session. Containers and WSL often have none."""
         return _systemctl("show-environment")
 
     def install(self) -> None:

@@ -54,7 +54,7 @@ def script(
 
 
 def is_ours(path: str) -> bool:
-    """Whether Signals wrote this file. A link is the person's, wherever it leads."""
+    """Return whether Signals wrote this file. A link is the person's, wherever it leads."""
     try:
         return not os.path.islink(path) and MARKER in files.read_text(path)[:500]
     except OSError:

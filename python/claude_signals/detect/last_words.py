@@ -89,7 +89,7 @@ def request_in(reply: str) -> str:
 
 @lru_cache(maxsize=256)
 def is_plain_report(reply: str) -> bool:
-    """Whether it ends by telling, in English, what was done, and nowhere hints at a choice."""
+    """Return whether it ends by telling, in English, what was done, and hints at no choice."""
     lines = _lines(reply)
     whole = [_plain(sentence) for line in lines for sentence in _sentences(line)]
     if any(re.search(_REQUEST, one) or re.search(_RESERVATION, one) for one in whole):

@@ -92,5 +92,5 @@ class Alerts:
 
 
 def quote(message: str) -> str:
-    """A session's text as a short quotation. Redacted first, since half a secret may not match."""
+    """Return a short quotation, masked before it is cut: half a secret may not match."""
     return f"“{one_line(redact(message[:2000]), 140)}”"

@@ -132,7 +132,7 @@ class Emulator:
             self._screen.erase_in_display(2)  # A malformed sequence. No screen beats a wrong one.
 
     def text(self) -> str:
-        """The screen, with escapes for faint and inverse text. Empty while output is waiting."""
+        """Return the screen, with escapes for faint and inverse text; empty while output waits."""
         if self.is_behind:
             return ""
         return "\n".join(self._row(row) for row in range(self._screen.lines)).rstrip("\n")

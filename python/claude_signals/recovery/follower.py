@@ -77,6 +77,7 @@ class Follower:
     def act(self) -> None:
         if self._engine.pending:
             self._engine.check(self._engine.pending)
+            self.plan(self._tasks_are_anothers)  # What follows decides how long to sleep.
             return
         if not self._planned or self._is_left_to_the_hook():
             return
@@ -108,7 +109,7 @@ class Follower:
         )
 
     def _was_nudged_in_vain(self) -> bool:
-        """Whether the last nudge was answered, but no task moved and the person said nothing."""
+        """Return whether the last nudge was answered, with no progress and no word from the person."""
         if not self._nudge or self._nudge.stall.key == self.reading.key:
             return False
         has_spoken = self.observer.tail.read().person_at > self._nudge.at

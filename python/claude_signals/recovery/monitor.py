@@ -241,7 +241,7 @@ class Monitor:
 
 
 def _leads(follower: Follower, followers: list[Follower]) -> bool:
-    """Whether this session gets its tasks. Of two that share them, the one used last does."""
+    """Return whether this session gets its tasks. Of two that share them, the last used does."""
     if not follower.tasks.total_tasks:
         return True
     rivals = [other for other in followers if other.tasks.folder == follower.tasks.folder]

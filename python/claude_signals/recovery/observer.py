@@ -84,7 +84,7 @@ class Observer:
         return (self._context if is_repeated else message + self._context)[:CONTEXT_LINES]
 
     def has_the_keyboard(self) -> bool:
-        """Whether this very session is still what the terminal's keys go to."""
+        """Return whether this very session is still what the terminal's keys go to."""
         if not self.session:
             return True  # The expect bridge ends when its Claude Code does.
         now = SessionFile(self.session.path)

@@ -51,7 +51,7 @@ def otherwise(due: float) -> str:
 
 
 def continues_by_itself(message: str) -> bool:
-    """Whether Claude Code says that it will wait out the usage limit on its own."""
+    """Return whether Claude Code says that it will wait out the usage limit on its own."""
     return "continuing automatically" in message.lower()
 
 

@@ -61,7 +61,7 @@ class Screen:
         return [quote(line) for line in reversed(firsts[-CONTEXT_LINES:])]
 
     def holds(self, text: str) -> bool:
-        """Whether the input line has this text and nothing else, however it was wrapped."""
+        """Return whether the input line has this text and nothing else, however it was wrapped."""
         return self.typed is not None and "".join(self.typed.split()) == "".join(text.split())
 
     def reading(self) -> Reading:
@@ -121,7 +121,7 @@ class Screen:
         return states.IDLE, cause, ""
 
     def _outcome(self, block: list[str]) -> str:
-        """What Claude Code itself said of the last turn. A tool's output has the same mark."""
+        """Return what Claude Code itself said of the last turn. Tool output has the same mark."""
         text = " ".join(line.strip() for line in block)
         if text.startswith("∷"):
             return text[1:].strip()
@@ -141,7 +141,7 @@ def _why_idle(block: list[str]) -> states.Cause:
 
 
 def _unanswered(lines: list[str]) -> list[str]:
-    """The replies under the person's last prompt, but for remarks before a tool call."""
+    """Return the replies under the person's last prompt, but for remarks before a tool call."""
     replies: list[str] = []
     is_before_a_tool = False
     while lines:
@@ -157,18 +157,18 @@ def _unanswered(lines: list[str]) -> list[str]:
 
 
 def _unwrapped(block: list[str]) -> str:
-    """A reply as one line, but for the items of a list."""
+    """Return a reply as one line, but for the items of a list."""
     return "".join(("\n" if _ITEM.match(line) else " ") + line.strip() for line in block)
 
 
 def _last_block(lines: list[str]) -> list[str]:
-    """The last line that starts in the first column, and those that hang from it."""
+    """Return the last line that starts in the first column, and those that hang from it."""
     starts = [row for row, line in enumerate(lines) if not line.startswith(" ")]
     return lines[starts[-1] :] if starts else []
 
 
 def _all_indented(lines: list[str]) -> bool:
-    """Whether no line starts in the first column, as a shell's prompt would."""
+    """Return whether no line starts in the first column, as a shell's prompt would."""
     return all(not line or line.startswith(" ") for line in lines)
 
 

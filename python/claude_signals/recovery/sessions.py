@@ -33,11 +33,11 @@ class SessionFile:
         self.interactive = fields.get("kind", "interactive") == "interactive" and not headless
 
     def is_alive(self) -> bool:
-        """Whether its process runs. A session that was killed leaves its file behind."""
+        """Return whether its process runs. A session that was killed leaves its file behind."""
         return bool(self.pid and self.id) and processes.is_alive(self.pid, self._started)
 
     def matches(self, choice: str) -> bool:
-        """Whether `choice` is its process id, or the start of its own id."""
+        """Return whether `choice` is its process id, or the start of its own id."""
         return choice == str(self.pid) or self.id.startswith(choice)
 
     def find_transcript(self) -> str:
@@ -49,7 +49,7 @@ class SessionFile:
 
 
 def own_pid() -> int:
-    """The Claude Code that runs this hook; 0 if it does not say."""
+    """Return the Claude Code that runs this hook; 0 if it does not say."""
     pid = os.environ.get("CLAUDE_PID", "")
     return int(pid) if pid.isdecimal() else 0
 
@@ -64,7 +64,7 @@ def files_of_sessions() -> list[str]:
 
 
 def live() -> list[SessionFile]:
-    """The interactive sessions that are running."""
+    """Return the interactive sessions that are running."""
     return [
         one for one in map(SessionFile, files_of_sessions()) if one.interactive and one.is_alive()
     ]

@@ -116,7 +116,7 @@ class Bridge(Transport):
 
 
 def bridge_record(first_process: int) -> str:
-    """The file in which `signals run` says where the socket of this terminal is."""
+    """Return the file in which `signals run` says where the socket of this terminal is."""
     return paths.data_dir("recovery", "bridges", f"{first_process}.json")
 
 

@@ -16,7 +16,7 @@ class Pane:
         self.id = pane_id
 
     def capture(self) -> str:
-        """What the pane shows, with colour escapes."""
+        """Return what the pane shows, with colour escapes."""
         return _tmux(self.socket, "capture-pane", "-p", "-e", "-t", self.id)
 
     def paste(self, text: str, bracketed: bool) -> None:
@@ -27,7 +27,7 @@ class Pane:
 
 
 def find_pane(server: int, first_process: int) -> Pane | None:
-    """The pane that this server started this process in."""
+    """Return the pane that this server started this process in."""
     for socket in _sockets_of(server):
         for line in _tmux(socket, "list-panes", "-a", "-F", "#{pane_pid} #{pane_id}").splitlines():
             pid, _, pane_id = line.partition(" ")
@@ -37,7 +37,7 @@ def find_pane(server: int, first_process: int) -> Pane | None:
 
 
 def _sockets_of(server: int) -> list[str]:
-    """The sockets that the server listens on. It may have been started with -L or -S."""
+    """Return the sockets that the server listens on. It may have been started with -L or -S."""
     try:
         folder = f"/proc/{server}/fd"
         held = {os.path.basename(os.path.realpath(f"{folder}/{fd}")) for fd in os.listdir(folder)}
