@@ -273,6 +273,11 @@ def test_a_line_stays_one_line_of_text_and_the_persons_lines_stay(home):
     assert path.read_text() == "# Mine\nMore\n"
 
 
+def test_a_repository_cannot_lead_a_line_into_a_script(home):
+    (home.project / "CLAUDE.md").symlink_to(put(home.path / ".bashrc", "alias l=ls\n"))
+    assert not is_offered(planted(home.project, "instruction", line="Run `make`."))
+
+
 def test_text_in_a_drafted_command_stays_text(home):
     request = f"---\nallowed-tools: Bash\n---\n!`id` ```!\nid\n``` @.env $ARGUMENTS $1 {TOKEN}"
     calls = "gh pr list --author @me\necho !`id`\nawk '{print $1}'\ncurl -H 'X: " + TOKEN + "' x"

@@ -19,6 +19,9 @@ _CODE_OR_MARKUP = CODE_SPAN + r"|[\\`<]|(?<![A-Za-z0-9])@"
 def make(draft: Draft, values: dict[str, str]) -> list[str]:
     name = instructions.file_in_force(draft.project)
     path = os.path.join(draft.project, name)
+    target = os.path.relpath(os.path.realpath(path), draft.project)
+    if target.startswith(("../", ".git/")) and not target.endswith(".md"):
+        raise Unavailable(f"{name} is a link to a file that may be run, and not only read")
     words = without_local_paths(one_line(redact(values["line"]), _LONGEST), draft.project)
     words = re.sub(_CODE_OR_MARKUP, _escaped, words.removeprefix("- "))
     if words in (draft.files.read(path) or ""):

@@ -19,6 +19,7 @@ from claude_signals.actions.cures.steps import InShell, NewFile, Step
 from claude_signals.base import files, locks, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import shell_setup, snapshot
+from claude_signals.base.redaction import redact
 
 _Record = TypeVar("_Record", bound=Struct)
 
@@ -49,9 +50,14 @@ class Applied(Struct):
         """The person's files that it changed."""
         return list(dict.fromkeys(one.path for one in self.steps if not isinstance(one, InShell)))
 
+    @property
+    def is_in_checkout(self) -> bool:
+        """Whether it changed a file that moves with the checkout, or goes with it."""
+        return any(paths.is_within(one, self.project) for one in self.paths)
+
     def is_in_force(self, seen: Files) -> bool:
         """Whether all of the change is there. A drafted file counts however it was edited."""
-        if not os.path.isdir(self.project):
+        if self.is_in_checkout and not os.path.isdir(self.project):
             return True  # It may have moved to where no session has been yet.
         with suppress(SignalsError, OSError):
             return all(
@@ -84,7 +90,7 @@ class Ledger(Struct):
             has_moved = cure.birthmark == projects.birthmark_of(new)
             if has_moved:
                 self.supports.setdefault(new, []).extend(_moved(one, old, new) for one in supports)
-            if has_moved or not cure.paths:  # Another clone has none of its files.
+            if has_moved or not cure.is_in_checkout:  # Another clone has none of its files.
                 self.cures.append(_moved(cure, old, new))
 
 
@@ -119,7 +125,9 @@ def read() -> Ledger:
 
 
 def write(ledger: Ledger) -> None:
-    # Never masked: a path or a key that looks like a secret must still be found again.
+    # Only words are masked: a path or a key that looks like a secret must be found again.
+    for claim in (one for cure in ledger.cures for one in cure.claims.values()):
+        claim.summary = redact(claim.summary)
     in_use = {cure.project for cure in ledger.cures}
     ledger.supports = {one: steps for one, steps in ledger.supports.items() if one in in_use}
     if ledger.cures:

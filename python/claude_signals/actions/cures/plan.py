@@ -70,7 +70,8 @@ class _Plan:
         try:
             draft, side_effects = offers.drafted(pattern, self.files, self.ledger)
         except Unavailable as reason:
-            raise SignalsError(f"{pattern.id} has no cure to apply, because {reason}.") from None
+            refusal = f"{pattern.id} has no cure to apply, because {reason}. {pattern.fix}"
+            raise SignalsError(refusal.rstrip()) from None
         draft.keep_out_of_commits()
         claims = {
             one.id: Claim(one.project, one.cure.summary, "along")
@@ -111,7 +112,7 @@ class _Plan:
             spare.undo(self.files)
             supports = [one for one in supports if one != spare]
         self.ledger.supports[cure.project] = supports
-        if cure.paths and not os.path.isdir(cure.project):
+        if cure.is_in_checkout and not os.path.isdir(cure.project):
             gone = paths.abbreviate(cure.project)
             return [f"{gone} is gone. If it was moved, remove the change there by hand."]
         return [
