@@ -82,6 +82,31 @@ def test_a_first_session_with_only_python_39_and_pip(newcomer):
     assert files_under(home.path) == before
 
 
+def python_without_ensurepip(home):
+    """Python 3.9 with pip 22.0.2, as Ubuntu 22.04 packages it without python3-venv."""
+    real, prefix = require(TOOLS / "python-3.9"), home.path.parent / "python"
+    for folder in ("bin", "lib/python3.9"):
+        (prefix / folder).mkdir(parents=True)
+    for path in (*real.glob("lib/*.so*"), *real.glob("lib/python3.9/*")):
+        if path.name not in ("ensurepip", "site-packages"):
+            (prefix / path.relative_to(real)).symlink_to(path)
+    return shutil.copy(
+        real / "bin/python3.9", prefix / "bin"
+    ), prefix / "lib/python3.9/site-packages"
+
+
+def test_a_slash_command_comes_first_and_python_has_no_venv_support(newcomer):
+    home = newcomer
+    python, packages = python_without_ensurepip(home)
+    home.env["SIGNALS_PYTHON"] = python
+    assert "Install python3-venv or uv" in home.slash("learn Round once.")
+
+    uv = require(TOOLS / "uv/bin/uv")
+    home.exec(uv, "pip", "install", "-q", "--python", python, "--target", packages, "pip==22.0.2")
+    assert "Learned les-" in home.slash("learn Round once.")
+    assert [path.name for path in packages.glob("*.dist-info")] == ["pip-22.0.2.dist-info"]
+
+
 def test_with_uv_one_build_is_killed_and_two_start_at_once(newcomer):
     home = newcomer
     with_uv(home)

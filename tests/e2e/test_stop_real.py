@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from support import ROOT
-from support.claude import bash
+from support import ROOT, TOOLS, require
+from support.claude import ClaudeCode, bash
 
 pytestmark = pytest.mark.real
 
@@ -18,6 +18,13 @@ STEPS = [
     {"text": "Fixed and committed."},
     {"text": f"LESSON: {LESSON}"},
 ]
+
+
+@pytest.fixture
+def claude(home, request):
+    """The newest Claude Code, or the one that a test names."""
+    folder = getattr(request, "param", "claude")
+    return ClaudeCode(home, require(TOOLS / folder / "node_modules/.bin/claude"))
 
 
 @pytest.fixture
@@ -41,6 +48,13 @@ def test_two_hooks_ask_in_one_cycle_and_the_turn_then_ends(home, claude, debuggi
     assert "/signals:forget les-" in transcript
     assert LESSON in claude.ask("hello")[0]["text"]
     home.wait_for_worker()
+    assert not home.swallowed_errors()
+
+
+@pytest.mark.parametrize("claude", ["claude-old"], indirect=True)
+def test_an_old_claude_code_hands_the_request_to_the_model(home, claude, debugging):
+    claude.interact("fix the total", *WITH_BASH, until=lambda: len(claude.requests()) == len(STEPS))
+    assert "Signals: this work shows investigation, recovery" in claude.requests()[-1]["text"]
     assert not home.swallowed_errors()
 
 

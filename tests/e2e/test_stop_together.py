@@ -6,6 +6,7 @@ import time
 import pytest
 
 from claude_signals.base import files
+from claude_signals.base.exchange import journal
 from claude_signals.turns.sweep import sweep
 from support import ROOT
 from support.home import DAY
@@ -45,6 +46,22 @@ def test_all_hooks_ask_in_one_reply_and_only_once(home, live):
     assert asked_in(stop(live)) == REQUESTS
     assert not stop(live)
     assert not any(live.asked(hook) for hook in HOOKS)
+
+
+@pytest.mark.parametrize(
+    ("version", "agent", "is_block"),
+    [
+        ("2.1.162", "", True),
+        ("2.1.163", "another-agent_1-0", False),
+        ("", "claude-code_2-1-161_harness", True),
+    ],
+)
+def test_a_request_has_the_form_that_this_claude_code_takes(home, version, agent, is_block):
+    live = Live(home, version=version).passes().writes("app.py").fails()
+    (reply,) = home.hook("Stop", env={"AI_AGENT": agent}, **live.payload())
+    assert reply.keys() == ({"decision", "reason"} if is_block else {"hookSpecificOutput"})
+    (told,) = journal.told(live.session_id)
+    assert REQUESTS[0] in told["text"]
 
 
 def test_a_hook_that_ran_alone_or_was_off_keeps_its_own_place(home, live):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The session and tool hooks, through the commands that hooks.json registers.
+# The session and tool hooks, through the commands that hooks/*.json register.
 
 load helper
 
@@ -7,7 +7,8 @@ setup() { scratch_home; }
 
 teardown() { wait_for_worker; }
 
-EVENTS="SessionStart SubagentStart PreToolUse PostToolUse PostToolUseFailure Stop StopFailure SessionEnd"
+EVENTS="SessionStart SubagentStart PreToolUse PostToolUse PostToolUseFailure Stop StopFailure SessionEnd
+  UserPromptExpansion"
 MISSING="bash: pytest: command not found"
 
 stumbles() {

@@ -2,6 +2,7 @@
 # How the launcher finds Python and its environment. tests/e2e/test_install.py really installs.
 
 load helper
+bats_require_minimum_version 1.5.0
 
 setup() {
   scratch_home
@@ -26,7 +27,7 @@ builds() { grep -c built "$HOME/builds"; }
 # Runs the command with nothing on PATH but $HOME/bin and what the launcher needs.
 with_bare_path() {
   local name
-  for name in cksum dirname mkdir mv chmod; do
+  for name in cksum dirname mkdir mv chmod sed; do
     [[ -e $HOME/bin/$name ]] || ln -s "$(command -v "$name")" "$HOME/bin/"
   done
   env -u SIGNALS_PYTHON PATH="$HOME/bin" "$@"
@@ -69,7 +70,7 @@ with_bare_path() {
   [[ $output == *"Python 3.9 or newer is needed"* ]]
   run with_bare_path "$ROOT/hooks/session-start.sh" </dev/null
   [ "$status" = 0 ]
-  [ -z "$output" ]
+  [[ $output == '{"systemMessage": "Signals is off: Python 3.9 or newer is needed'* ]]
 }
 
 @test "a remembered Python that has gone is looked for again" {
@@ -87,4 +88,52 @@ with_bare_path() {
 
 @test "the manifest and the package have one version" {
   grep -F "\"version\": \"$(signals --version | cut -d' ' -f2)\"" "$ROOT/plugin.json"
+}
+
+@test "Apple's stub is never run, and the person hears once what is missing" {
+  program python3 ": >\"\$HOME/dialog\"; exit 1"
+  program xcode-select 'exit 2'
+  starts() { with_bare_path "$@" "$ROOT/hooks/session-start.sh" </dev/null; }
+  [ -z "$(starts CLAUDE_CODE_ENTRYPOINT=sdk-cli)" ]
+  contains "$(starts | "$SIGNALS_PYTHON" -I -m json.tool)" "xcode-select --install"
+  [ -z "$(starts)" ]
+  [ -z "$(with_bare_path "$ROOT/hooks/stop.sh" </dev/null)" ]
+  run with_bare_path "$ROOT/hooks/slash.sh" </dev/null
+  contains "$output" '{"decision": "block", "reason": "signals: Python 3.9 or newer is needed, and'
+  [ ! -e "$HOME/dialog" ]
+}
+
+@test "a Mac's Python is used if it has the tools, and another one if not" {
+  program xcode-select 'exit 2'
+  mkdir "$HOME/brew"
+  ln -s "$SIGNALS_PYTHON" "$HOME/brew/python3.12"
+  ln -s "$SIGNALS_PYTHON" "$HOME/bin/python3"
+  run ! with_bare_path "$ROOT/bin/signals" --version
+  with_bare_path PATH="$HOME/bin:$HOME/brew" "$ROOT/bin/signals" --version
+  rm -r "$HOME/.cache"
+  program xcode-select 'echo /Library/Developer/CommandLineTools'
+  with_bare_path "$ROOT/bin/signals" --version
+}
+
+@test "new pins remove the old environments, but not one in use or another install's" {
+  cache=$HOME/.cache/claude-signals
+  mkdir -p "$cache"/env-{1,2,3,4}/bin "$cache/env-5.downloads" "$HOME/clone"
+  touch "$cache/env-1/ready" "$cache/env-1.lock"
+  printf %s "$ROOT" >"$cache/env-2/ready"
+  printf %s "$HOME/clone" >"$cache/env-3/ready"
+  (exec -a "$cache/env-4/bin/python" sleep 60 3>&-) &
+  signals --version
+  kill $!
+  [ "$(cd "$cache" && echo env-? env-?.*)" = "env-3 env-4 env-?.*" ]
+}
+
+@test "an install that fails is told at the next start, unless it has worked since" {
+  mv "$HOME/bin/uv" "$HOME/uv"
+  program uv 'echo "No space left on device"; exit 1'
+  export PIP_NO_INDEX=1
+  run ! signals --version
+  contains "$(cat "$DATA"/announcements/waiting/*)" "Signals is not running yet: could not install"
+  mv "$HOME/uv" "$HOME/bin/uv"
+  signals --version
+  [ -z "$(ls "$DATA/announcements/waiting")" ]
 }
