@@ -109,7 +109,7 @@ class Follower:
         )
 
     def _was_nudged_in_vain(self) -> bool:
-        """Return whether the last nudge was answered, with no progress and no word from the person."""
+        """Return whether the last nudge was answered with no progress, and the person is silent."""
         if not self._nudge or self._nudge.stall.key == self.reading.key:
             return False
         has_spoken = self.observer.tail.read().person_at > self._nudge.at
