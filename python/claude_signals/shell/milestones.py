@@ -36,12 +36,29 @@ _VERSION_PARTS = ("major", "minor", "patch", "pre")
 # Any other option of bd is taken to have a value, which is no bead.
 _BEAD_SWITCHES = frozenset((
     "--claim", "--claim-next", "--continue", "--suggest-next", "--no-auto", "--force", "-f",
-    "--json", "--quiet", "-q", "--verbose", "-v", "--",
+    "--json", "--quiet", "-q", "--verbose", "-v", "--", "--sandbox", "--readonly", "--global",
+    "--profile", "--no-daemon", "--no-db", "--stdin", "--cascade", "--ephemeral", "--persistent",
+    "--dry-run", "--help", "-h",
 ))  # fmt: skip
+_BEAD = r"(\w{1,40}-[\w.-]{0,80}\w)"
+_TICK = r"^\W{0,4}"
+_ITS_ID = r'\s*\{\s*"id":\s*"'
+_BEAD_CLOSED = rf"(?m){_TICK}Closed {_BEAD}(?: —|:)"
+_BEAD_UPDATED = rf"(?m){_TICK}Updated issue: {_BEAD}"
+_BEAD_CLAIMED = (
+    rf'(?m)(?:{_TICK}(?:Claimed|Auto-claimed next ready) issue: |"claimed":{_ITS_ID}){_BEAD}'
+)
+_BEAD_IN_JSON = rf'(?m)(?:^|"closed": ?|"data": ?)\[{_ITS_ID}{_BEAD}'
+# Whether it is then closed. None is for a bead that nobody is working on.
+_BEAD_VERBS = {"close": True, "done": True, "delete": None, "defer": None, "reopen": None}
+_BEAD_STATUSES = {
+    "in_progress": False, "closed": True, "completed": True, "done": True, "open": None,
+    "deferred": None,
+}  # fmt: skip
 
 
 def commits_of(event: Event) -> list[tuple[str, str]]:
-    """The hash and subject of each commit that a call made. A quiet commit shows no hash."""
+    """Return the hash and subject of each commit that a call made. A quiet one shows no hash."""
     if not event.is_shell or "commit" not in event.target:
         return []
     attempts = list(filter(_is_commit, _invocations(event, "git")))
@@ -73,7 +90,7 @@ def _succeeded(event: Event) -> bool:
 
 
 def _invocations(event: Event, program: str = "") -> list[list[str]]:
-    """The command's steps. An unknown wrapper, as in `proxy git commit`, is looked through."""
+    """Return the command's steps, looking through a wrapper as in `proxy git commit`."""
     from claude_signals.shell import programs, syntax
 
     found = []
@@ -92,7 +109,7 @@ def is_manifest(path: str) -> bool:
 
 
 def declared_version(text: str) -> str:
-    """The project's own version in some lines of a manifest, and not a dependency's."""
+    """Return the project's own version in some lines of a manifest, and not a dependency's."""
     found = re.search(_DECLARED, text[:20_000])
     return found[1] if found else ""
 
@@ -128,18 +145,55 @@ def _is_bump(words: list[str]) -> bool:
     )
 
 
-def bead_changes(event: Event) -> dict[str, bool]:
-    """The beads that a call took up (False) or closed (True), by id."""
-    if not event.is_shell or "bd " not in event.target or not _succeeded(event):
+def bead_changes(event: Event) -> dict[str, bool | None]:
+    """Return the beads that a call took up (False), closed (True) or let go of (None), by id."""
+    if not event.is_shell or "bd " not in event.target:
         return {}
-    changes = {}
-    for words in _invocations(event, "bd"):
-        said = {part for word in words[1:] for part in word.split("=")}
-        updates = words[1:2] == ["update"]
-        closes = words[1:2] == ["close"] or (updates and bool(said & {"closed", "completed"}))
-        if closes or (updates and said & {"in_progress", "--claim"}):
-            for before, word in zip(words[1:], words[2:]):
-                is_value = before[:1] == "-" and "=" not in before and before not in _BEAD_SWITCHES
-                if not is_value and re.fullmatch(r"\w[\w.-]{0,80}", word):
-                    changes[word] = closes
+    invocations = _invocations(event, "bd")
+    changes: dict[str, bool | None] = {}
+    if _succeeded(event) and "cannot close" not in event.text:
+        for words in invocations:
+            changes.update(_beads_changed_by(words, event.text))
+    # What bd says that it did counts even if the call failed later.
+    if any({"close", "done", "ready"} & set(words) for words in invocations):
+        changes.update(dict.fromkeys(re.findall(_BEAD_CLAIMED, event.text), False))
+        changes.update(dict.fromkeys(re.findall(_BEAD_CLOSED, event.text), True))
     return changes
+
+
+def _beads_changed_by(words: list[str], output: str) -> dict[str, bool | None]:
+    (verb, *named), options = _bead_arguments(words)
+    status = options.get("--status") or options.get("-s") or ""
+    is_preview = verb == "delete" and not {"--force", "-f"} & set(options)
+    if is_preview or {"--dry-run", "--help", "-h"} & set(options):
+        return {}
+    if verb in _BEAD_VERBS:
+        change = _BEAD_VERBS[verb]
+    elif verb == "update" and status in _BEAD_STATUSES:
+        change = _BEAD_STATUSES[status]
+    elif verb in ("update", "ready") and "--claim" in options:
+        change = False
+    else:
+        return {}
+    printed = re.findall(_BEAD_UPDATED if verb == "update" else _BEAD_CLOSED, output)
+    printed += re.findall(_BEAD_IN_JSON, output) if "--json" in options else []
+    # bd takes the end of an id too. With none, it takes the bead that was last touched.
+    ids = [
+        next((whole for whole in printed if whole.endswith(f"-{name}")), name)
+        for name in named
+        if re.fullmatch(r"\w[\w.-]{0,80}", name)
+    ]
+    return dict.fromkeys(ids or printed[-1:], change)
+
+
+def _bead_arguments(words: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Return bd's subcommand with its arguments, and its options, which may stand anywhere."""
+    arguments, options = [], {}
+    rest = iter(words[1:])
+    for word in rest:
+        if not word.startswith("-"):
+            arguments.append(word)
+            continue
+        name, has_value, value = word.partition("=")
+        options[name] = value if has_value or name in _BEAD_SWITCHES else next(rest, "")
+    return arguments or [""], options

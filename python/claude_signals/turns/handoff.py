@@ -107,19 +107,21 @@ def _uncommitted_names(top: str, deadline: float, names: list[str]) -> list[str]
 
 
 def _open_beads(note: Note, deadline: float) -> list[str]:
-    """Return the note's beads, less those that bd says somebody has closed since."""
+    """Return the note's beads, less those that bd says were finished or deleted since."""
     import json
 
     from claude_signals.services.programs import output_of
 
-    output = output_of(["bd", "show", "--json", *note["beads"]], note["checkout"], deadline)
+    # `bd list` leaves out every status that means done. `bd show` would also make the bead the
+    # "last touched" one, which the person's next bare `bd close` closes.
+    command = ["bd", "list", "--json", "--limit=0", f"--id={','.join(note['beads'])}"]
     try:
-        answer = json.loads(output or "[]")
-        shown = answer["data"] if isinstance(answer, dict) else answer
-        closed = {bead["id"] for bead in shown if bead["status"] == "closed"}
+        answer = json.loads(output_of(command, note["checkout"], deadline) or "")
+        listed = answer["data"] if isinstance(answer, dict) else answer
+        unfinished = {bead["id"] for bead in listed or () if bead["status"] != "closed"}
     except (ValueError, KeyError, TypeError):
-        closed = set()
-    return [bead for bead in note["beads"] if bead not in closed]
+        return note["beads"]
+    return [bead for bead in note["beads"] if bead in unfinished]
 
 
 def _stored(checkout: str) -> list[Note]:
