@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from claude_signals.actions import fixes
 from claude_signals.actions.fixes import fixer, news, offers, review
@@ -12,11 +13,15 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import announcements
 from claude_signals.base.install import invocation
 from claude_signals.base.settings import config
+from claude_signals.detect.kind import Cure
+from claude_signals.patterns.pattern import Verdict
+from claude_signals.patterns.significance import Tally
 from claude_signals.reports import show
 from claude_signals.store.store import open_store
 from support.fixing import BROKEN, MEND, MENDED, fix_branches, recur, scanned_patterns, stand_in
 
 EXPLANATION = "CLAUDE.md named a program that is missing.\n\n" + "More words. " * 60 + "The end."
+NO_EFFECT = Verdict(status="no_effect", before=Tally(), after=Tally(), since="", by="apply")
 
 
 @pytest.fixture
@@ -184,6 +189,44 @@ def test_the_merge_command_brings_what_the_diff_shows_wherever_the_person_is(
 
     assert home.git("diff", before, "HEAD") in output
     assert scanned_patterns()[0].verdict.by == "merge"
+
+
+def test_a_fix_is_followed_when_its_repository_moves(home, project, store):
+    home.git("remote", "add", "origin", "https://example.invalid/acme/shop")
+    made = fix(store)
+    home.project = home.project.rename(home.path / "moved")
+    recur(home, sessions=1)
+
+    run_step(home, "To merge it", home.run("show", made.pattern).stdout)
+
+    assert scanned_patterns()[0].verdict.by == "merge"
+
+
+def test_a_patch_beside_a_branch_still_waits_after_the_merge(home, project, store):
+    refused = {"tool_name": "Write", "tool_input": {"file_path": ".claude/a.md", "content": "x\n"}}
+    stand_in(home, MEND, permission_denials=[refused])
+    made = fix(store)
+    run_step(home, "To merge it", shown(store, made.pattern))
+    run_step(home, "To apply the patch", shown(store, made.pattern))
+    assert (home.project / ".claude/a.md").exists()
+    assert "To apply" not in shown(store, made.pattern)
+
+
+@pytest.mark.parametrize(
+    ("changes", "step"),
+    [
+        ({}, "/signals:apply pat-"),
+        ({"is_cure_applied": True, "state": "watching"}, "takes the cure back\n"),
+        ({"is_cure_applied": True, "verdict": NO_EFFECT}, "back, which has not helped"),
+    ],
+)
+def test_show_has_the_cure_and_the_step_that_is_due(project, changes, step):
+    (pattern,) = scanned_patterns()
+    cured = replace(pattern, cure=Cure("any", "Set it."), is_cost_inferred=True, **changes)
+    with invocation.answering_slash():
+        output = show.Dossier(cured, None, is_about_lesson=False).in_words() + "\n"
+    assert step in output and "Set it." in output and "(inferred" in output
+    assert ("--undo" in output) == cured.is_cure_applied
 
 
 def test_a_review_says_what_it_does_not_show(home, project, store):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from claude_signals.actions import fixes, tickets
-from claude_signals.actions.fixes import review
+from claude_signals.actions.fixes import offers, review
 from claude_signals.base import clock, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
@@ -58,14 +58,6 @@ class Dossier:
     history: Sequence[tuple[float, str]] = ()
     attempts: Sequence[fixes.FixAttempt] = ()  # At a fix for the pattern, oldest first.
 
-    @property
-    def _to_review(self) -> fixes.FixAttempt | None:
-        results = [one for one in self.attempts if one.has_result]
-        waiting = [one for one in results if one.awaits_review]
-        return next(
-            reversed(waiting or list(filter(review.has_patch_to_apply, results[-1:]))), None
-        )
-
     def public(self) -> dict[str, object]:
         """Return the pattern's or the lesson's record, with more keys."""
         lesson = None
@@ -84,7 +76,7 @@ class Dossier:
             for occurrence, lines in self.replays
         ]
         history = [{"time": clock.iso(time), "event": event} for time, event in self.history]
-        fix = review.of(attempt) if (attempt := self._to_review) else None
+        fix = review.of(attempt) if (attempt := review.waiting_among(self.attempts)) else None
         return {**subject, "evidence": moments, "history": history, "fix": fix}
 
     def in_words(self) -> str:
@@ -94,22 +86,24 @@ class Dossier:
             parts.insert(0 if self.is_about_lesson else 1, lesson)
         # What can be done comes last, where a terminal leaves it in view.
         parts += [self._evidence_lines(), self._history_lines(), self._next_lines()]
-        return "\n\n".join(filter(None, map("\n".join, parts)))
+        waiting = review.waiting_among(self.attempts)
+        sections = [*map("\n".join, parts), review.in_words(waiting) if waiting else ""]
+        return "\n\n".join(filter(None, sections))
 
     def _next_lines(self) -> Iterator[str]:
-        if attempt := self._to_review:
-            yield review.in_words(attempt)
-        elif self.pattern and (steps := dict(_next_steps(self.pattern, self.attempts))):
-            commands = list(map(invocation.command, steps))
+        steps = _next_steps(self.pattern, self.attempts) if self.pattern else ()
+        if commands := {invocation.command(arguments): why for arguments, why in steps}:
             width = max(map(len, commands))
             yield "Next"
-            yield from (f"  {one:<{width}}  {why}" for one, why in zip(commands, steps.values()))
+            yield from (f"  {command:<{width}}  {why}" for command, why in commands.items())
 
     def _evidence_lines(self) -> Iterator[str]:
         if self.pattern and self.replays:
             yield f"Evidence (the latest {len(self.replays)} of {len(self.pattern.occurrences)})"
         for occurrence, lines in self.replays:
             yield f"  {clock.minute(occurrence.time)}  session {one_line(occurrence.session_id)}"
+            if not occurrence.failure and occurrence.context:
+                yield f"    {one_line(occurrence.context)}"
             for line in lines:
                 yield f"    {_MARKS[line.role]} {line.text}"
                 yield from (f"        {row}" for row in line.output.splitlines())
@@ -191,7 +185,7 @@ def _next_steps(
         yield f"apply --undo {pattern.id}", f"takes the cure back{why}"
     if pattern.state != "open":
         return
-    if pattern.cure and not pattern.is_cure_applied:
+    if offers.has_untried_cure(pattern):
         yield f"apply {pattern.id}", "shows the cure as a diff, before it changes anything"
     if fixes.offered([pattern], attempts):
         yield f"fix {pattern.id}", "has Claude prepare a fix for you to review"
@@ -223,10 +217,7 @@ def _pattern_history(store: Store, pattern: Pattern) -> Iterator[tuple[float, st
     for ticket in tickets.known(store).get(pattern.id, []):
         yield ticket.time, f"{ticket.tracker} ticket {ticket.id}"
     for decision in store.decisions(verdicts.APPLY, pattern.id):
-        yield (
-            decision.time,
-            f"the cure was {'undone' if decision.data.get('undone') else 'applied'}",
-        )
+        yield decision.time, "cure undone" if decision.data.get("undone") else "cure applied"
 
 
 def _lesson_history(store: Store, lesson: Lesson) -> Iterator[tuple[float, str]]:

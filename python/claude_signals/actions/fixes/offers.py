@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from claude_signals.actions.fixes import fixer, outcomes
 from claude_signals.actions.fixes.outcomes import FixAttempt
@@ -66,16 +66,12 @@ def _offer(pattern: Pattern, with_project: bool) -> Iterator[str]:
     seen = f"{pattern.frequency} of {plural(pattern.total_sessions, 'session')}{where}"
     yield f"{pattern.id}  {pattern.title} ({seen})"
     yield f"    {pattern.fix}"
-    yield from (f"    {line}" for line in cures_instead([pattern]))
+    if has_untried_cure(pattern):
+        yield f"    `{invocation.command(f'apply {pattern.id}')}` removes it with no model call."
 
 
-def cures_instead(patterns: Sequence[Pattern]) -> list[str]:
-    """Return a line for each pattern that a cure would remove at no cost."""
-    return [
-        f"`{invocation.command(f'apply {one.id}')}` removes its cause with no model call."
-        for one in patterns
-        if one.cure and not one.is_cure_applied
-    ]
+def has_untried_cure(pattern: Pattern) -> bool:
+    return bool(pattern.cure) and not pattern.is_cure_applied
 
 
 def with_next_step(attempt: FixAttempt) -> str:

@@ -232,7 +232,10 @@ def _recorded(store: Store, project: str | None) -> list[FixAttempt]:
         if fields["id"] in found:
             found[fields["id"]] = replace(found[fields["id"]], **fields)
         elif "pattern" in fields:  # Excluding a project erases the beginning of a run that goes on.
-            found[fields["id"]] = FixAttempt(**fields)
+            attempt = FixAttempt(**fields)
+            if attempt.root == attempt.project:  # A repository takes its branches along in a move.
+                attempt.root = decision.project
+            found[attempt.id] = replace(attempt, project=decision.project)
     return list(found.values())
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -28,19 +28,25 @@ class Review(FixRecord, frozen=True, kw_only=True):
     steps: list[Step]
 
 
+def waiting_among(attempts: Sequence[FixAttempt]) -> FixAttempt | None:
+    """Return the latest attempt of which something is left to take."""
+    waiting = (one for one in reversed(attempts) if one.awaits_review or _has_patch_to_apply(one))
+    return next(waiting, None)
+
+
 def of(attempt: FixAttempt) -> Review:
     """Return the attempt as it stands now. Only one that awaits review has a diff and steps."""
     diffs, steps = [], []
     if attempt.is_open and os.path.isdir(attempt.root):
         diffs.append(_branch_diff(attempt))
         steps += _branch_steps(attempt)
-    if has_patch_to_apply(attempt):
+    if _has_patch_to_apply(attempt):
         diffs.append(files.read_text(attempt.patch).rstrip("\n"))
         steps += _patch_steps(attempt)
     return Review(**asdict(attempt.public()), diff="\n".join(diffs), steps=steps)
 
 
-def has_patch_to_apply(attempt: FixAttempt) -> bool:
+def _has_patch_to_apply(attempt: FixAttempt) -> bool:
     """Return whether its patch waits. One beside a branch still does once that is merged."""
     if attempt.deleted or not os.path.isfile(attempt.patch):
         return False
@@ -68,7 +74,7 @@ def _diff_lines(attempt: FixAttempt, diff: str) -> Iterator[str]:
     lines = diff.split("\n")
     yield from lines[:_MOST_LINES]
     whole = shlex.join(["cat", attempt.patch])
-    if attempt.commit:
+    if attempt.is_open:
         whole = _git(attempt, "diff", f"{attempt.base[:12]}...{attempt.branch}")
     if len(lines) > _MOST_LINES:
         yield f"… and {plural(len(lines) - _MOST_LINES, 'more line')}. To read them: {whole}"
@@ -98,7 +104,7 @@ def _branch_steps(attempt: FixAttempt) -> list[Step]:
     merge = _git(attempt, "merge", attempt.branch)
     is_on_the_fix = git.current_branch(attempt.root) == attempt.branch
     if is_on_the_fix and attempt.base_branch:
-        merge = f"{_git(attempt, 'switch', attempt.base_branch)} && {merge}"
+        merge = f"{_git(attempt, 'checkout', attempt.base_branch)} && {merge}"
     elif not git.contains(attempt.root, "HEAD", attempt.base):
         # A merge would also bring in the commits that the fix was built on.
         commits = f"{attempt.base[:12]}..{attempt.branch}"
@@ -110,7 +116,8 @@ def _branch_steps(attempt: FixAttempt) -> list[Step]:
 
 
 def _patch_steps(attempt: FixAttempt) -> list[Step]:
-    apply = _git(attempt, "apply", *patches.arguments(attempt))
-    if attempt.commit:
-        return [Step("To apply the patch", apply)]
-    return [Step("To apply it", apply), Step("To discard it", shlex.join(["rm", attempt.patch]))]
+    what = "the patch" if attempt.commit else "it"
+    return [
+        Step(f"To apply {what}", _git(attempt, "apply", *patches.arguments(attempt))),
+        Step(f"To discard {what}", shlex.join(["rm", attempt.patch])),
+    ]
