@@ -13,6 +13,7 @@ import pytest
 from claude_signals.actions import fixes
 from claude_signals.actions.fixes import offers
 from claude_signals.base.settings import config
+from claude_signals.services import programs
 from claude_signals.store.store import open_store
 from support import ROOT
 from support.fixing import (
@@ -168,6 +169,14 @@ def test_without_claude_code_nothing_starts(home, name):
     (home.bin / "dirname").symlink_to("/usr/bin/dirname")
     complaint = home.run("fix", name, expect=1, env={"PATH": str(home.bin)}).stderr
     assert "`claude` is not on PATH" in complaint and outcomes() == []
+
+
+@pytest.mark.parametrize(("exit_code", "is_found"), [(0, True), (2, False)])
+def test_apples_git_is_run_only_with_the_command_line_tools(home, monkeypatch, exit_code, is_found):
+    home.program("git", "exit 1")
+    home.program("xcode-select", f"exit {exit_code}")
+    monkeypatch.setenv("PATH", str(home.bin))
+    assert bool(programs.find("git")) == is_found
 
 
 def test_a_dry_run_shows_the_prompt_and_does_nothing(home, name):

@@ -22,6 +22,12 @@ def gh(home, github):
     return github
 
 
+@pytest.fixture(params=["new", "old"])
+def any_gh(gh, request):
+    if request.param == "old":
+        gh.use_debians()
+
+
 def imported(home, *arguments, **options):
     return home.json("lessons", "import", *arguments, **options)
 
@@ -48,7 +54,7 @@ def sample(name):
     return (ROOT / "tests/samples/checks" / name).read_text().partition("\n")[2]
 
 
-def test_every_page_of_review_comments_is_read_once(home, gh):
+def test_every_page_of_review_comments_is_read_once(home, gh, any_gh):
     for number in range(105):
         gh.add_review_comment(f"Is item {number} rounded?")
     assert imported(home, "reviews")["added"] == 105
@@ -94,6 +100,20 @@ def test_chatter_is_skipped_and_a_repeated_comment_is_one_lesson(home, gh):
     ]
 
 
+def test_a_repeated_comment_is_known_after_the_first_has_left_the_window(home, gh):
+    gh.add_review_comment("Never store money as a float.", created_at="2020-01-01T00:00:00Z")
+    gh.add_review_comment("Prefer pathlib.", "NONE", created_at="2020-01-01T00:00:00Z")
+    assert imported(home, "reviews", "--days", "9000")["added"] == 2
+    home.run("lessons", "forget", listed(home, "pr_review_comment")[0]["id"])
+    gh.add_review_comment("never store money as a float!", path="b.py")
+    gh.add_review_comment("Prefer pathlib.")
+
+    report = imported(home, "reviews", "--days", "7")
+
+    assert (report["known"], report["added"], report["active"]) == (1, 1, 1)
+    assert imported(home, "reviews")["added"] == 0
+
+
 def test_a_forgotten_lesson_is_not_imported_again(home, gh):
     gh.add_review_comment("Never store money as a float.")
     home.run("lessons", "forget", *imported(home, "reviews")["ids"])
@@ -109,6 +129,7 @@ def test_a_forgotten_lesson_is_not_imported_again(home, gh):
         ("no remote", "has no remote on GitHub"),
         ("no repository", "has no remote on GitHub"),
         ("excluded", "exclude --undo"),
+        ("too old", "needs 2.23 or newer"),
     ],
 )
 def test_a_failed_import_names_its_cause_and_adds_nothing(home, gh, fault, cause):
@@ -119,6 +140,8 @@ def test_a_failed_import_names_its_cause_and_adds_nothing(home, gh, fault, cause
         del home.env["GH_TOKEN"]
     elif fault == "no remote":
         home.git("remote", "remove", "origin")
+    elif fault == "too old":
+        home.program("gh", """echo 'unknown command "token" for "gh auth"' >&2; exit 1""")
     elif fault == "excluded":
         home.run("exclude", home.project)
     folder = home.bin if fault == "no repository" else home.project
@@ -127,7 +150,7 @@ def test_a_failed_import_names_its_cause_and_adds_nothing(home, gh, fault, cause
     assert not list(home.data.rglob("les-*"))
 
 
-def test_a_failed_run_is_evidence_until_its_workflow_passes_on_its_branch(home, gh):
+def test_a_failed_run_is_evidence_until_its_workflow_passes_on_its_branch(home, gh, any_gh):
     output = f"token={SECRET}\n{ORDER}\n{sample('pytest.failed.colour.txt')}"
     gh.add_run("success")
     gh.add_run("failure", step_log("pytest -q", output))
@@ -153,7 +176,7 @@ def test_a_failed_run_is_evidence_until_its_workflow_passes_on_its_branch(home, 
     assert listed(home, "ci_failure") == [{**run, "closed": True, "status": "retired"}]
 
 
-def test_the_failed_step_is_found_in_a_whole_jobs_log(home, gh):
+def test_the_failed_step_is_found_in_a_whole_jobs_log(home, gh, any_gh):
     before = "##[group]Run npm ci\n##[endgroup]\n" + "added a package\n" * 20_000
     error = "/home/runner/work/shop/shop/src/a.ts(3,7): error TS2322: Type 'a' is not 'b'."
     output = "building\n" * 20_000 + f"##[error]{error}"
@@ -166,7 +189,7 @@ def test_the_failed_step_is_found_in_a_whole_jobs_log(home, gh):
     assert len(run["details"]) < 2000
 
 
-def test_an_expired_log_is_noted_and_an_unreachable_one_is_read_next_time(home, gh):
+def test_an_expired_log_is_noted_and_an_unreachable_one_is_read_next_time(home, gh, any_gh):
     gh.add_run("failure", None)
     gh.add_run("failure", "uploading\nerror: the bucket is full\nsee the full log")
     gh.broken["1002/logs"] = 500
@@ -178,6 +201,29 @@ def test_an_expired_log_is_noted_and_an_unreachable_one_is_read_next_time(home, 
         "The run failed, and its log has expired",
         "error: the bucket is full",
     ]
+
+
+def test_runs_are_read_beyond_one_page_until_the_rate_limit(home, gh):
+    for _ in range(102):
+        gh.add_run("failure", "error: boom")
+    gh.broken["1003/logs"] = 429
+
+    complaint = home.run("lessons", "import", "ci", "--limit=101", expect=1).stderr
+
+    assert "rate limit" in complaint and "1003" in gh.requests[-1]
+    assert [run["url"][-4:] for run in listed(home, "ci_failure")] == ["1002"]
+
+
+def test_nothing_is_imported_again_after_the_repository_moved(home, gh):
+    home.save(home.session(1).prompt("Hello").reply("Hello."))
+    gh.add_run("failure", "error: boom")
+    gh.add_review_comment("Never store money as a float.")
+    kinds = (["ci"], ["reviews"], ["errors", "-"])
+    event = '{"error": "it broke"}\n'
+    assert [imported(home, *kind, stdin=event)["added"] for kind in kinds] == [1, 1, 1]
+    home.project = home.project.rename(home.path / "moved")
+    home.save(home.session().prompt("Hello again").reply("Hello."))
+    assert [imported(home, *kind, stdin=event)["added"] for kind in kinds] == [0, 0, 0]
 
 
 def traceback_of(home, release, call):
@@ -235,11 +281,19 @@ def test_only_the_most_frequent_errors_are_kept(home):
         (b'[\n{"error": "x"},\n{"error": ', "errors.log:3: not valid JSON"),
         (b'{"error\n{"error\n', "2 lines of damaged JSON"),
         (b"\x1f\x8b\x08\x00", "gzip file is damaged"),
+        ('{"error": "ungültig"}\n'.encode("cp1252"), "1 error whose text is not in UTF-8"),
+        (b'INFO\n{"error": "%s"}\n' % (b"x" * 2**20), "limit of 1 MiB"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
     ],
+    ids=["missing", "cut short", "damaged", "gzip", "windows-1252", "long", "binary"],
 )
 def test_a_bad_file_gets_one_line(home, content, cause):
     if content:
         (home.project / "errors.log").write_bytes(content)
     (line,) = home.run("lessons", "import", "errors", "errors.log", expect=1).stderr.splitlines()
     assert cause in line
+
+
+def test_a_spreadsheets_export_is_refused_rather_than_misread(home):
+    (home.project / "errors.CSV").write_text('message\n"Traceback (most recent call last):"\n')
+    assert "a table" in home.run("lessons", "import", "errors", "errors.CSV", expect=1).stderr

@@ -82,6 +82,12 @@ class GitHub:
         (settings / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {folder}/socket\n')
         (home.bin / "gh").symlink_to(require(TOOLS / "gh/bin/gh"))
         home.env.update(GH_CONFIG_DIR=str(settings), GH_TOKEN="dummy", GH_TELEMETRY="0")
+        home.env["TMPDIR"] = folder  # Where an old `gh` keeps the logs of runs.
+
+    def use_debians(self):
+        """Debian 12 has gh 2.23, the oldest that Signals supports."""
+        (self.home.bin / "gh").unlink()
+        (self.home.bin / "gh").symlink_to(require(TOOLS / "gh-debian/usr/bin/gh"))
 
     def connect(self, project=None):
         self.home.git("remote", "add", "origin", f"https://github.com/{REPOSITORY}", cwd=project)
@@ -148,13 +154,16 @@ class GitHub:
             r"POST /issues/(\d+)/comments": lambda n: (
                 issues[n]["comments"].append(body["body"]) or body
             ),
-            "GET /pulls/comments": lambda: self.review_comments,
+            "GET /pulls/comments": lambda: [
+                one for one in self.review_comments if one["created_at"] >= query.get("since", "")
+            ],
             "GET /actions/workflows": lambda: {"workflows": [_workflow(1), _workflow(2)]},
             r"GET /actions/workflows/(\d+)": lambda n: _workflow(int(n)),
             "GET /actions/runs": lambda: self._runs(query),
             r"GET /actions/runs/(\d+)": lambda n: runs[n],
             r"GET /actions/runs/(\d+)/jobs": lambda n: _jobs(runs[n]),
             r"GET /actions/runs/(\d+)/logs": lambda n: _archive(runs[n]),
+            r"GET /actions/jobs/(\d+)/logs": lambda n: _log(runs[n]).encode(),
         }
         for expression, route in routes.items():
             if match := re.fullmatch(expression, request):
@@ -185,14 +194,18 @@ def _jobs(run):
     return {"total_count": 1, "jobs": [{"id": run["id"], "name": "test", "steps": steps, **ended}]}
 
 
-def _archive(run):
+def _log(run):
     if run["log"] is None:
         raise LookupError
     lines = (f"2026-01-01T10:00:00.0000000Z {line}\n" for line in run["log"].splitlines())
+    return "\ufeff" + "".join(lines)
+
+
+def _archive(run):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         name = f"test/1_{run['step']}.txt" if run["step"] else "0_test.txt"
-        archive.writestr(name, "\ufeff" + "".join(lines))
+        archive.writestr(name, _log(run))
     return content.getvalue()
 
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from claude_signals.base.errors import SignalsError
 from claude_signals.lessons.imports import error_logs, streams, tracebacks
 from claude_signals.lessons.imports.error_logs import ErrorLog
 
@@ -117,6 +118,7 @@ def test_a_very_deep_traceback_keeps_its_end(read):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(" ", "\xa0"),
         lambda text: gzip.compress(text.encode()),
         lambda text: b"\xff\x00" + b"x" * 3_000_000 + b"\n" + text.encode(),
         lambda text: text.replace("http.Refused", "\x1b[35mhttp.Refused\x1b[0m"),
@@ -124,7 +126,7 @@ def test_a_very_deep_traceback_keeps_its_end(read):
             json.dumps({"log": line, "stream": "stderr"}) for line in text.splitlines(True)
         ),
     ],
-    ids=["windows", "utf-16", "gzip", "junk", "colours", "docker"],
+    ids=["windows", "utf-16", "web page", "gzip", "junk", "colours", "docker"],
 )
 def test_however_the_log_was_saved(read, encode):
     assert read(encode(PYTHON)) == read(PYTHON)
@@ -165,6 +167,21 @@ def test_however_the_events_are_laid_out(read, layout, monkeypatch):
 )  # fmt: skip
 def test_the_fields_of_common_loggers(read, event, expected):
     assert read(json.dumps(event) + "\n") == ([(1, *expected)] if expected else [])
+
+
+def test_one_value_has_a_limit_and_an_array_has_none(read, monkeypatch):
+    monkeypatch.setattr(streams, "LONGEST_LINE", 100)
+    monkeypatch.setattr(streams, "_LARGEST_VALUE", 1000)
+    events = [{"error": "broke"}] * 45
+    assert read(json.dumps({"events": events})) == [(45, "")]
+    assert read(json.dumps(events * 10)) == [(450, "")]
+    with pytest.raises(SignalsError, match=r"errors:2: .* over the limit of 64 MiB"):
+        read("\n" + json.dumps({"events": events + events[:6]}))
+
+
+def test_an_error_in_another_encoding_is_left_out_rather_than_garbled(read):
+    log = f"INFO Grüße\n{PYTHON}{NODE.replace('Cannot', 'Ungültig')}"
+    assert read(log.encode("cp1252")) == read(PYTHON)
 
 
 def test_an_events_own_fingerprint_decides(read):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import click
 
@@ -15,14 +14,16 @@ from claude_signals.cli.output import json_option, print_json, say, warn
 from claude_signals.cli.reports import changing
 from claude_signals.lessons.imports.target import ImportReport, Target
 
+_Command = Callable[..., None]
+
 
 @click.group("import")
 def import_group() -> None:
     """Learn from failed CI runs, review comments or production errors."""
 
 
-def _importing(read: Callable[..., ImportReport]) -> Callable[..., None]:
-    """Adds --project and --json, passes the project on as a Target, and prints the report."""
+def _importing(read: Callable[..., ImportReport]) -> _Command:
+    """Add --project and --json, pass the project on as a Target, and print the report."""
 
     @click.option(
         "--project",
@@ -33,13 +34,13 @@ def _importing(read: Callable[..., ImportReport]) -> Callable[..., None]:
     )
     @json_option
     @functools.wraps(read)
-    def command(project: str, as_json: bool, **rest: Any) -> None:
+    def command(project: str, as_json: bool, **rest: object) -> None:
         with changing() as (store, config):
             report = read(Target(store, config, project_at(project)), **rest)
         for problem in report.problems:
             warn(problem)
         if as_json:
-            print_json(vars(report))
+            print_json(report)
         else:
             say(_in_words(report))
 
@@ -55,7 +56,7 @@ def _in_words(report: ImportReport) -> str:
     return f"{found} To see them: {listing}" if report.added else found
 
 
-def _limit_option(default: int, meaning: str) -> Callable[[Any], Any]:
+def _limit_option(default: int, meaning: str) -> Callable[[_Command], _Command]:
     kind = click.IntRange(min=1)
     return click.option("--limit", type=kind, default=default, show_default=True, help=meaning)
 

@@ -1,31 +1,59 @@
 """Run `bd`, the Beads issue tracker. Never `bd init`: that commits whatever is staged."""
 
+# ruff: noqa: UP045  (msgspec evaluates the annotations, and Python 3.9 cannot evaluate `X | None`)
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Optional
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from claude_signals.base import files
-from claude_signals.services import programs
+from claude_signals.services import programs, replies
 
 PROGRAM = "bd"
+CLOSED = "closed"
+
+_BUILT_IN_STATUSES = ("open", "in_progress", "blocked", "deferred", "pinned", "hooked", CLOSED)
+
+
+class Bead(Struct, frozen=True):
+    id: str
+    title: str = ""
+    description: Optional[str] = None
+    status: str = "open"
+    labels: Optional[list[str]] = None
 
 
 def is_set_up(project: str) -> bool:
     return os.path.isdir(os.path.join(project, ".beads"))
 
 
-def issues(project: str) -> list[programs.Foreign]:
-    """Every issue. Left to itself, `bd list` hides the closed ones and stops at 50."""
-    listed = _data(_run(project, "list", "--json", "--all", "--limit=0"))
-    return programs.objects(listed or [], PROGRAM, "id", "title")
+def issues(project: str) -> list[Bead]:
+    """Return every issue. A status of the project's own that means done is given as `closed`."""
+    found = _list(project, "--all")
+    if all(one.status in _BUILT_IN_STATUSES for one in found):
+        return found
+    unfinished = {one.id for one in _list(project)}  # `bd` knows which statuses end the work.
+    return [
+        one
+        if one.status in _BUILT_IN_STATUSES or one.id in unfinished
+        else replace(one, status=CLOSED)
+        for one in found
+    ]
+
+
+def _list(project: str, *options: str) -> list[Bead]:
+    done = _run(project, "list", "--json", "--limit=0", *options)  # It would stop at 50.
+    return replies.checked(PROGRAM, _data(done) or [], list[Bead])
 
 
 def create_bug(project: str, title: str, body: str, priority: int, labels: list[str]) -> str:
     """File a bug, and return its id."""
     fields = (f"--title={title}", f"--priority={priority}", f"--labels={','.join(labels)}")
     done = _write(project, "create", "--json", "--type=bug", *fields, "--body-file=-", stdin=body)
-    return str(programs.objects([_data(done)], PROGRAM, "id")[0]["id"])
+    return replies.checked(PROGRAM, _data(done), Bead).id
 
 
 def comment(project: str, issue_id: str, text: str) -> None:
@@ -55,7 +83,7 @@ def _write(project: str, *arguments: str, stdin: str = "") -> programs.Done:
 
 
 def _workspace(project: str) -> str:
-    """The folder of the database. A `redirect` file names one that several checkouts share."""
+    """Return the database's folder. A `redirect` file names one that checkouts share."""
     own = os.path.join(project, ".beads")
     lines = map(str.strip, _text_of(os.path.join(own, "redirect")).splitlines())
     target = next((line for line in lines if line and not line.startswith("#")), own)
@@ -81,7 +109,7 @@ def _run(project: str, *arguments: str, stdin: str = "") -> programs.Done:
     return done
 
 
-def _data(done: programs.Done) -> Any:
-    """The reply, without the envelope that newer versions can wrap it in."""
-    reply = programs.reply(done)
+def _data(done: programs.Done) -> object:
+    """Return the reply, without the envelope that newer versions can wrap it in."""
+    reply = replies.parsed(done, done.stdout)
     return reply["data"] if isinstance(reply, dict) and "data" in reply else reply

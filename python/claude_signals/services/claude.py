@@ -12,14 +12,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Literal, NamedTuple, Optional
 
-import msgspec
 from msgspec import Struct, field
 
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import clip, printable
-from claude_signals.services import programs
+from claude_signals.services import programs, replies
 from claude_signals.services.programs import Foreign
 from claude_signals.services.tether import tethered
 
@@ -198,15 +197,8 @@ def _result_in(printed: str) -> _Printed | None:
             value = json.loads(text)
             value = value[-1] if isinstance(value, list) and value else value
             if isinstance(value, dict) and ("subtype" in value or "is_error" in value):
-                return _checked(value)
+                return replies.checked("claude", value, _Printed)
     return None
-
-
-def _checked(result: object) -> _Printed:
-    try:
-        return msgspec.convert(result, _Printed, strict=False)
-    except msgspec.ValidationError as error:
-        raise SignalsError(f"Claude Code's result has a form that is not known: {error}") from None
 
 
 def _interpret(printed: _Printed) -> ClaudeResult:

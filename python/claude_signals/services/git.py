@@ -7,7 +7,12 @@ import os
 from claude_signals.base.errors import SignalsError
 from claude_signals.services import programs
 
-_VARIABLES = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+_VARIABLES = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LFS_SKIP_SMUDGE": "1",  # A new worktree would download every large file.
+    "LC_ALL": "C",
+}
 # No lock that could get in the person's way, and no program that the repository names.
 _READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
 
@@ -21,7 +26,7 @@ def attempt(folder: str, *arguments: str, stdin: str = "", timeout: float = 120)
 
 
 def run(folder: str, *arguments: str, stdin: str = "") -> str:
-    """The command's output, without its last line feed."""
+    """Return the command's output, without its last line feed."""
     return _output(attempt(folder, *arguments, stdin=stdin), folder, arguments[0])
 
 
@@ -32,14 +37,15 @@ def _output(done: programs.Done, folder: str, command: str) -> str:
 
 
 def answer(folder: str, *arguments: str) -> str:
-    """The command's output, or an empty text if it failed."""
+    """Return the command's output, or an empty text if it failed."""
     done = attempt(folder, *arguments)
     return "" if done.returncode else done.stdout.strip()
 
 
 def run_without_hooks(folder: str, *arguments: str) -> str:
-    """Like `run`, without the hooks that adding a worktree or moving a branch would start."""
-    done = attempt(folder, "-c", f"core.hooksPath={os.devnull}", *arguments)
+    """Do as `run` does, without the hooks that adding a worktree or moving a branch would start."""
+    no_hooks = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+    done = attempt(folder, *no_hooks, *arguments)
     return _output(done, folder, arguments[0])
 
 
@@ -50,12 +56,12 @@ def branch_tips(repository: str) -> dict[str, str]:
 
 
 def current_branch(folder: str) -> str:
-    """The branch's name, or an empty text when HEAD is detached."""
+    """Return the branch's name, or an empty text when HEAD is detached."""
     return answer(folder, "symbolic-ref", "-q", "HEAD").removeprefix("refs/heads/")
 
 
 def checked_out_branches(repository: str) -> set[str]:
-    """The branches that are in use in the main checkout or in any worktree."""
+    """Return the branches that are in use in the main checkout or in any worktree."""
     lines = run(repository, "worktree", "list", "--porcelain").split("\n")
     return {line.removeprefix("branch refs/heads/") for line in lines if line.startswith("branch ")}
 
@@ -65,19 +71,19 @@ def contains(repository: str, tip: str, commit: str) -> bool:
 
 
 def ask(checkout: str, deadline: float, *arguments: str) -> str | None:
-    """Git's output; None if it is missing, slow, or fails, as `grep` does without a match."""
+    """Return git's output; None if it is missing, is slow or fails, as `grep` can."""
     return programs.output_of(["git", *_READ_ONLY, *arguments], checkout, deadline)
 
 
 def uncommitted(checkout: str, deadline: float, names: list[str]) -> list[str] | None:
-    """Which of these paths differ from HEAD or are untracked. The rest of the tree is not read."""
+    """Return those of these paths that differ from HEAD or are untracked. No other is read."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
     output = ask(checkout, deadline, "--literal-pathspecs", "status", *options, "--", *names)
     return None if output is None else [entry[3:] for entry in output.split("\0") if entry]
 
 
 def recent_commits(checkout: str, deadline: float) -> list[tuple[str, float, str]]:
-    """Hash, commit time and subject, newest first."""
+    """Return each one's hash, commit time and subject, newest first."""
     output = ask(checkout, deadline, "log", "-z", "-n", "50", "--format=%H %ct %s") or ""
     rows = (entry.split(" ", 2) for entry in output.split("\0") if entry)
     return [(commit, float(seconds), subject) for commit, seconds, subject in rows]

@@ -7,10 +7,10 @@ is imported where it is needed.
 
 from __future__ import annotations
 
-import json
 import os
 import select
 import time
+from functools import cache
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.text import one_line
@@ -32,20 +32,31 @@ LOCATION_VARIABLES = (
     "GIT_PREFIX",
 )  # fmt: skip
 _MOST_BYTES = 4 * 1024 * 1024
+_SECONDS_TO_ASK = 2
 _SIGKILL = 9  # The signal module is slow to import.
 
 
 def find(name: str) -> str:
-    """The program's path, or an empty text. A relative entry in PATH would look in the project."""
+    """Return its path, or an empty text. A relative entry in PATH would look in the project."""
     for place in filter(os.path.isabs, os.environ.get("PATH", os.defpath).split(os.pathsep)):
         program = os.path.join(place, name)
-        if os.path.isfile(program) and os.access(program, os.X_OK):
+        is_runnable = os.path.isfile(program) and os.access(program, os.X_OK)
+        if is_runnable and not (name == "git" and _has_only_apples_stubs(place)):
             return program
     return ""
 
 
+@cache
+def _has_only_apples_stubs(folder: str) -> bool:
+    """Return whether its git only opens a dialog, as on macOS without the Command Line Tools."""
+    selector = os.path.join(folder, "xcode-select")
+    if not os.path.exists(selector):
+        return False
+    return output_of([selector, "-p"], "/", time.monotonic() + _SECONDS_TO_ASK) is None
+
+
 def environment(variables: Variables) -> dict[str, str]:
-    """A program's environment: ours with `variables` on top, where None takes one out."""
+    """Return our environment with `variables` on top, where None takes one out."""
     merged = {**os.environ, **dict.fromkeys(LOCATION_VARIABLES), **variables}
     return {name: value for name, value in merged.items() if value is not None}
 
@@ -79,13 +90,13 @@ def attempt(
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise SignalsError(f"{_name(command)} took over {timeout:.0f} s.") from None
+        raise SignalsError(f"{name_of(command)} took over {timeout:.0f} s.") from None
     except OSError as error:
         raise SignalsError(f"{program} cannot be run: {error.strerror}.") from None
 
 
 def complaint(done: Done) -> str:
-    """What it said about its failure, as one masked line."""
+    """Return what it said about its failure, as one masked line."""
     from claude_signals.base.redaction import redact
 
     said = done.stderr.strip() or done.stdout or ""
@@ -93,36 +104,17 @@ def complaint(done: Done) -> str:
 
 
 def failure(done: Done) -> SignalsError:
-    return SignalsError(f"{_name(done.args)} failed: {complaint(done)}")
+    return SignalsError(f"{name_of(done.args)} failed: {complaint(done)}")
 
 
-def reply(done: Done) -> Any:
-    """The JSON that it printed."""
-    if done.returncode:
-        raise failure(done)
-    try:
-        return json.loads(done.stdout)
-    except ValueError:
-        raise SignalsError(f"{_name(done.args)} did not answer in JSON.") from None
-
-
-def objects(value: object, program: str, *keys: str) -> list[Foreign]:
-    """`value`, once it is known to be a list of objects that have these keys."""
-    if isinstance(value, list) and all(
-        isinstance(one, dict) and one.keys() >= set(keys) for one in value
-    ):
-        return value
-    raise SignalsError(f"`{program}` answered in a form that Signals does not know.")
-
-
-def _name(command: list[str]) -> str:
-    """The program with its subcommand, if one comes first."""
+def name_of(command: list[str]) -> str:
+    """Return the program with its subcommand, if one comes first."""
     subcommand = [word for word in command[1:2] if not word.startswith("-")]
     return "`{}`".format(" ".join([os.path.basename(command[0]), *subcommand]))
 
 
 def output_of(command: list[str], folder: str, deadline: float) -> str | None:
-    """What it printed, or None if it failed or was still running at the monotonic `deadline`."""
+    """Return what it printed, or None if it failed or outlasted the monotonic `deadline`."""
     if time.monotonic() >= deadline or not (program := find(command[0])):
         return None
     ours, theirs = os.pipe()

@@ -23,7 +23,7 @@ class Remote(NamedTuple):
 
 
 def of(project: str) -> list[Remote]:
-    """The likeliest first: the default, then those on the same host as `origin`."""
+    """Return them, the likeliest first: the default, then those on the same host as `origin`."""
     found = [one for name in git.answer(project, "remote").split() if (one := _read(project, name))]
     home = next((one.host for one in found if one.name == "origin"), "")
 
@@ -53,7 +53,7 @@ def _read(project: str, name: str) -> Remote | None:
 
 
 def _behind_alias(project: str, host: str) -> str:
-    """The host that ssh would connect to. It only prints its settings here."""
+    """Return the host that ssh would connect to. It only prints its settings here."""
     if not programs.find("ssh"):
         return host
     settings = programs.attempt(["ssh", "-G", "--", host], project, {}).stdout

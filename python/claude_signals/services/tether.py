@@ -23,7 +23,7 @@ _LONGEST_WAIT = 10**8  # More overflows select().
 
 @contextmanager
 def tethered(process: subprocess.Popen[bytes], seconds: float) -> Iterator[None]:
-    """Ends `process`, which leads a session, when the block or this process ends.
+    """End `process`, which leads a session, when the block or this process ends.
 
     Should this process be suspended, the watcher ends it soon after `seconds`.
     """
@@ -69,7 +69,7 @@ def _send(groups: set[int], number: int) -> None:
 
 
 def _with_descendants(groups: set[int]) -> set[int]:
-    """These process groups, and those of all their members' descendants."""
+    """Return these process groups, and those of all their members' descendants."""
     table = _processes()
     while True:
         members = {pid for pid, _, group in table if group in groups}
@@ -80,7 +80,7 @@ def _with_descendants(groups: set[int]) -> set[int]:
 
 
 def _processes() -> list[tuple[int, ...]]:
-    """The id, parent and group of every process; none where `ps` is missing."""
+    """Return the id, parent and group of every process; none where `ps` is missing."""
     try:
         listing = subprocess.check_output(
             ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="],

@@ -1,5 +1,6 @@
 """What filing needs from an issue tracker, and the trackers that there are."""
 
+# ruff: noqa: UP045  (msgspec evaluates the annotations, and Python 3.9 cannot evaluate `X | None`)
 from __future__ import annotations
 
 import os
@@ -7,19 +8,17 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from contextlib import suppress
-from typing import ClassVar, NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Optional
+
+from msgspec import Struct
 
 from claude_signals.base import paths
 from claude_signals.base.settings.config import Config
 from claude_signals.services import beads, github
-from claude_signals.services.programs import Foreign
 
 LABEL = "signals"
 MARK = "signals:"  # With a pattern's id after it, this says whose ticket an issue is.
-
-_PRIORITIES = {"high": 1, "medium": 2, "low": 3}
-
-_KEYS = ("number", "title", "state")
 
 
 class Issue(NamedTuple):
@@ -33,7 +32,7 @@ class Issue(NamedTuple):
 class Draft(NamedTuple):
     title: str
     body: str
-    severity: str
+    priority: int  # From 1, the most pressing, to 3.
     mark: str
 
 
@@ -53,12 +52,12 @@ class Tracker(ABC):
         """Whether the project uses this tracker. The digest asks too, so it runs no program."""
 
     def accepts_tickets(self) -> bool:
-        """The rest of `is_set_up`, where that takes a program."""
+        """Answer the rest of `is_set_up`, where that takes a program."""
         return True
 
     @abstractmethod
     def issues(self, remembered: Collection[str]) -> list[Issue]:
-        """All that may be ours, closed ones too, and those with these ids that still exist."""
+        """Return all that may be ours, closed ones too, and those with these ids that exist."""
 
     @abstractmethod
     def create(self, draft: Draft) -> str:
@@ -82,18 +81,18 @@ class Beads(Tracker):
     def issues(self, remembered: Collection[str]) -> list[Issue]:
         return [
             Issue(
-                id=one["id"],
-                title=one["title"],
-                body=one.get("description") or "",
-                is_closed=one.get("status") == "closed",
-                marks=[label for label in one.get("labels") or [] if label.startswith(MARK)],
+                id=one.id,
+                title=one.title,
+                body=one.description or "",
+                is_closed=one.status == beads.CLOSED,
+                marks=[label for label in one.labels or () if label.startswith(MARK)],
             )
             for one in beads.issues(self.project)
         ]
 
     def create(self, draft: Draft) -> str:
-        priority, labels = _PRIORITIES[draft.severity], [LABEL, draft.mark]
-        return beads.create_bug(self.project, draft.title, draft.body, priority, labels)
+        labels = [LABEL, draft.mark]
+        return beads.create_bug(self.project, draft.title, draft.body, draft.priority, labels)
 
     def comment(self, issue_id: str, text: str) -> None:
         beads.comment(self.project, issue_id, text)
@@ -102,10 +101,34 @@ class Beads(Tracker):
         beads.reopen(self.project, issue_id)
 
 
+class _Settings(Struct):
+    """What GitHub says of a repository."""
+
+    has_issues: bool = False
+    archived: bool = False
+    permissions: dict[str, bool] = {}
+
+
+class _GitHubIssue(Struct):
+    number: int
+    title: str = ""
+    state: str = "open"
+    body: Optional[str] = None
+    pull_request: object = None
+
+    def as_issue(self) -> Issue:
+        marks = re.findall(rf"(?m)^<!-- ({MARK}\S+) -->", self.body or "")
+        return Issue(f"#{self.number}", self.title, self.body or "", self.state == "closed", marks)
+
+
 class GitHub(Tracker):
     name = "GitHub"
     section = "actions.github"
     program = github.PROGRAM
+
+    @cached_property
+    def _repository(self) -> github.Repository:
+        return github.Repository(self.project)
 
     def is_set_up(self) -> bool:
         chosen = self.config["actions.github.projects"] or ["/"]
@@ -116,19 +139,19 @@ class GitHub(Tracker):
     def accepts_tickets(self) -> bool:
         """Whether the person may push and file there. Somebody else's repository gets none."""
         try:
-            repository = github.get(self.project, "")
+            settings = self._repository.get("", _Settings)
         except github.NoRepository:
             return False
-        may_push = (repository.get("permissions") or {}).get("push")
-        return bool(may_push and repository.get("has_issues") and not repository.get("archived"))
+        may_push = settings.permissions.get("push", False)
+        return may_push and settings.has_issues and not settings.archived
 
     def issues(self, remembered: Collection[str]) -> list[Issue]:
         # Anyone can copy a title or a mark, but only the repository's own people can label.
-        listed = github.get_all(self.project, "issues", *_KEYS, labels=LABEL, state="all")
-        found = [_issue(one) for one in listed if "pull_request" not in one]
+        listed = self._repository.get_all("issues", _GitHubIssue, labels=LABEL, state="all")
+        found = [one.as_issue() for one in listed if one.pull_request is None]
         for unlabelled in sorted(set(remembered) - {issue.id for issue in found}):
             with suppress(github.Gone):
-                issue = _issue(github.get(self.project, _path(unlabelled), *_KEYS))
+                issue = self._repository.get(_path(unlabelled), _GitHubIssue).as_issue()
                 # The number may be from another repository, if the remote has changed since.
                 found += [issue] if issue.marks else []
         return found
@@ -136,21 +159,14 @@ class GitHub(Tracker):
     def create(self, draft: Draft) -> str:
         body = f"{draft.body}\n\n<!-- {draft.mark} -->"
         fields = {"title": draft.title, "body": body, "labels": [LABEL]}
-        return f"#{github.send(self.project, 'POST', 'issues', 'number', **fields)['number']}"
+        return self._repository.send("POST", "issues", _GitHubIssue, **fields).as_issue().id
 
     def comment(self, issue_id: str, text: str) -> None:
-        github.send(self.project, "POST", f"{_path(issue_id)}/comments", body=text)
+        self._repository.send("POST", f"{_path(issue_id)}/comments", object, body=text)
 
     def reopen(self, issue_id: str) -> None:
-        github.send(self.project, "PATCH", _path(issue_id), state="open")
+        self._repository.send("PATCH", _path(issue_id), object, state="open")
 
 
 def _path(issue_id: str) -> str:
     return f"issues/{issue_id.removeprefix('#')}"
-
-
-def _issue(fields: Foreign) -> Issue:
-    body = fields.get("body") or ""
-    marks = re.findall(rf"(?m)^<!-- ({MARK}\S+) -->", body)
-    is_closed = fields["state"] == "closed"
-    return Issue(f"#{fields['number']}", fields["title"], body, is_closed, marks)

@@ -24,7 +24,8 @@ _MARKUP = r"[@#<>\[\]*~`\\$&|]|://|www\.|(?<![^\W_])_|_(?![^\W_])|\B:\w+:|\bGH-\
 
 
 def draft(pattern: Pattern, prefix: str) -> Draft:
-    return Draft(title(pattern, prefix), _body(pattern), pattern.severity, MARK + pattern.id)
+    priority = {"high": 1, "medium": 2, "low": 3}[pattern.severity]
+    return Draft(title(pattern, prefix), _body(pattern), priority, MARK + pattern.id)
 
 
 def title(pattern: Pattern, prefix: str) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import io
 import re
-import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -18,11 +18,9 @@ from claude_signals.lessons.failed_checks import CI_RUN, CI_RUN_PREFIX
 from claude_signals.lessons.imports import streams
 from claude_signals.lessons.imports.target import ImportReport, Target
 from claude_signals.services import github
-from claude_signals.services.programs import Foreign
 from claude_signals.shell.checks import output as check_output
 from claude_signals.shell.checks.output import MOST_NAMES, Evidence
 
-_FIELDS = ("databaseId", "workflowDatabaseId", "workflowName", "headBranch", "createdAt", "url")
 _GREEN_RUNS = 100
 
 _COMMAND, _END_OF_HEADER, _ERROR = "##[group]Run ", "##[endgroup]", "##[error]"
@@ -52,52 +50,53 @@ class FailedRun(msgspec.Struct):
 
 
 def import_runs(target: Target, limit: int) -> ImportReport:
-    failed = github.runs(target.project, "failure", limit, *_FIELDS)
+    repository = github.Repository(target.project)
+    failed = repository.runs("failure", limit)
     report = ImportReport("ci_failure", "failed run", len(failed))
     known = {one.subject for one in target.store.decisions(CI_RUN, project=target.project)}
     for run in reversed(failed):
-        run_id = CI_RUN_PREFIX + short_hash(target.project, str(run["databaseId"]))
+        run_id = target.id_among(known, CI_RUN_PREFIX, str(run.id))
         if run_id in known:
             report.known += 1
             continue
         try:
-            evidence = _evidence(target.project, run)
+            evidence = _evidence(repository, run)
+        except github.RateLimited:
+            raise
         except SignalsError as error:
             report.skipped += 1
-            report.problems.append(f"Run {run['databaseId']} is left for next time. {error}")
+            report.problems.append(f"Run {run.id} is left for next time. {error}")
             continue
-        at = clock.parse(run["createdAt"])
+        at = clock.parse(run.created_at)
         target.store.decide(CI_RUN, run_id, target.project, at=at, **msgspec.to_builtins(evidence))
         report.note_added(run_id)
-    report.closed = _close_what_passed(target)
+    report.closed = _close_what_passed(target, repository)
     return report
 
 
-def _evidence(project: str, run: Foreign) -> FailedRun:
-    with tempfile.TemporaryFile() as log:
-        try:
-            github.save_failed_log(project, run["databaseId"], log)
-        except github.Gone:
-            failure = FailedRun("The run failed, and its log has expired")
-        else:
-            log.seek(0)
-            failure = failure_in(streams.lines_of(streams.as_text(log)))
-    workflow = one_line(redact(str(run["workflowName"])), 60)
-    branch = one_line(redact(str(run["headBranch"])), 60)
+def _evidence(repository: github.Repository, run: github.Run) -> FailedRun:
+    try:
+        with repository.failed_log(run) as log:
+            # A job prints whatever bytes it likes.
+            failure = failure_in(streams.lines_of(io.TextIOWrapper(log, "utf-8", "replace")))
+    except github.Gone:
+        failure = FailedRun("The run failed, and its log has expired")
+    workflow = one_line(redact(repository.workflow_name(run)), 60)
+    branch = one_line(redact(run.head_branch or "no branch"), 60)
     source = f"GitHub Actions, {workflow} on {branch}"
-    return msgspec.structs.replace(failure, source=source, url=run["url"], series=_series(run))
+    return msgspec.structs.replace(failure, source=source, url=run.html_url, series=_series(run))
 
 
-def _series(run: Foreign) -> str:
+def _series(run: github.Run) -> str:
     """Return a key that the runs of one workflow on one branch share."""
-    return short_hash(str(run["workflowDatabaseId"]), str(run["headBranch"]))
+    return short_hash(str(run.workflow_id), run.head_branch or "")
 
 
-def _close_what_passed(target: Target) -> int:
+def _close_what_passed(target: Target, repository: github.Repository) -> int:
     latest = {one.subject: one for one in target.store.decisions(CI_RUN, project=target.project)}
     still_open = [one for one in latest.values() if not one.data["closed"]]
-    green = github.runs(target.project, "success", _GREEN_RUNS, *_FIELDS) if still_open else []
-    passed = {_series(run): clock.parse(run["createdAt"]) for run in reversed(green)}
+    green = repository.runs("success", _GREEN_RUNS) if still_open else []
+    passed = {_series(run): clock.parse(run.created_at) for run in reversed(green)}
     # A run that passed when it was run again keeps its time.
     closed = [one for one in still_open if passed.get(one.data["series"], 0.0) >= one.time]
     for one in closed:

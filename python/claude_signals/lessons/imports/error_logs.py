@@ -19,8 +19,7 @@ from itertools import chain
 from claude_signals.base import clock, files
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.redaction import redact
-from claude_signals.base.text import clip, one_line, plural, printable, short_hash
-from claude_signals.lessons import ids
+from claude_signals.base.text import clip, one_line, plural, printable
 from claude_signals.lessons.imports import streams, tracebacks
 from claude_signals.lessons.imports.target import ImportReport, Target
 from claude_signals.lessons.imports.tracebacks import Crash, Frame
@@ -57,6 +56,7 @@ _STACKS = (
 _TIMES = ("timestamp", "@timestamp", "time", "ts", "datetime")
 
 _TYPE = "production_error"
+_TABLES = (".csv", ".tsv", ".xlsx")
 _TIMES_TO_RECUR = 2
 _MOST_FILES = 5
 _LONGEST_DETAILS = 3000
@@ -75,6 +75,8 @@ class ErrorGroup:
 class ErrorLog:
     groups: dict[str, ErrorGroup] = field(default_factory=dict)
     damaged_lines: int = 0
+    long_lines: int = 0  # Of JSON, which cannot be read in part.
+    undecoded: int = 0  # Errors that hold bytes of another encoding.
     looks_binary: bool = False  # So does a log that was truncated while it was written.
     overflow: int = 0  # Errors of further kinds, once there were MOST_GROUPS.
 
@@ -87,7 +89,7 @@ class ErrorLog:
                     self._count(crashes_in_json(value))
             else:
                 rest = streams.lines_of(file)
-                lines = chain(io.StringIO(start + next(rest, "")), rest)
+                lines = chain(streams.lines_of(io.StringIO(start + next(rest, ""))), rest)
                 self._count(tracebacks.crashes_in(self._without_events(lines)))
 
     def _without_events(self, lines: Iterable[str]) -> Iterator[str]:
@@ -97,7 +99,9 @@ class ErrorLog:
                 yield line
                 continue
             event = _decoded(line)
-            if event is None:
+            if event is None and len(line) >= streams.LONGEST_LINE:
+                self.long_lines += 1
+            elif event is None:
                 self.damaged_lines += 1
             elif "stream" in event and isinstance(event.get("log"), str):
                 yield str(event["log"])  # Docker wraps each line of a container's output.
@@ -106,6 +110,9 @@ class ErrorLog:
 
     def _count(self, crashes: Iterable[Crash]) -> None:
         for crash in crashes:
+            if streams.UNDECODED in crash.text:
+                self.undecoded += 1
+                continue
             own = [frame for frame in crash.frames if not _is_library(frame.file)][:_MOST_FRAMES]
             key = crash.fingerprint or _fingerprint(crash, own)
             if key not in self.groups and len(self.groups) >= MOST_GROUPS:
@@ -227,36 +234,52 @@ def _text(fields: Foreign, *keys: str) -> str:
 
 
 def import_errors(target: Target, path: str, limit: int) -> ImportReport:
+    if path.lower().removesuffix(".gz").endswith(_TABLES):  # Its quoting would garble a traceback.
+        raise SignalsError(f"{path}: a table is not read. Export a log, JSON or JSON Lines.")
     log = ErrorLog()
     log.read(path)
     if log.looks_binary and not log.groups:
-        raise SignalsError(f"{path}: not a text file. Name a log, or JSON or JSON Lines events.")
-    report = ImportReport(
-        _TYPE, "distinct error", len(log.groups), problems=_problems(path, log, limit)
-    )
-    if log.damaged_lines and not log.groups:
-        raise SignalsError(" ".join(report.problems))
+        raise SignalsError(
+            f"{path}: not a text file in UTF-8. Name a log, or JSON or JSON Lines events."
+        )
+    skipped = list(_what_was_skipped(path, log))
+    if skipped and not log.groups:
+        raise SignalsError(" ".join(skipped))
+    report = ImportReport(_TYPE, "distinct error", len(log.groups))
+    report.problems = [*skipped, *_notes(path, log, limit)]
     frequent = sorted(log.groups.items(), key=lambda item: -item[1].count)[:limit]
     report.skipped = report.found - len(frequent)
     source = "standard input" if path == "-" else os.path.basename(path)
-    target.add([_lesson(target.project, source, *item) for item in frequent], report)
+    target.add([_lesson(target, source, *item) for item in frequent], report)
     return report
 
 
-def _problems(path: str, log: ErrorLog, limit: int) -> list[str]:
-    problems = []
+def _what_was_skipped(path: str, log: ErrorLog) -> Iterator[str]:
     if log.damaged_lines:
-        problems.append(f"{path}: skipped {plural(log.damaged_lines, 'line')} of damaged JSON.")
+        yield f"{path}: skipped {plural(log.damaged_lines, 'line')} of damaged JSON."
+    if log.long_lines:
+        yield f"{path}: skipped {plural(log.long_lines, 'line')} over the limit of 1 MiB."
+    if log.undecoded:
+        yield (
+            f"{path}: skipped {plural(log.undecoded, 'error')} whose text is not in UTF-8. Save the"
+            " file as UTF-8, as with `iconv -f windows-1252 -t utf-8`, and import it again."
+        )
+
+
+def _notes(path: str, log: ErrorLog, limit: int) -> Iterator[str]:
     if not log.groups:
-        problems.append(f"{path}: found no traceback, and no JSON event at the level of an error.")
+        yield (
+            f"{path}: found no traceback, and no JSON event at the level of an error. JSON that"
+            " spans lines must start the file, with no comment or code fence before it."
+        )
     if len(log.groups) > limit:
-        problems.append(f"Only the {limit:,} most frequent errors are kept. --limit keeps more.")
+        yield f"Only the {limit:,} most frequent errors are kept. --limit keeps more."
     if log.overflow:
-        problems.append(f"After {MOST_GROUPS:,} kinds, {log.overflow:,} errors were not counted.")
-    return problems
+        yield f"After {MOST_GROUPS:,} kinds, {log.overflow:,} errors were not counted."
 
 
-def _lesson(project: str, source: str, fingerprint: str, group: ErrorGroup) -> Lesson:
+def _lesson(target: Target, source: str, fingerprint: str, group: ErrorGroup) -> Lesson:
+    project = target.project
     crash = group.sample
     found = {frame: _in_project(project, frame.file) for frame in crash.frames}
     ours = [(path, frame.function) for frame, path in found.items() if path]
@@ -266,7 +289,7 @@ def _lesson(project: str, source: str, fingerprint: str, group: ErrorGroup) -> L
     headline = redact(": ".join(filter(None, (crash.type, crash.message))))
     sample = clip(redact(printable(crash.text)), _LONGEST_DETAILS)
     return Lesson(
-        ids.PREFIX + short_hash(project, _TYPE, fingerprint),
+        target.lesson_id(_TYPE, fingerprint),
         _TYPE,
         summary=one_line(headline, 160),
         learning=_learning(project, kind, *ours[0]) if ours else "",
@@ -292,7 +315,7 @@ def _learning(project: str, kind: str, path: str, function: str) -> str:
 
 
 def _in_project(project: str, file: str) -> str:
-    """The project's file with the longest end in common: servers run it from another folder."""
+    """Return the project's file with the longest end in common: servers keep it elsewhere."""
     parts = [part for part in re.split(r"[/\\]", file[-500:]) if part not in ("", ".", "..")]
     for start in range(len(parts)):
         for folder in _SOURCE_FOLDERS:

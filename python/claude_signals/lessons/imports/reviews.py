@@ -1,22 +1,24 @@
 """Inline comments on pull requests, as lessons."""
 
+# ruff: noqa: UP045  (msgspec evaluates the annotations, and Python 3.9 cannot evaluate `X | None`)
 from __future__ import annotations
 
 import re
 import time
-from typing import NamedTuple
+from typing import NamedTuple, Optional
+
+from msgspec import Struct
 
 from claude_signals.base import clock
 from claude_signals.base.redaction import redact
-from claude_signals.base.text import clip, one_line, printable, short_hash
-from claude_signals.lessons import ids
+from claude_signals.base.text import clip, one_line, printable
 from claude_signals.lessons.imports.target import ImportReport, Target
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
 from claude_signals.services import github
-from claude_signals.services.programs import Foreign
 from claude_signals.shell.names import is_plain_name
 
 _TYPE = "pr_review_comment"
+_OPENING = "From a review"
 _INSIDERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _LONGEST_BODY = 20_000
 _LONGEST_DETAILS = 2000
@@ -41,6 +43,24 @@ _GUIDANCE = re.compile(
 _DOUBT = re.compile(r"\b(?:maybe|perhaps|not sure|i wonder|for now|this pr|follow-up)\b|\?$")
 
 
+class _User(Struct):
+    login: str = ""
+    type: str = ""
+
+
+class _Listed(Struct):
+    """A comment as GitHub gives it."""
+
+    id: int
+    body: Optional[str] = None
+    path: Optional[str] = None
+    user: Optional[_User] = None  # None for an account that was deleted.
+    author_association: Optional[str] = None
+    in_reply_to_id: Optional[int] = None
+    html_url: str = ""
+    created_at: str = ""
+
+
 class Comment(NamedTuple):
     id: str
     words: str  # The author's own, on one line.
@@ -52,39 +72,60 @@ class Comment(NamedTuple):
     url: str
     time: float
 
+    @property
+    def is_rule(self) -> bool:
+        """Whether Claude is told of it."""
+        return self.is_insider and len(self.words) <= _LONGEST_RULE and _states_a_rule(self.words)
+
 
 def import_reviews(target: Target, days: int | None) -> ImportReport:
     query = {"sort": "created", "direction": "asc"}
     if days:
         start = time.gmtime(clock.start_of_window(days, time.time()))
         query["since"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", start)
-    listed = github.get_all(target.project, "pulls/comments", "id", **query)
+    listed = github.Repository(target.project).get_all("pulls/comments", _Listed, **query)
     alike: dict[tuple[str, bool], list[Comment]] = {}
-    for comment in (_comment(one) for one in listed if not _is_from_a_bot(one)):
+    for comment in (_comment(one) for one in listed if not (one.user and one.user.type == "Bot")):
         if _says_something(comment):
-            text = comment.words.casefold().rstrip(".!")
-            alike.setdefault((text, comment.is_insider), []).append(comment)
-    report = ImportReport(_TYPE, "review comment", len(listed), skipped=len(listed) - len(alike))
-    target.add([_lesson(target.project, comments) for comments in alike.values()], report)
+            alike.setdefault(_gist(comment.words, comment.is_rule), []).append(comment)
+    # An id follows from the first comment, which may since have left the window or been deleted.
+    imported = _imported(target)
+    new = [comments for gist, comments in alike.items() if gist not in imported]
+    report = ImportReport(_TYPE, "review comment", len(listed))
+    report.skipped, report.known = len(listed) - len(alike), len(alike) - len(new)
+    target.add([_lesson(target, comments) for comments in new], report)
     return report
 
 
-def _is_from_a_bot(fields: Foreign) -> bool:
-    return (fields.get("user") or {}).get("type") == "Bot"
+def _gist(words: str, is_rule: bool) -> tuple[str, bool]:
+    """Return what comments that make one lesson have in common."""
+    return words.casefold().rstrip(".!"), is_rule
 
 
-def _comment(fields: Foreign) -> Comment:
-    body = redact(printable(str(fields.get("body") or "")[:_LONGEST_BODY]))
+def _imported(target: Target) -> set[tuple[str, bool]]:
+    """Return the gist of each earlier lesson, whatever the person has done with it since."""
+    written = (
+        (one.data.get("learning", ""), one.data.get("status")) for one in target.written.values()
+    )
+    return {
+        _gist(learning.partition(": ")[2], status == ACTIVE)
+        for learning, status in written
+        if learning.startswith(_OPENING)
+    }
+
+
+def _comment(listed: _Listed) -> Comment:
+    body = redact(printable((listed.body or "")[:_LONGEST_BODY]))
     return Comment(
-        id=str(fields["id"]),
+        id=str(listed.id),
         words=one_line(_NOT_THEIR_WORDS.sub(" ", body), _LONGEST_RULE + 1),
         body=clip(body.strip(), _LONGEST_DETAILS),
-        path=str(fields.get("path") or ""),
-        is_insider=fields.get("author_association") in _INSIDERS,
-        is_reply=bool(fields.get("in_reply_to_id")),
-        author=str((fields.get("user") or {}).get("login") or "a deleted account"),
-        url=str(fields.get("html_url") or ""),
-        time=clock.parse(fields.get("created_at")) or time.time(),
+        path=listed.path or "",
+        is_insider=listed.author_association in _INSIDERS,
+        is_reply=bool(listed.in_reply_to_id),
+        author=listed.user.login if listed.user else "a deleted account",
+        url=listed.html_url,
+        time=clock.parse(listed.created_at) or time.time(),
     )
 
 
@@ -99,20 +140,19 @@ def _states_a_rule(words: str) -> bool:
     return any(_GUIDANCE.search(one) and not _DOUBT.search(one) for one in sentences)
 
 
-def _lesson(project: str, comments: list[Comment]) -> Lesson:
+def _lesson(target: Target, comments: list[Comment]) -> Lesson:
     """Make one lesson of comments that say the same, given oldest first."""
     first = comments[0]
     paths = list(dict.fromkeys(redact(one_line(one.path)) for one in comments if one.path))
     # A file's name is chosen by whoever opened the pull request.
     where = f" of {paths[0]}" if len(paths) == 1 and is_plain_name(paths[0]) else ""
-    is_rule = len(first.words) <= _LONGEST_RULE and _states_a_rule(first.words)
     standing = "" if first.is_insider else " (from outside the repository)"
     return Lesson(
-        ids.PREFIX + short_hash(project, _TYPE, first.id),
+        target.lesson_id(_TYPE, first.id),
         _TYPE,
         summary=one_line(first.words, 100),
-        learning=f"From a review{where}: {first.words}",
-        status=ACTIVE if first.is_insider and is_rule else CANDIDATE,
+        learning=f"{_OPENING}{where}: {first.words}",
+        status=ACTIVE if first.is_rule else CANDIDATE,
         source=first.url or "GitHub",
         timestamp=clock.iso(first.time),
         details=f"{first.author}{standing} wrote: {first.body}",

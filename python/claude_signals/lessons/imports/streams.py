@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import json
@@ -10,30 +11,30 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO
 
 from claude_signals.base.errors import SignalsError
 
 LONGEST_LINE = 1024 * 1024
 _LARGEST_VALUE = 64 * 1024 * 1024
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+# Stands for bytes that are no text. A log may hold some between the errors that matter.
+UNDECODED = "\ufdd0"
+_MARK_UNDECODED = "signals-mark-undecoded"
+
+codecs.register_error(_MARK_UNDECODED, lambda error: (UNDECODED, getattr(error, "end", 0)))
 
 
 @contextmanager
 def opened(path: str) -> Iterator[IO[str]]:
-    """The file, or for "-" standard input. It may be compressed with gzip."""
+    """Open the file, or for "-" standard input: UTF-8, or UTF-16 with its mark; perhaps gzipped."""
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
-            yield as_text(gzip.GzipFile(fileobj=file) if is_packed else file)
+            data = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            is_wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            yield io.TextIOWrapper(data, "utf-16" if is_wide else "utf-8-sig", _MARK_UNDECODED)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise SignalsError(f"{path}: the gzip file is damaged or cut short.") from None
-
-
-def as_text(file: Any) -> IO[str]:
-    """Decode a buffered binary file: UTF-8, or UTF-16 with its byte-order mark."""
-    encoding = "utf-16" if file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return io.TextIOWrapper(file, encoding, "replace")
 
 
 def lines_of(file: IO[str]) -> Iterator[str]:
@@ -45,31 +46,32 @@ def lines_of(file: IO[str]) -> Iterator[str]:
 
 
 def json_values(path: str, start: str, file: IO[str]) -> Iterator[object]:
-    """An array's items, or values that follow each other. `start` was read from the file."""
+    """Yield an array's items, or values that follow each other. `start` was read already."""
     decode = json.JSONDecoder().raw_decode
-    text, position, lines_before = start, 0, 0
+    text, position, line = start, 0, 1
     while True:
         gap = _BETWEEN_VALUES.match(text, position)
         position = gap.end() if gap else position
         try:
             value, position = decode(text, position)
         except json.JSONDecodeError as error:
-            rest = text[position:]
-            more = file.read(max(LONGEST_LINE, len(rest))) if len(rest) < _LARGEST_VALUE else ""
-            if more:
-                lines_before += text.count("\n", 0, position)
-                text, position = rest + more, 0
-            elif rest:
-                raise _unreadable(f"{path}:{lines_before + error.lineno}", error) from None
-            else:
-                return
+            complaint = f"{path}:{line + error.lineno - 1}: not valid JSON: {error.msg}."
         except (RecursionError, ValueError):
             raise SignalsError(f"{path}: the JSON has a value too deep or long to read.") from None
         else:
             yield value
-
-
-def _unreadable(where: str, error: json.JSONDecodeError) -> SignalsError:
-    if len(error.doc) >= _LARGEST_VALUE:
-        return SignalsError(f"{where}: a JSON value is damaged or over 64 MiB. Use JSON Lines.")
-    return SignalsError(f"{where}: not valid JSON: {error.msg}.")
+            continue
+        # The value may only be incomplete so far.
+        line += text.count("\n", 0, position)
+        text, position = text[position:], 0
+        if len(text) >= _LARGEST_VALUE:
+            raise SignalsError(
+                f"{path}:{line}: the JSON value that starts here is over the limit of 64 MiB, or is"
+                " damaged. Export an array or JSON Lines, which may be of any size."
+            )
+        if more := file.read(min(max(LONGEST_LINE, len(text)), _LARGEST_VALUE - len(text))):
+            text += more
+        elif text:
+            raise SignalsError(complaint)
+        else:
+            return

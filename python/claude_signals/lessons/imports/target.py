@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Container
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from claude_signals.base import projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
-from claude_signals.lessons import library
+from claude_signals.base.text import short_hash
+from claude_signals.lessons import ids, library
 from claude_signals.lessons.lesson import ACTIVE, Lesson
-from claude_signals.store.store import Store
+from claude_signals.store.store import Decision, Store
 
 _BATCH = 50  # Lessons in one transaction, so that a scan beside it never waits long.
 
@@ -44,6 +47,21 @@ class Target:
         if self.project in self.store.switched_on("exclude"):
             undo = invocation.command(f"exclude --undo {shlex.quote(self.project)}")
             raise SignalsError(f"{self.project} is excluded. To import into it, first run: {undo}")
+
+    @cached_property
+    def written(self) -> dict[str, Decision]:
+        """By id, how each lesson of the project was first written. Forgotten ones are here too."""
+        decisions = self.store.decisions("lesson_written", project=self.project)
+        return {one.subject: one for one in reversed(decisions)}
+
+    def lesson_id(self, *parts: str) -> str:
+        return self.id_among(self.written, ids.PREFIX, *parts)
+
+    def id_among(self, known: Container[str], prefix: str, *parts: str) -> str:
+        """Return the id that it got in any checkout of the project, or else a new one."""
+        checkouts = (self.project, *self.store.project(self.project).checkouts)
+        candidates = [prefix + short_hash(checkout, *parts) for checkout in checkouts]
+        return next((one for one in candidates if one in known), candidates[0])
 
     def add(self, lessons: list[Lesson], report: ImportReport) -> None:
         scope = projects.scope_of(self.project, self.config["scope_rules.pai_paths"])

@@ -75,6 +75,7 @@ def _may_open(line: str) -> bool:
     return (
         "  at " in line
         or "\tat " in line
+        or "\xa0" in line
         or "Traceback (" in line
         or "panic" in line
         or ".rb:" in line
@@ -82,7 +83,7 @@ def _may_open(line: str) -> bool:
 
 
 def _bare(line: str) -> str:
-    line = printable(line[:_LONGEST_LINE].rstrip())
+    line = printable(line[:_LONGEST_LINE].rstrip()).replace("\xa0", " ")  # As from a web page.
     prefix = _PREFIX.match(line)
     return line[prefix.end() :] if prefix else line
 
