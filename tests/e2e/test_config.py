@@ -2,12 +2,14 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.exchange.call import HookCall
 from claude_signals.base.settings import config
+from claude_signals.base.settings.config import accepts
 from claude_signals.base.settings.table import SETTINGS, defaults
 from support.history import save_history, stumble
 from support.home import Home
@@ -134,8 +136,8 @@ def test_a_project_cannot_name_a_place_or_spend(home):
     for key in found.origins:
         assert not key.startswith(("actions.autofix", "recovery", "tcp", "redaction", "logging"))
         assert key != "actions.github.enabled"
-        assert not SETTINGS[key].type.accepts("/any/text"), key
-        assert not SETTINGS[key].type.accepts(["/any/text"]), key
+        assert not accepts(SETTINGS[key].type, "/any/text"), key
+        assert not accepts(SETTINGS[key].type, ["/any/text"]), key
 
 
 @pytest.mark.parametrize("kind", ["odd name", "linked", "config elsewhere"])
@@ -201,3 +203,24 @@ def test_settings_that_an_earlier_release_published_are_no_louder(home):
     for place, values in (("", personal), (project, own)):
         snapshot.publish("settings", place, {"version": "0.1.0", "values": values})
     assert HookCall({"cwd": project}).settings == {**personal, "drift.enabled": False}
+
+
+def test_a_yml_file_is_read_and_a_look_alike_is_named(home):
+    home.data.mkdir()
+    (home.data / "config.yml").write_text("memory: {token_budget: 500}\n")
+    (home.data / "config.yaml.txt").write_text("memory: {enabled: false}\n")
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/signals.yml").write_text("memory: {self_heal: false}\n")
+    home.run("config", "set", "tagger.retry_loop_min", "4")
+    done = home.run("config", "--json")
+    memory = json.loads(done.stdout)["memory"]
+    assert (memory["token_budget"], memory["self_heal"], memory["enabled"]) == (500, False, True)
+    assert "config.yaml.txt: this file is not read" in done.stderr
+    assert "retry_loop_min: 4" in (home.data / "config.yml").read_text()
+
+
+def test_settings_that_are_set_at_once_are_all_kept(home):
+    keys = [key for key in SETTINGS if key.startswith("work.weights.")]
+    with ThreadPoolExecutor(len(keys)) as pool:
+        list(pool.map(lambda key: home.run("config", "set", key, "9"), keys))
+    assert set(home.json("config")["work"]["weights"].values()) == {9}

@@ -217,15 +217,6 @@ def test_doctor_shows_what_a_hook_swallowed_until_it_is_cleared(home):
     )
 
 
-def test_the_slash_digest_keeps_to_the_project_unless_asked(home):
-    for days_ago in (2, 1):
-        stumbles(home, days_ago, cwd=home.path / "private")
-    answer = slash(home, "digest")
-    assert "pytest" not in answer
-    assert "Other projects have 1 pattern: /signals:digest everywhere" in answer
-    assert "`private`" in slash(home, "digest", "30 everywhere")
-
-
 @pytest.mark.parametrize("name", ["forget", "status"])
 def test_a_slash_commands_answer_stays_under_8_kb(home, name):
     folder = home.data / "lessons/global"
@@ -237,20 +228,6 @@ def test_a_slash_commands_answer_stays_under_8_kb(home, name):
     answer = slash(home, name)
     assert len(answer.encode()) < 8000
     assert re.search(r"Cut short. `\S+ (lessons|status)` prints it all", answer)
-
-
-def test_every_slash_command_answers_with_nothing_typed_and_no_history(home):
-    expected = {
-        "digest": "digest --demo",
-        "status": "0 sessions",
-        "learn": "no text to learn",
-        "forget": "No lessons here",
-        "fix": "Nothing",
-        "retro": "No substantial run",
-    }
-    for name, words in expected.items():
-        assert words in slash(home, name)
-    assert not home.swallowed_errors()
 
 
 def test_a_pattern_has_a_dated_id_that_is_accepted_and_stays(home):

@@ -47,8 +47,13 @@ def digest_dir(configured: str) -> str:
 
 def config_files(project: str = "") -> list[str]:
     """The files that settings come from; a later one wins."""
-    personal = [data_dir("config.json"), data_dir("config.yaml")]
-    return [*personal, os.path.join(project, ".claude", "signals.yaml")] if project else personal
+    personal = [data_dir("config.json"), _yaml_file(data_dir("config"))]
+    return [*personal, _yaml_file(f"{project}/.claude/signals")] if project else personal
+
+
+def _yaml_file(stem: str) -> str:
+    is_short = os.path.exists(f"{stem}.yml") and not os.path.exists(f"{stem}.yaml")
+    return f"{stem}.yml" if is_short else f"{stem}.yaml"
 
 
 def plugin_root() -> str:

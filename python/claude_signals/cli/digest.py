@@ -30,9 +30,7 @@ def digest(window: Window, page: str | None, demo: bool, as_json: bool) -> None:
     page = page and os.path.abspath(os.path.expanduser(page))
     with _demo_home() if demo else nullcontext(), scanned() as (store, config):
         must_not_wait = demo or invocation.is_answering_slash()
-        made = for_a_person(
-            store, analysis.without_asking(config) if must_not_wait else config, window
-        )
+        made = _build(store, analysis.without_asking(config) if must_not_wait else config, window)
         saved = markdown.save(made, config) if made.latest_activity and not demo else None
         if page:
             from claude_signals.reports.digest.html import write_page
@@ -64,7 +62,7 @@ def _demo_home() -> AbstractContextManager[None]:
     return made_up_home()
 
 
-def for_a_person(store: Store, config: Config, window: Window) -> Digest:
+def _build(store: Store, config: Config, window: Window) -> Digest:
     """A person's first digest covers all history, unless they chose a window."""
     seen = {decision.subject for decision in store.decisions("digest")}
     is_first = seen.isdisjoint(("", window.project))

@@ -57,7 +57,6 @@ def set_value(key: str, value: str) -> None:
     """Write one setting to config.yaml. A list or a map is given as JSON."""
     config.set_value(key, value)
     changed = config.load()
-    config.publish_everywhere(changed)
     publish_flags()
     for problem in changed.problems:
         warn(problem)

@@ -36,7 +36,6 @@ class OnError(Struct, frozen=True, tag=True):
 
     fingerprint: str
     commands: list[str] = []  # The programs that the lesson's remedy fits. Empty for any.
-    form: str = ""  # For a known error: what has worked in this project.
 
 
 class OnFile(Struct, frozen=True, tag=True):
@@ -77,6 +76,7 @@ class Advice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tags: list[str] = []
     only_updates: bool = False  # It replaces a lesson that exists, and makes no new one.
     rests_on: dict[str, bool] = {}  # Paths that were looked for, and whether each was there.
+    once_there: list[str] = []  # Files of its remedy that some scan has seen.
 
 
 class Cure(Struct, frozen=True, omit_defaults=True):
@@ -120,6 +120,7 @@ class History:
     sessions: Sequence[Session]
     settings: Settings
     accepted: frozenset[str] = frozenset()  # Held remedies that the person has accepted.
+    once_there: frozenset[str] = frozenset()  # See `Advice.once_there`.
 
     @cached_property
     def instructions(self) -> str:

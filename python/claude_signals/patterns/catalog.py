@@ -43,6 +43,10 @@ class _Evidence(Struct):
     time: float
 
 
+class _Advice(Struct, frozen=True):
+    once_there: list[str] = []
+
+
 class _Known(Struct):
     """What every release has stored of a pattern."""
 
@@ -50,6 +54,7 @@ class _Known(Struct):
     signal: str
     subject: str
     occurrences: list[_Evidence] = field(name="episodes")
+    advice: _Advice = field(default_factory=_Advice)
 
 
 def compute(store: Store, config: Config, project: str) -> Computed:
@@ -60,8 +65,9 @@ def compute(store: Store, config: Config, project: str) -> Computed:
         one.without_copies(set(copied[one.id])) if one.id in copied else one for one in whole
     ]
     accepted = frozenset(one.subject for one in store.decisions(ACCEPT, project=project))
-    history = History(project, sessions, config.values, accepted)
     known = [codec.load_as(_Known, content) for content in store.patterns(project)]
+    once_there = frozenset(path for one in known for path in one.advice.once_there)
+    history = History(project, sessions, config.values, accepted, once_there)
     found = list(grouping.patterns_in(store.project(project), history))
     taken = set(store.pattern_ids()) - {one.id for one in known}
     patterns, aliases = _with_old_ids([_unlike(taken, one) for one in found], known)

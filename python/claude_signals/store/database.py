@@ -20,7 +20,10 @@ FIRST_SCAN = "first-scan"  # The announcement that the database has held session
 
 _BACKUP_AGE = 20 * 3600
 _CHEAP_TO_COPY = 8 * 1024 * 1024
+_NEARLY_FULL = 1024 * 1024
 _SMALLEST_PAGE = 512
+_CORRUPT = "signals.db.corrupt-"
+_MOST_CORRUPT_COPIES = 2
 _SIDE_FILES = ("-wal", "-shm", "")
 _REPAIR_NEWS = "database-"
 _OUTSIDE_CAUSES = {
@@ -131,8 +134,12 @@ def is_corruption(error: BaseException) -> bool:
 
 def outside_cause(error: BaseException) -> str:
     """Why the machine kept SQLite from working, if that is what happened."""
-    said = str(error) if isinstance(error, sqlite3.OperationalError) else ""
-    return next((cause for words, cause in _OUTSIDE_CAUSES.items() if words in said), "")
+    if not isinstance(error, sqlite3.OperationalError):
+        return ""
+    # SQLite has many words for a full disk, and some name only what it was doing.
+    if os.path.isdir(paths.data_dir()) and shutil.disk_usage(paths.data_dir()).free < _NEARLY_FULL:
+        return "the disk is full"
+    return next((cause for words, cause in _OUTSIDE_CAUSES.items() if words in str(error)), "")
 
 
 def is_sound() -> bool:
@@ -181,7 +188,9 @@ def back_up(connection: sqlite3.Connection, even_if_recent: bool = False) -> Non
     files.claim(temporary)
     recent_before = files.stamp(recent_decisions_path())
     try:
-        connection.execute("VACUUM INTO ?", (temporary,))
+        with closing(sqlite3.connect(temporary)) as copy:
+            connection.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")  # One file, which can be renamed.
         os.replace(temporary, target)
     finally:
         _remove(temporary)
@@ -207,13 +216,14 @@ def set_aside_and_restore(replay: Callable[[sqlite3.Connection], None]) -> str:
     with closing(_open(restored)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
         replay(connection)
-    name = f"signals.db.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
+    name = f"{_CORRUPT}{time.strftime('%Y%m%d-%H%M%S')}"
     state = "empty" if _is_blank(path()) else "corrupt"
     fate = f"{state}. It was set aside as {name} and" if files.stamp(path()) else "missing. It was"
     for suffix in _SIDE_FILES:
         if os.path.exists(path() + suffix):
             os.replace(path() + suffix, paths.data_dir(name + suffix))
     os.replace(restored, path())
+    _prune_corrupt_copies()
     source = "its backup and the transcripts" if has_backup else "the transcripts"
     message = f"The Signals database was {fate} restored from {source}."
     announcements.post(f"{_REPAIR_NEWS}{time.time_ns()}", message)
@@ -225,6 +235,15 @@ def untold_repairs() -> dict[str, str]:
     folder = paths.data_dir("announcements", "waiting")
     keys = (name for name in files.names_in(folder) if name.startswith(_REPAIR_NEWS))
     return {key: files.read_json(os.path.join(folder, key)).get("message", "") for key in keys}
+
+
+def _prune_corrupt_copies() -> None:
+    names = files.names_in(paths.data_dir())
+    copies = sorted(
+        {one.removesuffix("-wal").removesuffix("-shm") for one in names if one.startswith(_CORRUPT)}
+    )
+    for name in copies[:-_MOST_CORRUPT_COPIES]:
+        _remove(paths.data_dir(name))
 
 
 def remove_stray_copies() -> None:

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import codecs
 import copy
 import json
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from types import GenericAlias
+from typing import Annotated, Any
+
+import msgspec
 
 from claude_signals import __version__
-from claude_signals.base import files, paths, redaction, yamlfiles
+from claude_signals.base import files, locks, paths, redaction, yamlfiles
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import announcements, snapshot
+from claude_signals.base.settings.setting import EXPRESSIONS, ValueType
 from claude_signals.base.settings.table import SETTINGS, defaults
 from claude_signals.base.text import one_line, short_hash
 
@@ -41,10 +46,16 @@ class Config:
 
     def for_project(self, project: str) -> Config:
         """These settings with the project's `.claude/signals.yaml` on top."""
-        if not project or not os.path.isfile(paths.config_files(project)[-1]):
+        if not project:
+            return self
+        path = paths.config_files(project)[-1]
+        overlooked = _overlooked([path])
+        if not (overlooked or os.path.isfile(path)):
             return self
         merged = copy.deepcopy(self)
-        merged.apply(paths.config_files(project)[-1], from_project=True)
+        merged.warnings += overlooked
+        if os.path.isfile(path):
+            merged.apply(path, from_project=True)
         return merged
 
     def apply(self, path: str, from_project: bool = False) -> None:
@@ -87,10 +98,25 @@ def load() -> Config:
     config = Config()
     for path in filter(os.path.exists, paths.config_files()):
         config.apply(path)
+    config.warnings += _overlooked(paths.config_files())
     if config.problems:
         _keep_privacy_settings(config)
     redaction.use_personal_patterns(config["redaction.patterns"])
     return config
+
+
+def _overlooked(used: list[str]) -> list[str]:
+    """A warning for each file that looks like one of these and is not read."""
+    folder, name = os.path.split(used[-1])
+    stem = name.partition(".")[0]
+    alike = rf"(?i){stem}(\.(ya?ml|json[c5]?|toml|ini|txt|rtf))+"
+    found = (f"{folder}/{one}" for one in files.names_in(folder) if re.fullmatch(alike, one))
+    present = list(filter(os.path.exists, used))
+    return [
+        f"{path}: this file is not read. Settings belong in {used[-1]}."
+        for path in found
+        if os.path.exists(path) and not any(os.path.samefile(path, one) for one in present)
+    ]
 
 
 def _keep_privacy_settings(config: Config) -> None:
@@ -172,7 +198,7 @@ def _put(section: dict[str, Any], key: str, value: object) -> None:
 
 
 def set_value(key: str, text: str) -> None:
-    """Write one setting to config.yaml, keeping the rest of the file."""
+    """Write one setting to config.yaml, keeping the rest of the file, and tell the hooks."""
     if key not in SETTINGS:
         raise SignalsError(unknown_key(key))
     value: object = text
@@ -183,7 +209,12 @@ def set_value(key: str, text: str) -> None:
             pass
     if problem := _problem_with(key, value):
         raise SignalsError(problem)
-    path = paths.config_files()[-1]
+    with locks.locked(paths.data_dir("locks", "config")):
+        _write(paths.config_files()[-1], key, value)
+        publish_everywhere(load())
+
+
+def _write(path: str, key: str, value: object) -> None:
     if os.path.exists(path) and _UNDECODED in files.read_text(path):
         raise SignalsError(f"{path}: not UTF-8, so it was left as it is. Save it as UTF-8.")
     content = yamlfiles.load(path) if os.path.exists(path) else {}
@@ -203,7 +234,11 @@ def _read(path: str) -> dict[str, Any]:
     try:
         if os.path.getsize(path) > yamlfiles.MAX_BYTES:
             raise SignalsError(f"{path}: larger than the limit of 1 MiB for a config file.")
-        content = json.loads(files.read_text(path).strip() or "{}")
+        with open(path, "rb") as file:
+            data = file.read()
+        content = json.loads(data) if data.strip(codecs.BOM_UTF8 + b" \t\r\n") else {}
+    except UnicodeDecodeError:
+        raise SignalsError(f"{path}: not UTF-8. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
         raise SignalsError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
     except ValueError:
@@ -233,10 +268,33 @@ def unknown_key(key: str) -> str:
     return f"{one_line(key)}: no such setting." + (f" Did you mean {close[0]}?" if close else "")
 
 
+def accepts(kind: ValueType, value: Any) -> bool:
+    try:
+        checked = msgspec.convert(_plain(value), _annotation(kind))
+        return kind is not EXPRESSIONS or all(map(re.compile, checked))
+    except (
+        ValueError,
+        TypeError,
+        RecursionError,
+        OverflowError,
+        msgspec.ValidationError,
+        re.error,
+    ):
+        return False
+
+
+def _annotation(kind: ValueType) -> Any:
+    if kind.item:
+        item = _annotation(kind.item)
+        return GenericAlias(kind.base, (str, item) if kind.base is dict else (item,))
+    limits: dict[str, Any] = kind.limits
+    return Annotated[kind.base, msgspec.Meta(**limits)]
+
+
 def _problem_with(key: str, value: Any) -> str:
     """Why the value cannot be used as it was typed; empty if it can."""
     is_patterns = key == "redaction.patterns"
-    if not SETTINGS[key].type.accepts(value):
+    if not accepts(SETTINGS[key].type, value):
         expected = f"{key}: expected {SETTINGS[key].type.expected}"
         found = one_line(redaction.redact(_sketch(value)), 60)
         return f"{expected}." if is_patterns else f"{expected}, found {found}."  # It may be secret.

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 
 UP, DOWN = 1, -1
+LARGEST = 10**12
 
 
 class ValueType:
-    def __init__(self, expected: str, accepts: Callable[[Any], bool]) -> None:
+    """A type and its limits, as msgspec names them. Hooks cannot import msgspec itself.
+
+    For a list or a map, `item` is the type of its values.
+    """
+
+    def __init__(
+        self, expected: str, base: type, item: ValueType | None = None, **limits: float | str
+    ) -> None:
         self.expected = expected
-        self.accepts = accepts
+        self.base = base
+        self.item = item
+        self.limits = limits
 
 
 class Setting:
@@ -44,41 +51,20 @@ class Setting:
         return bool(self.louder and (value - than) * self.louder > 0)
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value < 1e12
-
-
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-def _is_expressions(value: Any) -> bool:
-    try:
-        return _is_texts(value) and all(re.compile(item) for item in value)
-    except (re.error, OverflowError):
-        return False
-
-
 def whole(least: int) -> ValueType:
-    return ValueType(
-        f"a whole number, {least} or more",
-        lambda value: _is_number(value) and isinstance(value, int) and value >= least,
-    )
+    return ValueType(f"a whole number, {least} or more", int, ge=least, lt=LARGEST)
 
 
 def one_of(*choices: str) -> ValueType:
-    return ValueType("one of " + ", ".join(choices), lambda value: value in choices)
+    return ValueType("one of " + ", ".join(choices), str, pattern=rf"\A({'|'.join(choices)})\Z")
 
 
-SWITCH = ValueType("true or false", lambda value: isinstance(value, bool))
-NUMBER = ValueType("a number, 0 or more", _is_number)
-POSITIVE = ValueType("a number above 0", lambda value: NUMBER.accepts(value) and value > 0)
-RATIO = ValueType("a number from 0 to 1", lambda value: _is_number(value) and value <= 1)
-TEXT = ValueType("text", lambda value: isinstance(value, str))
-TEXTS = ValueType("a list of texts", _is_texts)
-EXPRESSIONS = ValueType("a list of regular expressions", _is_expressions)
+SWITCH = ValueType("true or false", bool)
+NUMBER = ValueType("a number, 0 or more", float, ge=0, lt=LARGEST)
+POSITIVE = ValueType("a number above 0", float, gt=0, lt=LARGEST)
+RATIO = ValueType("a number from 0 to 1", float, ge=0, le=1)
+TEXT = ValueType("text", str)
+TEXTS = ValueType("a list of texts", list, TEXT)
+EXPRESSIONS = ValueType("a list of regular expressions", list, TEXT)
 SEVERITY = one_of("low", "medium", "high")
-NUMBERS_BY_NAME = ValueType(
-    "names with a number each",
-    lambda value: isinstance(value, dict) and all(map(_is_number, value.values())),
-)
+NUMBERS_BY_NAME = ValueType("names with a number each", dict, NUMBER)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from claude_signals.base.settings.setting import (
     DOWN,
     EXPRESSIONS,
+    LARGEST,
     NUMBER,
     NUMBERS_BY_NAME,
     POSITIVE,
@@ -63,9 +62,7 @@ def _louder(key: str) -> int:
     return DOWN if key.endswith((".threshold", ".throttle_seconds")) else UP
 
 
-_WORD = ValueType(
-    "text without spaces", lambda value: isinstance(value, str) and value.split() == [value]
-)
+_WORD = ValueType("text without spaces", str, pattern=r"\A\S+\Z")
 
 
 def _shared(key: str, tracker: str) -> list[Setting]:
@@ -80,18 +77,16 @@ def _shared(key: str, tracker: str) -> list[Setting]:
 
 _BRANCH_PREFIX = ValueType(
     "the start of a branch name: letters, digits, _, - and /",
-    lambda value: TEXT.accepts(value) and bool(re.fullmatch(r"(\w[\w-]*/)*(\w[\w-]*)?", value)),
+    str,
+    pattern=r"\A(\w[\w-]*/)*(\w[\w-]*)?\Z",
 )
-
-_LEVELS = ("DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL")
-
 _LEVEL = ValueType(
-    "one of DEBUG, INFO, WARNING, ERROR", lambda value: str(value).upper() in _LEVELS
+    "one of DEBUG, INFO, WARNING, ERROR",
+    str,
+    pattern=r"(?i)\A(debug|info|warn|warning|error|critical)\Z",
 )
-
-_FACTOR = ValueType("a number, 1 or more", lambda value: NUMBER.accepts(value) and value >= 1)
-
-_PORT = ValueType("a port from 1 to 65535", lambda value: whole(1).accepts(value) and value < 65536)
+_FACTOR = ValueType("a number, 1 or more", float, ge=1, lt=LARGEST)
+_PORT = ValueType("a port from 1 to 65535", int, ge=1, le=65535)
 
 # fmt: off
 _ROWS = [
