@@ -99,34 +99,99 @@ def test_api_error_costs_the_time_until_work_went_on():
     assert (signal.type, round(signal.seconds, -2)) == ("api_error", 600)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "No, that's the wrong file",
-        "it still fails",
-        "That doesn’t work",
-        "I told you to keep the header",
-        "you broke the login page",
-        "Das funktioniert nicht",
-        "不对，应该用另一个接口",
-    ],
-)
+CORRECTIONS = """
+No, that's the wrong file
+it still fails
+That doesn’t work
+I told you to keep the header
+you broke the login page
+[Image #2] still overlapping
+I tried it and the problem persists.
+The link doesn't work :( maybe it needs a slash?
+Why did you delete my notes?
+Das funktioniert nicht
+Der Test klappt immer noch nicht
+不对，应该用另一个接口
+還是沒有解決
+还是报错
+你改錯了
+まだ直っていません
+違います、そのファイルではありません
+아직도 안 돼요
+그게 아니라 다른 파일이야
+Sigue sin funcionar
+Eso no es lo que pedí
+Não funcionou, continua dando erro
+Ça ne marche toujours pas
+Ce n'est pas ce que j'ai demandé
+Ancora non funziona
+Всё ещё не работает
+Я же говорил не трогать тесты
+""".strip().split("\n")
+
+NO_CORRECTIONS = """
+no just push it
+No, that's fine.
+Nope, I think we're done.
+Never seen it before.
+If that doesn't work, try the other port
+Is it still failing?
+Wait, does it only run on main?
+Why did you choose SQLite?
+Sorry, I meant version 15
+Still thinking about the name
+<system-reminder>That is wrong.</system-reminder>
+<teammate-message teammate_id="tester">That is wrong, it still fails.</teammate-message>
+[signals] It still fails, so go on.
+這樣對不對？
+如果還是不行，就換個方法
+按鈕不對齊的時候要加間距
+還是一樣嗎
+動かない場合は再起動して
+작동하지 않으면 다시 시도해
+Si no funciona, prueba otro puerto
+Wenn das nicht klappt, nimm den anderen Port
+Если не работает, попробуй другой порт
+Ça marche plus vite
+""".strip().split("\n")
+
+
+@pytest.mark.parametrize("text", CORRECTIONS)
 def test_corrections(text):
     assert signals(transcript().reply("Done.").prompt(text)) == ["user_correction"]
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "no just push it",
-        "If that doesn't work, try the other port",
-        "Here is the log:\nstep 3 does not work\n" + "summarise it " * 5,
-        "<system-reminder>That is wrong.</system-reminder>",
-        "[signals] It still fails, so go on.",
-    ],
+    "text", [*NO_CORRECTIONS, "Here is the log:\nstep 3 does not work\n" + "summarise it " * 5]
 )
 def test_not_corrections(text):
     assert signals(transcript().reply("Done.").prompt(text)) == []
+
+
+@pytest.mark.parametrize("text", ["No, use the other one.", "No, don't bother.", "不是，用第二個"])
+def test_a_no_corrects_a_statement_but_answers_a_question(text):
+    assert signals(transcript().reply("I used the first.").prompt(text)) == ["user_correction"]
+    assert signals(transcript().reply("Use the first?\n\nIt is faster.").prompt(text)) == []
+
+
+def test_a_fault_is_one_even_after_a_question():
+    made = transcript().reply("Shall I commit it?").prompt("It still fails.")
+    assert signals(made) == ["user_correction"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let's go",
+        "[Image #4]",
+        "[Pasted text #1 +40 lines]",
+        "yes, do that please",
+        "Looks good to me!",
+        '<teammate-message teammate_id="a">Task done</teammate-message>',
+    ],
+)
+def test_assent_pictures_and_other_agents_make_no_storm(text):
+    assert signals(asked(text, text, text)) == []
 
 
 @pytest.mark.parametrize(
@@ -134,13 +199,41 @@ def test_not_corrections(text):
     [
         ("No, always use pnpm here.", "Always use pnpm here."),
         ("Don't use npm. Use pnpm.", "Don't use npm. Use pnpm."),
+        ("I told you not to use print", "Don't use print"),
+        ("Actually, use the new client, not curl.", "Use the new client, not curl."),
+        ("we never import inline. Remember that.", "We never import inline."),
+        ("In migrations, always add a down step.", "In migrations, always add a down step."),
+        ("Run the linter from now on", "Run the linter from now on"),
+        ("Always pass --frozen", "Always pass --frozen"),
         ("Never mind, carry on", ""),
+        ("Never seen it before.", ""),
+        ("Never happened on my machine.", ""),
+        ("Always fails on the second run", ""),
+        ("Always the same error.", ""),
+        ("Never do that again!", ""),
+        ("In the future we might add Redis.", ""),
+        ("We don't have tests for it.", ""),
         ("Don't run the tests for now", ""),
         ("Should we always use pnpm?", ""),
+        ("<teammate-message>\nAlways use my branch.\n</teammate-message>", ""),
     ],
 )
 def test_lasting_rules(text, rule):
     assert prompts.lasting_rule(text) == rule
+
+
+def test_an_answer_is_a_rule_only_if_it_says_so():
+    def rules(text):
+        return analysed(transcript().reply("A map or a list?").prompt(text)).rules
+
+    assert not rules("Use a map, not a list.")
+    assert rules("Always use a map, not a list.")
+
+
+def test_a_prompt_that_is_taken_back_and_sent_again_states_its_rule_once():
+    made = transcript().reply("Done.").prompt("Never use print.").prompt("Never use print. Go on.")
+    assert len(analysed(made).rules) == 1
+    assert len(analysed(made.reply("Done.").prompt("Never use print.")).rules) == 2
 
 
 def test_a_headless_run_has_no_signals_about_the_person():

@@ -18,7 +18,11 @@ _LONGEST_STORM = 1800
 
 
 def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
-    typed = [(index, event) for index, event in timeline.main if event.kind == events.PROMPT]
+    typed = [
+        (index, event)
+        for index, event in timeline.main
+        if event.kind == events.PROMPT and prompts.own_words(event.text)
+    ]
     used: set[int] = set()
     for position, (index, first) in enumerate(typed):
         if index in used or not prompts.is_request(first.text):
@@ -27,13 +31,16 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
             later_index
             for later_index, later in typed[position : position + _TURNS_IN_A_STORM]
             if later.time - first.time < _LONGEST_STORM
-            and similarity(first.text.lower(), later.text.lower())
-            > settings["tagger.rephrase_similarity"]
+            and _likeness(first.text, later.text) > settings["tagger.rephrase_similarity"]
         ]
         if len(storm) >= settings["tagger.rephrase_threshold"] and not _committed(timeline, storm):
             used.update(storm)
             context = f"The same request was made {len(storm)} times"
             yield timeline.occurrence(NAME, "high", storm, context)
+
+
+def _likeness(one: str, other: str) -> float:
+    return similarity(prompts.own_words(one).lower(), prompts.own_words(other).lower())
 
 
 def _committed(timeline: Timeline, storm: list[int]) -> bool:
