@@ -1,3 +1,9 @@
+import sys
+
+import pytest
+
+from support import TOOLS, require
+from support.claude import ClaudeCode, bash
 from support.turns import RED, Live, configure
 
 OTHER = RED.replace("test_total", "test_tax")
@@ -104,3 +110,29 @@ def test_a_repository_can_only_hold_the_turn_less(home):
     assert not second_request(personal=0, project=5)
     assert not second_request(personal=5, project=1)
     assert "try 2 of 3" in second_request(personal=3, project=5)
+
+
+@pytest.mark.real
+def test_claude_code_goes_on_until_the_check_passes(home):
+    claude = ClaudeCode(home, require(TOOLS / "claude/node_modules/.bin/claude"))
+    test = (
+        "import unittest, app\n"
+        "class Total(unittest.TestCase):\n"
+        "    def test_total(self): self.assertEqual(app.TOTAL, 3)\n"
+    )
+    home.repository({"app.py": "TOTAL = 3\n", "test_app.py": test})
+    settings = "analyzer: {enabled: false}\ncompound: {enabled: false}\nmemory: {heal_tries: 3}"
+    configure(home, settings)
+    steps = []
+    for total in (1, 22, 3):
+        steps += [
+            bash(f"echo 'TOTAL = {total}' > app.py"),
+            bash(f"{sys.executable} -B -m unittest"),
+        ]
+        steps += [{"text": "Done."}]
+    claude.script({"change the total": steps})
+    flags = ("--permission-mode", "default", "--allowedTools", "Bash")
+    claude.interact("change the total", *flags, until=lambda: len(claude.requests()) >= len(steps))
+    last = claude.requests()[-1]["text"]
+    assert "try 2 of 3" in last and "try 3 of 3" not in last
+    assert not home.swallowed_errors()

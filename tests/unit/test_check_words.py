@@ -42,6 +42,45 @@ def test_other_prompts_ask_for_a_pass(prompt):
 
 
 @pytest.mark.parametrize(
+    ("purpose", "prompts"),
+    [
+        (
+            "lint",
+            ["lint is failing", "fix the linters", "ESLint complains again", "CI: ruff is red"],
+        ),
+        (
+            "lint",
+            ["CI is failing on lint", "el lint sigue fallando", "линтер ругается", "lint报错了"],
+        ),
+        ("lint", ["you left some lint errors", "lint doesn't pass", "Der Linter schlägt fehl"]),
+        ("test", ["two tests are broken now", "you broke the tests", "Fallan los tests"]),
+        (
+            "test",
+            ["les tests échouent", "os testes estão falhando", "テストが落ちてる", "測試沒過"],
+        ),
+        (
+            "test",
+            ["테스트가 실패해요", "тесты падают", "testler başarısız", "testy nie przechodzą"],
+        ),
+        ("build", ["the build broke", "erro no build", "ビルドを直して", "it doesn't compile"]),
+        ("types", ["mypy fails", "there are type errors", "typecheck is failing in CI"]),
+        ("ci", ["CI failure", "fix CI", "see https://github.com/a/b/actions/runs/1"]),
+        ("", ["run the tests", "if lint fails, stop", "make sure the build doesn't break"]),
+        ("", ["Write a failing test", "add a test for the error", "test the error handling"]),
+        (
+            "",
+            ["the login fails", "tests pass now", "build a page for errors", "no lint errors now"],
+        ),
+        ("", ["Fix the bug and run the tests", "fix the typo, then lint", "the latest errors"]),
+    ],
+)
+def test_a_prompt_may_report_a_failed_check(purpose, prompts):
+    assert {one: check_words.reported_failure(one) for one in prompts} == dict.fromkeys(
+        prompts, purpose
+    )
+
+
+@pytest.mark.parametrize(
     ("reply", "is_expected", "is_explained"),
     [
         ("The test fails for the right reason.", True, False),

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
+CI = "ci"
+
 _LONGEST_PROMPT = 4000
 _LONGEST_REPLY = 4000
 
 # Stems, in lower case. Scripts that have no spaces or no case need no word boundary.
-FAILS = (
+_FAILS = (
     r"\b(?:fail|br[eo]ak|broke|red\b|errors?\b|erroring|complain|unhappy|angry"
     r"|(?:not|\w+n'?t|never) (?:be )?(?:pass|green|build|compil|work)"
     r"|fehl|schl[äa]gt|kaputt|rot\b|meckert|[ée]chou|échec|cass[ée]|rouge|erreur|passe(?:nt)? pas"
@@ -19,10 +21,41 @@ FAILS = (
     r"|失败|失敗|报错|報錯|错误|錯誤|没过|沒過|不过了|不通过|不通過|未通过|未通過|挂了|掛了|红了"
     r"|エラー|落ち|通らな|こけ|실패|오류|에러|깨졌|فشل|خطأ|נכשל|विफल|फेल"
 )
-TESTS = (
-    r"\b(?:test(?:s|es|y|en|ów|ler\w*)?|specs|pruebas?|тест\w*|kiểm thử)\b"
-    r"|测试|測試|テスト|테스트|اختبار|בדיק|टेस्ट"
+_FIX = (
+    r"\b(?:fix|repair|resolve|address|beheb\w+|reparier\w*|corrig\w+|corrij\w+|arregl\w+|consert\w+"
+    r"|sistem[ai]|napraw|почини\w*|исправ\w+|поправ\w+|sửa|perbaiki)\b|修复|修復|修正|修一下|修好"
+    r"|解决|解決"
 )
+_MEND = (
+    r"を?(?:直し|修正)|\w? ?(?:고쳐|수정)| ?(?:düzelt|beheben|reparieren|fixen)"  # After the noun.
+)
+# By the purpose of the check. Of CI, only what is done next tells the purpose.
+_CHECKS = {
+    "types": r"(?<![a-z])(?:type.?check\w*|tsc|mypy|pyright|type(?:script|s"
+             r"|ing)?(?= errors?\b))(?![a-z])"
+             r"|类型检查|型別檢查|型チェック|타입 체크",
+    "lint": r"(?<![a-z])(?:\w*lint(?:ers?|ing|s)?|ruff|flake8|clippy|rubocop|biome|prettier|\w*fmt"
+            r"|format(?:ter|ting)? checks?|formatter|pre-?commit|checkstyle|shellcheck)(?![a-z])"
+            r"|линт\w*|リント|린트",
+    "test": r"(?<![a-z])(?:test(?:s|es|y|en|ów|ler\w*)?|pytest|vitest|jest|tox|specs|pruebas?|e2e)"
+            r"(?![a-z])|тест\w*|kiểm thử|测试|測試|テスト|테스트|اختبار|בדיק|टेस्ट",
+    "build": r"(?<![a-z])(?:build(?! (?:an?|the|me) )s?|buildar|compil(?:e|es|er|ation|ación|ação"
+             r"|azione)|kompilier\w+)(?![a-z])"
+             r"|сборк\w+|билд|构建|建置|编译|編譯|ビルド|빌드",
+    CI: r"(?<![a-z])(?:ci|pipelines?|workflows?|github actions?|gha|checks|pr (?:run|check))"
+        r"(?![a-z])|пайплайн|流水线",
+}  # fmt: skip
+_NO_REPORT = (
+    r"\b(?:if|unless|whether|should|would|might|make sure|ensure|in case|never|add|write|create"
+    r"|pre-?existing|unrelated|ignore|no (?:\w+ )?(?:errors|failures)|n't fail|not fail"
+    r"|errors? (?:handl|case|path|messag)\w*|wenn|falls|si|caso|если)\b|如果|假如|确保|確保|場合"
+    r"|하면"
+)
+# At most so many words, in one clause.
+_NEAR = r"[\s,:'\"`]*(?:(?!and |then )[^\s.!?,]{{1,14}} +){{0,{}}}?[^\s.!?a-z]{{0,6}}?"
+_NO_LONGER = r"(?:does ?n[o']t|won't|no longer) $"  # Before a verb: "it won't compile".
+_RUN_OF_CI = r"/actions/runs/\d|/-/(?:jobs|pipelines)/\d"
+_LONGEST_REPORT = 400  # A report opens its prompt.
 
 _WRITE = (
     r"\b(?:write|add|create|commit|need|want|start with|give me|schreib\w*|écri\w+|ajoute\w*"
@@ -75,6 +108,35 @@ _GIVES_A_REASON = (
     r"\b(?:because|since|due to|until|needs?|requires?|depends? on|the (?:reason|cause)|caused by"
     r"|weil|parce|car|porque|pois|perché|потому|так как)\b|因为|因為|由于|由於|ため|ので|때문"
 )
+
+
+def reported_failure(prompt: str) -> str:
+    """Return the purpose of the check that the prompt says is failing, or CI, or nothing."""
+    text = _plain(prompt[:_LONGEST_REPORT])
+    named = [purpose for purpose, names in _CHECKS.items() if re.search(names, text)]
+    for sentence in re.split(r"[.!?] |[\n。！？]", text) if named else ():
+        for purpose in named:
+            if _reports(sentence, _CHECKS[purpose]) and not wants_failure(text):
+                return purpose if purpose != CI else check_named_in(sentence) or CI
+    return CI if re.search(_RUN_OF_CI, text) else ""
+
+
+def _reports(sentence: str, names: str) -> bool:
+    """Whether a word for failing or fixing stands beside one of the names."""
+    for name in re.finditer(names, sentence):
+        before, after = sentence[: name.start()], sentence[name.end() :]
+        follows = re.match(rf"{_NEAR.format(3)}(?:{_FAILS})\w*(?: \w+)?|{_MEND}", after)
+        precedes = re.search(rf"(?:{_FAILS}|{_FIX})\w*{_NEAR.format(3)}$|{_NO_LONGER}", before)
+        if follows or precedes:
+            return not re.search(_NO_REPORT, before + name[0] + (follows[0] if follows else ""))
+    return False
+
+
+def check_named_in(text: str) -> str:
+    """Return the purpose of a check that the text names, such as a job's title in CI."""
+    text = _plain(text)
+    named = (purpose for purpose, names in _CHECKS.items() if re.search(names, text))
+    return next((purpose for purpose in named if purpose != CI), "")
 
 
 def wants_failure(prompt: str) -> bool:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from claude_signals.base import projects
+from claude_signals.base import paths, projects
 from claude_signals.base.exchange.call import HookCall
 from claude_signals.base.text import code_span
-from claude_signals.lessons.delivery import context
+from claude_signals.lessons.delivery import budget, context
 from claude_signals.shell.names import is_plain_name
 
 TYPE_CHECKING = False
@@ -30,10 +30,20 @@ def handle(call: HookCall) -> dict[str, Any]:
     ]
     if not entries or not context.is_on(call, "file-lessons"):
         return {}
-    untold = (entry for entry in entries if context.first_time(call, entry["text"]))
+    if not _is_in_project(call, path):  # A pattern holds only for its own project's files.
+        entries = [entry for entry in entries if not entry["pattern"]]
+    untold = (
+        entry for entry in budget.fitting(call, entries) if context.first_time(call, entry["text"])
+    )
     new = list(islice(untold, _MOST_LESSONS))
     for entry in new:
         context.record(call, entry, "file")
     name = code_span(relative) if is_plain_name(relative) else "this file"
     lines = [f"Signals, about {name}:", *(f"- {one['text']}" for one in new)]
     return call.reply("\n".join(lines) if new else "")
+
+
+def _is_in_project(call: HookCall, path: str) -> bool:
+    if paths.is_within(path, call.project):
+        return True
+    return projects.project_of(os.path.dirname(path)) == call.project

@@ -1,6 +1,13 @@
-"""PreToolUse: refuse a known-bad command, once a session. It never approves or rewrites."""
+"""PreToolUse: refuse a known-bad command or an unchecked commit, once a session.
+
+It never approves or rewrites a command.
+"""
 
 from __future__ import annotations
+
+import os
+import re
+import time
 
 from claude_signals.base import files, paths
 from claude_signals.base.exchange.call import HookCall
@@ -11,18 +18,43 @@ if TYPE_CHECKING:
     from typing import Any
 
 _PASS_THROUGH = ("time", "timeout", "gtimeout", "env", "nice", "nohup")
+_READING_TIME = 2.0  # Seconds. hooks.json allows 5.
 
 
 def handle(call: HookCall) -> dict[str, Any]:
     command = str((call.payload.get("tool_input") or {}).get("command") or "")
-    matching = [guard for guard in context.published(call, "guards") if _matches(guard, command)]
+    guards = [*context.published(call, "guards"), *context.published(call, "commits")]
+    matching = [guard for guard in guards if _matches(guard, command)]
     if not matching or not context.is_on(call, "guard"):
         return {}
+    matching = [guard for guard in matching if not os.path.exists(_sentinel(call, guard))]
+    if any(guard.get("unless_checked") for guard in matching):
+        matching = _without_needless(call, matching, command)
     # All at once, so that the second try passes however many guards the command meets.
     unused = [guard for guard in matching if files.claim(_sentinel(call, guard))]
     for guard in unused:
         context.record(call, guard, "guard")
     return _refusal(" ".join(_words(call, guard) for guard in unused)) if unused else {}
+
+
+def _without_needless(
+    call: HookCall, guards: list[dict[str, Any]], command: str
+) -> list[dict[str, Any]]:
+    """Leave out each request for a check that has run since the last edit, or that has no room."""
+    from claude_signals.lessons.delivery import budget
+    from claude_signals.shell.checks import purposes
+    from claude_signals.turns.cursor import Cursor
+
+    cursor, checked = Cursor(call.transcript, {}), purposes.Checked()
+    for event in cursor.new_events(time.monotonic() + _READING_TIME):
+        checked.take(event)
+    done = checked.purposes | purposes.served_by(command)
+    is_only_prose = checked.has_edited and not checked.has_edited_code
+    asking = [
+        one for one in guards if one.get("unless_checked") and one["unless_checked"] not in done
+    ]
+    wanted = [] if is_only_prose or not cursor.caught_up else budget.fitting(call, asking)
+    return [guard for guard in guards if not guard.get("unless_checked") or guard in wanted]
 
 
 def _sentinel(call: HookCall, guard: dict[str, Any]) -> str:
@@ -31,7 +63,8 @@ def _sentinel(call: HookCall, guard: dict[str, Any]) -> str:
 
 def _words(call: HookCall, guard: dict[str, Any]) -> str:
     words = context.fresh_words(call, guard)
-    return words if words.endswith((".", "!", "?")) else f"{words}."
+    words = words if words.endswith((".", "!", "?")) else f"{words}."
+    return f"{words} This guard refuses {guard['matches']}." if guard.get("matches") else words
 
 
 def _matches(guard: dict[str, Any], command: str) -> bool:
@@ -39,6 +72,11 @@ def _matches(guard: dict[str, Any], command: str) -> bool:
         return False
     from claude_signals.shell import syntax
 
+    if expression := guard.get("expression"):
+        written = (word for step in syntax.parse(command) for word in step.written)
+        return any(re.search(expression, word) for word in written)
+    if guard.get("unless_checked"):
+        return any(step.program == " ".join(guard["words"]) for step in syntax.parse(command))
     program, *others = guard["words"]
     so_far: set[str] = set()
     for step in syntax.parse(command):

@@ -99,6 +99,16 @@ def check_of(event: Event) -> Check | None:
     return _check(steps, *_read(steps, event.text), event.status == events.OK) if steps else None
 
 
+def check_in_output(output: str) -> Check | None:
+    """The check that some runner shows in this output, whose command is not known."""
+    seen = Evidence(readable(output), ("*",), alone=False)
+    line = seen.failure or seen.success
+    if not line:
+        return None
+    runner = seen.runner_of(line)
+    return Check(runner.name, runner.kind, "", passed=not seen.failure)
+
+
 def _check(steps: Steps, text: str, evidence: Evidence, ok: bool) -> Check | None:
     runs = _counted(steps, evidence)
     if not runs:

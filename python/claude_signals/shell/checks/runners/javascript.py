@@ -81,7 +81,10 @@ RUNNERS = (
             "too many warnings": r"ESLint found too many warnings",
         },
         passed={" problem": r"✖ \d+ problems? \(0 errors"},
-        problem={"  error  ": r" *\d+:\d+ +error  (?:.*  )?(?P<name>\S.*)"},
+        problem={
+            "  error  ": r" *\d+:\d+ +error  (?:.*  )?(?P<name>\S.*)",
+            "  Error: ": r"\d+:\d+  Error: (?:.*  )?(?P<name>\S.*)",
+        },
         detail={"": r"(?P<file>(?:/|[A-Z]:\\)\S+\.(?:[cm]?[jt]sx?|vue|svelte))$"},
     ),
     Runner(

@@ -77,7 +77,7 @@ OTHER_LINTERS = (
     "actionlint", "checkstyle", "clang-format --dry-run", "clang-tidy", "codespell",
     "csharpier check", "deno fmt --check", "detekt", "dotnet format --verify-no-changes",
     "dprint check", "gofumpt -l", "goimports -l", "hadolint", "isort --check",
-    "isort --check-only", "ktlint", "lint-staged", "phpcs", "phpstan", "pydocstyle",
+    "isort --check-only", "ktlint", "lint-staged", "phpcs", "phpstan",
     "rustfmt --check", "shfmt -d", "stylelint", "swiftformat --lint", "terraform fmt -check",
     "tflint", "yamllint",
 )

@@ -61,6 +61,7 @@ RUNNERS = (
         detail={"": r"(?P<name>[A-Z]{1,5}\d{3,4}) \S"},
     ),
     Runner("flake8", LINT, "flake8, pycodestyle", also="ruff"),
+    Runner("pydocstyle", LINT, "pydocstyle", problem={"    D": r" +(?P<name>D\d{3}): "}),
     Runner(
         "pylint", LINT, "pylint", also="ruff",
         passed={"rated at": r"Your code has been rated at 10\.00/10"},
