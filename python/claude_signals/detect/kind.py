@@ -49,7 +49,7 @@ class BeforeCommand(Struct, frozen=True, tag=True):
 
     words: list[str]
     unless: list[str] = []
-    # The key of a check. With one, it is refused only if files were edited since that check ran.
+    # From `shell.checks.purposes`. It is refused only if no such check ran since the last edit.
     unless_checked: str = ""
     expression: str = ""  # If given, a word of any step that it matches is refused instead.
     matches: str = ""  # What `expression` matches, in words.

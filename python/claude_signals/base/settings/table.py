@@ -189,7 +189,7 @@ _ROWS = [
     Setting("actions.autofix.allowed_tools", ["Read", "Edit", "Write", "Grep", "Glob"], TEXTS,
             "Tools that a fix may use; with Bash it can reach beyond its worktree"),
     Setting("actions.autofix.branch_prefix", "signals/fix-", _BRANCH_PREFIX,
-            "A fix branch is named this and the pattern's id"),
+            "A fix branch is named this and its first pattern's id"),
     Setting("actions.autofix.branch_ttl_days", 14, NUMBER,
             "Days after which the daily run deletes an unmerged fix branch"),
 
