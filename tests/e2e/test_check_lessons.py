@@ -1,7 +1,7 @@
 """From lint failures and skipped checks in history to what a later session is told."""
 
 from support.lessons import briefing, refusal, touch
-from support.turns import Live, configure
+from support.turns import GREEN, Live, configure
 
 CLEAN = ("uv run ruff check .", "All checks passed!")
 
@@ -84,3 +84,17 @@ def test_a_check_that_is_brought_back_is_asked_for_once_before_a_commit(home):
     elsewhere = home.project.parent / "elsewhere"
     elsewhere.mkdir()
     assert not commit(Live(home, cwd=elsewhere).edit("a.py"))
+
+
+def test_only_a_whole_and_harmless_run_is_asked_for(home):
+    def skips_tests(*commands):
+        session = home.session().prompt("Add tax.").edit("a.py").prompt("the tests are failing")
+        for command in commands:
+            session.bash(command, GREEN)
+        return session
+
+    particular = ("pytest tests/test_a.py", "pytest -k tax", "DB=main pytest", "make test-prod")
+    assert patterns(home, skips_tests(*particular), skips_tests(*particular))
+    assert "Run the tests before you commit" in commit(Live(home).edit("a.py"))
+    (pattern,) = patterns(home, skips_tests("python -m pytest -q | tail"))
+    assert pattern["command"] == "python -m pytest -q"

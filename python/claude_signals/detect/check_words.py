@@ -88,6 +88,11 @@ _ASKS_FOR_NO_FIX = (
     r"|(?:no|não|non|sin|sem) (?:l[oa] )?implement|не (?:реализ|исправл)"
     r"|(?:不要|先不|别|別|不用)(?:实现|實作|實現|修)|実装(?:は|を)?(?:まだ)?しない|구현하지"
 )
+# Without one of these, a hook need not spend a quarter of its time on compiling the above.
+_MAY_ASK_FOR_RED = (
+    "fail", "fal", "fehlschl", "rote", "red ", "reproduc", "impl", "n't", "dont", "not ", "without",
+    "no need", "leave", "only", "just ",
+)  # fmt: skip
 _IS_EXPECTED = (
     r"(?:fail\w*|\bred\b).{0,80}\b(?:as (?:expected|intended|requested|you asked)|on purpose"
     r"|by design"
@@ -142,6 +147,8 @@ def check_named_in(text: str) -> str:
 def wants_failure(prompt: str) -> bool:
     """Whether the person asks for work that ends on a failing check."""
     text = _plain(prompt[:_LONGEST_PROMPT])
+    if text.isascii() and not any(sign in text for sign in _MAY_ASK_FOR_RED):
+        return False
     if re.search(_ASKS_FOR_NO_FIX, text):
         return True
     return bool(re.search(_ASKS_FOR_RED, text)) and not re.search(_ASKS_FOR_GREEN, text)

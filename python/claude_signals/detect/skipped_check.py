@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -41,9 +42,12 @@ _FAILURES = {LINT: "lint", purposes.TYPES: "type check", TEST: "test", BUILD: "b
 _TO_ANOTHER_BRANCH = r"gh pr checkout |git (?:checkout|switch) \w[^.]*$"
 _CHANCE = "(edits to check)"
 # A run of all of a check: no test's name, and no path but the whole tree or a usual top folder.
-_GENERAL_WORD = r"[a-z][\w:-]*|--?[\w-]+(?:=\w+)?|\.|\./\.\.\.|(?:src|lib|tests?)/"
-_NOT_UNASKED = r"prod|live|stag|fix|write|updat|install|^-(?:k|t|m|u|run|-filter|-grep|-files)\b"
+_GENERAL_WORD = (
+    r"(?:\./|\.venv/bin/)?[a-z][\w:-]*|--?[\w-]+(?:=\w+)?|\.|\./\.{3}|(?:src|lib|tests?)/"
+)
+_NOT_UNASKED = r"prod|live|stag|fix|write|updat|install| -(?:k|t|m|u|run|-filter|-grep|-files)\b"
 _MOST_WORDS = 6
+_RECENT_SESSIONS = 50  # In which to look for the command.
 
 
 def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
@@ -145,7 +149,8 @@ def describe(found: Recurrence) -> Description:
 def _usual_command(found: Recurrence) -> str:
     """Return the whole run of the check that passed in most sessions, if it is safe to ask for."""
     counts: Counter[str] = Counter()
-    for session in found.history.sessions:
+    latest = heapq.nlargest(_RECENT_SESSIONS, found.history.sessions, key=lambda one: one.ended)
+    for session in latest:
         passed = {run.command for run in session.checks if run.passed}
         counts.update({step for command in passed for step in _whole_runs(command, found.subject)})
     return min(counts, key=lambda command: (-counts[command], len(command), command), default="")
@@ -155,14 +160,15 @@ def _whole_runs(command: str, purpose: str) -> Iterator[str]:
     for step, run in runs_of(command):
         if not run or purposes.purpose_of(run.name, run.kind) != purpose:
             continue
+        text = " ".join(step.words)
         is_general = len(step.words) <= _MOST_WORDS and all(map(_is_general, step.words))
-        if is_general and not safety.why_stand_in_is_held(" ".join(step.words)):
-            yield " ".join(step.words)
+        is_held = re.search(_NOT_UNASKED, run.key) or safety.why_stand_in_is_held(text)
+        if is_general and not is_held:
+            yield text
 
 
 def _is_general(word: str) -> bool:
-    is_plain = bool(re.fullmatch(_GENERAL_WORD, word.removeprefix("./") or word)) or word == "./..."
-    return is_plain and not re.search(_NOT_UNASKED, word) and not is_wordy(word)
+    return bool(re.fullmatch(_GENERAL_WORD, word)) and not is_wordy(word)
 
 
 KIND = Kind(NAME, detect, describe, chances, needs_person=True)
