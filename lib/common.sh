@@ -1,6 +1,9 @@
 # shellcheck shell=sh
 # Shared by the launcher and the hook shims, which set $signals_root first.
 # Plain POSIX, and no process is started on the usual path: hooks run all day.
+#
+# hooks/*.json has sh read each shim, since an install may drop execute bits. It first tests that
+# the shim is still there: dash exits 2 for one that is gone, and that would block the session.
 
 signals_data=${CLAUDE_CONFIG_DIR:-$HOME/.claude}/signals
 signals_cache=${XDG_CACHE_HOME:-$HOME/.cache}/claude-signals

@@ -12,7 +12,6 @@ from claude_signals.reports import doctor
 from claude_signals.services import ollama
 from support import ROOT
 from support.history import save_history, stored_sessions
-from support.home import registered_hooks
 from support.ollama import FaultyOllama, reply
 
 IN_EVERY_VERSION = {"SessionStart", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"}
@@ -44,14 +43,13 @@ def test_hooks_the_worker_and_printed_commands_need_no_execute_bit(home):
     assert not home.swallowed_errors()
 
 
-def test_every_registered_script_is_given_to_the_shell():
-    events = (
-        event
-        for path in ROOT.glob("hooks/*.json")
-        for event in json.loads(path.read_text())["hooks"]
-    )
-    commands = [one for event in events for one in registered_hooks(event, "Bash")]
-    assert commands and all(one.startswith('/bin/sh "') for one in commands)
+def test_no_hook_blocks_a_session_once_the_plugins_files_are_gone(home):
+    """Exit code 2 blocks, and dash gives it for a script that is missing."""
+    registered = [json.loads(path.read_text())["hooks"] for path in ROOT.glob("hooks/*.json")]
+    groups = [group for hooks in registered for groups in hooks.values() for group in groups]
+    for command in {hook["command"] for group in groups for hook in group["hooks"]}:
+        assert command.startswith("/bin/sh ")
+        home.exec("sh", "-c", command, env={"CLAUDE_PLUGIN_ROOT": "/gone"}, expect=1)
 
 
 def findings(home):

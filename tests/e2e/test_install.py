@@ -17,6 +17,7 @@ from claude_signals import __version__
 from support import ROOT, TOOLS, require
 from support.history import files_under, processes_of, save_history, stored_sessions
 from support.home import wait_until
+from support.release import Release
 
 pytestmark = pytest.mark.real
 
@@ -148,6 +149,8 @@ def test_a_wheel_and_pip_install_outside_the_checkout(newcomer, clone):
     home.exec(uv, "venv", "-q", "--seed", "--python", sys.executable, venv)
     home.exec(uv, "pip", "install", "-q", "--python", venv, *built.glob("*.whl"))
     assert_main_job(home, venv / "bin/signals")
+    program = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]
+    assert re.search("→ .*python3", home.exec(venv / "bin/python", "-I", "-c", program).stdout)
 
     home.exec(venv / "bin/pip", "install", "-q", "--force-reinstall", "--no-deps", ".", cwd=clone)
     shutil.rmtree(clone)
@@ -176,35 +179,50 @@ def test_the_plugin_from_a_folder(claude, home, clone):
     assert stored_sessions(home) >= 3
 
 
-def test_the_plugin_from_a_git_url_and_its_update(claude, home, clone):
+def publish(home, source, repository):
+    """Make these files the repository's next commit."""
+    git = (f"--git-dir={repository}", f"--work-tree={source}")
+    home.git(*git, "add", "-A")
+    home.git(*git, "commit", "-qm", "Release")
+
+
+def test_the_first_release_from_a_git_url_and_its_update(claude, home, clone):
     first, *_ = save_history(home)
+    repository = home.path.parent / "signals.git"
+    home.git("init", "-q", "--bare", "-b", "main", repository)
+    publish(home, Release(home).root, repository)
     address = "https://git.example.invalid/signals.git"
-    home.git("config", "--global", f"url.file://{clone}.insteadOf", address)
+    home.git("config", "--global", f"url.file://{repository}.insteadOf", address)
     install_plugin(claude, address)
     run_a_session(claude)
-    assert stored_sessions(home) >= 3
     first.unlink()
 
     home.program(
         "crontab", 'case $1 in -l) cat ~/cron 2>/dev/null || :;; *) cat "$1" >~/cron;; esac'
     )
+    home.program("ps", "echo cron")
     versions = home.claude / "plugins/cache/signals/signals"
     command = home.path / ".local/bin/signals"
-    home.exec(versions / __version__ / "bin/signals", "setup")
+    home.exec(versions / "0.1.0/bin/signals", "setup")
     home.exec(command, "learn", "Keep this")
     home.exec(command, "schedule", "install", "--scheduler", "cron")
+    (pattern,) = json.loads(home.exec(command, "patterns", "--json").stdout)
 
     for name in (".claude-plugin/plugin.json", "python/claude_signals/__init__.py"):
         (clone / name).write_text((clone / name).read_text().replace(__version__, "99.0.0"))
-    home.git("commit", "-qam", "Update", cwd=clone)
+    for path in (*clone.glob("hooks/*.sh"), clone / "bin/signals"):
+        path.chmod(0o644)  # As some updates leave them.
+    publish(home, clone, repository)
     claude.run("plugin", "marketplace", "update", "signals")
     claude.run("plugin", "update", "signals@signals")
-    shutil.rmtree(versions / __version__)
 
+    run_a_session(claude)
+    assert "Keep this" in claude.requests()[-1]["text"]
+    assert "python3" in claude.run("-p", f"/signals:show {pattern['id']}").stdout
     assert home.exec(command, "--version").stdout == "signals 99.0.0\n"
-    assert "Keep this" in home.exec(command, "lessons").stdout
+    shutil.rmtree(versions / "0.1.0")
     assert first.stem in home.exec(command, "sessions", "--json").stdout
-    home.exec(home.data / "daily.sh")
+    home.exec("sh", "-c", (home.path / "cron").read_text().partition("* * * ")[2])
     status = json.loads(home.exec(command, "schedule", "status", "--json").stdout)
     assert status["installed"] and status["last_run"] and not status["problem"]
     home.exec(command, "purge", "--yes")

@@ -45,14 +45,13 @@ def shown(home, line, **fields):
 
 
 def curable(home):
-    """Sessions in which `pytest` is not found, though the project's environment has it."""
-    program = home.project / ".venv/bin/pytest"
-    program.parent.mkdir(parents=True)
-    (program.parent.parent / "pyvenv.cfg").write_text("home = /usr/bin\n")
-    program.write_text("#!/bin/sh\n")
-    program.chmod(0o755)
-    for days_ago in (3, 2, 1):
-        stumbles(home, days_ago, working=".venv/bin/pytest -q")
+    """Sessions that a slow hook holds up. Returns the id of their pattern."""
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "true upload"}]}]}
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    for days_ago in range(1, 6):
+        session = home.session(days_ago).prompt("Hello").reply("Hi.")
+        home.save(session.stop_hooks({"true upload": 60}))
     (pattern,) = home.json("patterns")
     return pattern["id"]
 
@@ -124,6 +123,16 @@ def test_a_pattern_is_listed_shown_muted_and_brought_back(home):
     assert "shown again" in shown(home, re.search(r"/signals:(mute --undo \S+)", muted)[1])
 
 
+def test_apply_shows_its_diff_and_only_a_second_command_makes_the_change(home):
+    name = curable(home)
+    assert name in shown(home, "apply")
+    preview = shown(home, f"apply {name}")
+    assert "\n+" in preview and not home.json("patterns")[0]["cure"]["applied"]
+    done = shown(home, re.search(r"/signals:(apply \S+ --yes)$", preview)[1])
+    assert f"/signals:apply --undo {name}" in done
+    assert home.json("patterns")[0]["cure"]["applied"]
+
+
 def test_the_digest_is_of_this_project_unless_asked(home, monkeypatch):
     for days_ago in (2, 1):
         stumbles(home, days_ago, cwd=home.path / "private")
@@ -171,9 +180,10 @@ def test_a_file_relays_quoted_text_as_data(home):
 def one_of_each(name):
     """What to type, in order, and a part of its answer."""
     return {
-        "digest all": "pytest",
-        f"show {name}": "command not found",
-        "apply": "cure",
+        "digest all": "5 sessions",
+        f"show {name}": "Claude Code waits for it",
+        f"apply {name}": "Nothing was changed",
+        f"apply {name} --yes": "Applied",
         "fix pat-none": "No pattern has the id",
         f"mute {name}": "Muted",
         "retro": "No substantial run",
@@ -193,7 +203,7 @@ def test_every_command_in_a_terminal_with_no_request(home, claude, terminal):  #
     commands = one_of_each(curable(home))
     assert {line.split()[0] for line in commands} == invocation.SLASH_COMMANDS.keys()
     terminal.start(home.bin / "claude", "--plugin-dir", home.plugin_copy())
-    terminal.wait_for("Signals read 3 sessions")
+    terminal.wait_for("Signals read 5 sessions")
     for line, words in commands.items():
         terminal.submit(f"/signals:{line}")
         wait_until(lambda: words in latest_answer(terminal))  # noqa: B023
@@ -205,7 +215,7 @@ def test_every_command_in_a_terminal_with_no_request(home, claude, terminal):  #
     assert "Daily run" not in request["text"] and "Nothing was changed" not in request["text"]
     terminal.submit("/exit")
     wait_until(lambda: not processes_of(home))
-    (session,) = home.json("sessions")[3:]
+    (session,) = home.json("sessions")[5:]
     (transcript,) = home.claude.glob(f"projects/*/{session['session_id']}.jsonl")
     assert session["signals"] == [] and prompts_in(transcript) == ["hello"]
     assert not home.swallowed_errors()
@@ -270,7 +280,7 @@ def test_without_the_event_the_files_answer_and_the_other_hooks_run(home):
     assert "## Signals" in requests[0]["text"]
     assert "the file's content" not in requests[-1]["text"]
     assert TYPED in [lesson["learning"] for lesson in home.json("lessons")]
-    assert sorted(path.name for path in home.project.iterdir()) == [".venv", "secret.txt"]
+    assert sorted(path.name for path in home.project.iterdir()) == [".claude", "secret.txt"]
 
 
 @pytest.mark.real

@@ -45,9 +45,9 @@ LACKING_BEFORE = {
         "2.1.116": "each slash command costs a model turn",
         "2.1.139": "the monitor needs a terminal log",
     },
-    "sqlite": {"3.27": "the database cannot be backed up"},
-    "git": {"2.17": "fix branches fail"},
-    "bd": {"0.59": "Beads tickets may fail"},
+    "sqlite": {"3.9": "the database cannot be read"},
+    "git": {"2.20": "fix branches may fail"},
+    "bd": {"0.62": "Beads tickets may fail"},
     "gh": {"2.23": "GitHub tickets and imports may fail"},
     "ollama": {"0.5": "its answers follow no schema"},
     "tmux": {"2.0": "the monitor cannot type into it"},
@@ -85,10 +85,9 @@ def _install(project: str) -> Iterator[Diagnosis]:
     for name in files.names_in(os.path.join(project, ".claude")):
         if name.startswith("signals.no-"):
             yield Diagnosis(NOTE, "hooks", f"this project has opted out with .claude/{name}")
-    if problem := schedule.status().problem:
-        yield Diagnosis(
-            PROBLEM, "schedule", f"{problem}; run `{invocation.command('schedule install')}`"
-        )
+    timer = schedule.status()
+    if timer.problem:
+        yield Diagnosis(PROBLEM, "schedule", f"{timer.problem}. {timer.remedy}")
 
 
 def _config(config: Config) -> Iterator[Diagnosis]:
