@@ -182,3 +182,8 @@ def test_what_claude_finds_tells_which_check_failed_in_ci():
 
     assert after("gh run view 1 --log-failed") == ["test"]
     assert after("gh run view 1 --log-failed", "gh pr checkout 7") == []
+
+
+def test_a_rule_is_no_mistake_for_having_syntax_in_its_name():
+    output = "/app/a.ts\n  1:1  error  No enums  no-restricted-syntax\n  2:1  error  No  no-undef"
+    assert subjects(failing("eslint .", output)) == ["no-restricted-syntax"]

@@ -63,7 +63,8 @@ _FIXING_FORM = (
 )
 # Leftovers of an edit, and plain mistakes: to know of these beforehand helps nobody.
 _NO_LESSON = (
-    r"(?i).*(?:unused|dead.code|undef|unresolved|syntax|missing.?(?:import|module)).*"
+    r"(?i).*(?:unused|dead.code|unresolved|missing.?(?:import|module)).*"
+    r"|.*undefined.?var.*|no-undef|(?:invalid-|Lint/)?syntax"
     r"|F401|F8\d\d|E999|E\d{4}|W061\d|ARG\d+|RUF059|U1000|SC2034|IDE00(?:05|5[129]|60)|typecheck"
     r"|(?:MSB|NU|NETSDK)\d+|CS(?!8[67]|1591|1998|0618)\d+"
     r"|TS(?!70(?:06|31|53)|1804[678]|253[12]|237[59]|411[14]|1484|1205)\d+"
@@ -71,9 +72,8 @@ _NO_LESSON = (
     r"|index|operator|invalid-(?:arg|assign|return|explicit).*|Lint/UselessAssignment"
     r"|report(?:Argument|Assignment|Return)Type|report\w+Issue"
 )
-_REWRITES = (
-    r"[-:]fix\b|--write|--autocorrect|\bpython3? - "  # They edit files that they do not name.
-)
+# Commands that edit files which they do not name.
+_REWRITES = r"[-:]fix\b|--write|--autocorrect|\bpython3? - "
 _CODE = r"[A-Z]{1,5}\d{1,5}"
 _LINE_LIMIT = r"(?:too long \(\d+ ?[>/] ?|maximum of |Maximum allowed is |Expected: )(\d{2,3})\b"
 
@@ -177,7 +177,8 @@ def _by_subject(report: _Report, mending: list[Call]) -> dict[str, list[Finding]
             found.setdefault(_FORMATTING + finding.formatter, []).append(finding)
         elif finding.rule and (warnings_fail or not finding.is_warning):
             found.setdefault(finding.rule, []).append(finding)
-    runner = report.check.runner if report.check and report.has_failed else ""
+    has_complained = report.has_failed and report.has_summary
+    runner = report.check.runner if report.check and has_complained else ""
     # `| tail` often leaves only the count. Then what mended it tells what it was.
     if not found and runner in _FORMATTERS and (runner == "gofmt" or _fixing_form(mending[:1])):
         return {_FORMATTING + runner: [Finding([], runner)]}
