@@ -60,6 +60,26 @@ def test_a_pause_is_no_working_time():
     assert run.seconds == 6 + 1204
 
 
+def test_a_handoff_goes_back_to_the_request_before(home):
+    home.repository({"app.py": "old\n"})
+    live = Live(home).prompt("Add the discount to the invoice totals.").writes("app.py")
+    live.reply("Done.").stop("handoff")
+    live.prompt("Now port all of the invoice code to Rust.").edit("app.py").fails()
+    live.tool("TodoWrite", {"todos": [{"content": "Port it", "status": "pending"}]}).stop("handoff")
+    live.prompt("And then write the benchmarks for it, too.").reply("Yes.").stop("handoff")
+    live.rewind("thanks", turns=2).reply("Welcome.").stop("handoff")
+    (note,) = home.json("handoff")
+    assert note["request"] == "Add the discount to the invoice totals."
+    assert (note["pending"], note["failing_checks"], note["files"]) == ([], [], ["app.py"])
+
+
+def test_its_failure_is_not_asked_about(home):
+    home.repository({"app.py": "old\n"})
+    live = Live(home).prompt("Look around").passes().prompt("Change it").writes("app.py").fails()
+    live.rewind("<command-name>/explain</command-name>").reply("It adds up totals.")
+    assert not live.asked("heal")
+
+
 @pytest.mark.real
 def test_a_rewind_in_the_real_claude_code(home, claude, terminal):
     steps = {"First": [{"text": "One."}], "Second": [bash("ls"), {"text": "Two."}]}
