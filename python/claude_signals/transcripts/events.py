@@ -243,15 +243,24 @@ class Request:
         self.output = output
 
     @property
+    def written(self) -> int:
+        """The tokens that were written to the cache."""
+        return self.cache_write_5m + self.cache_write_1h
+
+    @property
     def context(self) -> int:
         """The tokens that the model was sent."""
-        return self.input + self.cache_write_5m + self.cache_write_1h + self.cache_read
+        return self.input + self.written + self.cache_read
+
+    @property
+    def cost_of_writing(self) -> float:
+        return 1.25 * self.cache_write_5m + 2 * self.cache_write_1h
 
     @property
     def cost(self) -> float:
         """Its tokens weighted by price, with a token of input as 1."""
-        written = 1.25 * self.cache_write_5m + 2 * self.cache_write_1h
-        return self.input + written + CACHE_READ_PRICE * self.cache_read + 5 * self.output
+        cache = self.cost_of_writing + CACHE_READ_PRICE * self.cache_read
+        return self.input + cache + 5 * self.output
 
 
 class TimedTurn:
