@@ -1,5 +1,6 @@
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -147,7 +148,8 @@ def test_a_bad_answer_is_discarded_and_not_asked_for_again_at_once(server, answe
 
 def test_the_batch_tries_three_times_with_backoff_and_the_digest_once(server, monkeypatch):
     pauses = []
-    monkeypatch.setattr(time, "sleep", pauses.append)
+    clock = SimpleNamespace(time=time.time, monotonic=time.monotonic, sleep=pauses.append)
+    monkeypatch.setattr(analysis, "time", clock)
     server.answer = lambda _: (503, {"error": "server busy"})
 
     found = analyse(retry_seconds=1)

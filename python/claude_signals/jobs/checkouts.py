@@ -47,7 +47,7 @@ class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def sort_into_projects(store: Store) -> None:
     """Bring the table of checkouts up to date, and tell the hooks."""
-    here = projects.project_at()
+    here = _here()
     visited = [here] if _is_new_checkout(store, here) else []
     with store.transaction():
         seen = _look(store, [*store.latest_starts(), *store.activity(), *visited])
@@ -74,6 +74,13 @@ def remote_shown(checkout: str, whole: Thread) -> str:
     folders = checkout.lower().split("/")
     named = {one for one in map(projects.address_of, urls) if os.path.basename(one) in folders}
     return named.pop() if len(named) == 1 else ""
+
+
+def _here() -> str:
+    try:
+        return projects.project_at()
+    except FileNotFoundError:  # The worker outlives the worktree in which it was started.
+        return ""
 
 
 def _is_new_checkout(store: Store, folder: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec.structs import asdict, replace
 
@@ -42,7 +43,6 @@ def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
     is_checkout = os.path.exists(os.path.join(history.folder, ".git"))
     can_be_fixed_here = is_checkout or (scope == "pai" and os.path.isdir(history.folder))
     latest = max((session.ended for session in history.sessions), default=0.0)
-    working = [session for session in history.sessions if session.facets.tool_calls]
     checkouts = {session.id: session.checkout for session in history.sessions}
     for kind, found in _recurrences(history):
         if described := KINDS[kind].describe(found):
@@ -57,7 +57,7 @@ def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
                 subject=found.subject,
                 occurrences=found.occurrences,
                 total_sessions=len(history.sessions),
-                recent=_recent(found, working),
+                recent=_recent(found),
                 severity=_severity(found),
                 trend=trend_of(found.occurrences, latest),
                 auto_fixable=described.is_understood and can_be_fixed_here,
@@ -87,14 +87,16 @@ def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
                 yield kind, found
 
 
-def _recent(found: Recurrence, working: Sequence[Session]) -> Recent:
-    """`working` are the sessions that made a call, oldest first."""
+def _recent(found: Recurrence) -> Recent:
+    """Its share of the latest sessions. One that made no call, and was not hit, says nothing."""
     hit = {one.session_id for one in found.occurrences}
-    recent = {session.id for session in working[-_RECENT_SESSIONS:]}
+    newest_first = reversed(found.history.sessions)
+    telling = (one.id for one in newest_first if one.facets.tool_calls or one.id in hit)
+    recent = list(islice(telling, _RECENT_SESSIONS))
     waste = waste_of(one for one in found.occurrences if one.session_id in recent)
-    spans = ([one.id in hit for one in working[-count:]] for count in _SPANS_OF_THE_USUAL)
+    spans = ([one in hit for one in recent[:count]] for count in _SPANS_OF_THE_USUAL)
     is_usual = any(sum(span) > max(len(span) / 2, 1) for span in spans)
-    return Recent(len(recent & hit), len(recent), round(waste, 2), is_usual)
+    return Recent(len(hit.intersection(recent)), len(recent), round(waste, 2), is_usual)
 
 
 def _severity(found: Recurrence) -> Severity:

@@ -164,11 +164,12 @@ class Pattern(Description, frozen=True, kw_only=True):
 
     @property
     def is_worth_doing(self) -> bool:
-        """Whether it still costs enough, and one command can remove it."""
+        """Whether it still costs enough or is the rule, and one command can remove it."""
         has_cure = self.cure is not None and not self.is_cure_applied
         is_removable = has_cure or self.auto_fixable or bool(self.step)
         is_costly = self.recent.hits >= SESSIONS_TO_RECUR and self.recent.waste >= _WORTH_DOING_FROM
-        return self.is_urgent or (self.state == "open" and is_removable and is_costly)
+        matters = is_costly or self.recent.is_usual
+        return self.is_urgent or (self.state == "open" and is_removable and matters)
 
     @property
     def worth(self) -> tuple[bool, bool, bool, bool, float, float]:
