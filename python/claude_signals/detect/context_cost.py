@@ -27,7 +27,7 @@ _FEWEST_SESSIONS = {_CARRIED: 2, _REWRITTEN: 3}
 
 def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """At most one of each subject. No token is in the cost of both."""
-    requests = _main_requests(timeline)
+    requests = _main_requests(timeline) if timeline.main else []
     if past := [one for one in requests if one.context > _WINDOW]:
         cost = CACHE_READ_PRICE * sum(one.context - _WINDOW for one in past)
         context = f"The context grew to {_thousands(max(one.context for one in past))} tokens"

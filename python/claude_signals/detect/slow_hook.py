@@ -77,7 +77,7 @@ def _occurrence(timeline: Timeline, runs: list[HookRun], seconds: float) -> Occu
         type=NAME,
         severity="low",
         subject=_subject(first),
-        context=f"A {first.event} hook ran {plural(len(runs), 'time')}, usually for {usual:.1f} s",
+        context=f"{plural(len(runs), 'run')} of a {first.event} hook, at about {usual:.1f} s each",
         sample=first.command,
         time=first.time,
         indices=[],  # A hook's run is no event.

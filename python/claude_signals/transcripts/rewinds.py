@@ -54,22 +54,26 @@ class Rewinds:
 
 def without_rewound(session_events: list[Event]) -> list[Event]:
     """The events but those taken back. Their tokens were spent, and go to a copy of the rewind."""
-    rewinds = [event for event in session_events if event.kind == events.REWIND]
+    rewinds: list[Event] = []  # Without those that a later one covers.
+    for event in session_events:
+        if event.kind == events.REWIND:
+            while rewinds and rewinds[-1].started >= event.started:
+                rewinds.pop()
+            rewinds.append(event)
     if not rewinds:
         return session_events
-    copies = {
-        one: Event(kind=one.kind, uuid=one.uuid, time=one.time, started=one.started)
-        for one in rewinds
-    }
+    from bisect import bisect_right  # Hooks never get this far.
+
+    starts = [one.started for one in rewinds]
+    copies = {one: Event(one.kind, one.uuid, one.time, started=one.started) for one in rewinds}
     kept = []
     for event in session_events:
-        undone_by = next((it for it in reversed(rewinds) if _undoes(it, event)), None)
-        if undone_by or event in copies:
-            copies[undone_by or event].tokens += event.tokens
-        if not undone_by:
-            kept.append(copies.get(event, event))
+        rewind = rewinds[bisect_right(starts, event.time) - 1]
+        if rewind.started <= event.time < rewind.time:
+            copies[rewind].tokens += event.tokens
+        elif event in copies:
+            copies[event].tokens += event.tokens
+            kept.append(copies[event])
+        else:
+            kept.append(event)
     return kept
-
-
-def _undoes(rewind: Event, event: Event) -> bool:
-    return rewind.started <= event.time < rewind.time
