@@ -20,7 +20,7 @@ from claude_signals.detect.findings import Occurrence
 from claude_signals.lessons import failed_checks, ids, library
 from claude_signals.lessons.lesson import ACTIVE, Lesson
 from claude_signals.patterns import catalog, verdicts
-from claude_signals.patterns.pattern import Pattern, State
+from claude_signals.patterns.pattern import Pattern, State, cost_in_words
 from claude_signals.reports.digest import sentences
 from claude_signals.shell import syntax
 from claude_signals.store.store import Store
@@ -151,15 +151,15 @@ def of(store: Store, config: Config, given: str) -> Dossier:
 
 def _pattern_lines(pattern: Pattern) -> Iterator[str]:
     yield f"{pattern.id}  [{pattern.severity.upper()}] {pattern.title}"
-    cost = sentences.cost(pattern)
-    basis = "inferred: transcripts do not record it" if pattern.is_cost_inferred else "measured"
+    cost = cost_in_words(pattern.cost)  # It says so if it is inferred.
+    is_measured = cost and not pattern.is_cost_inferred
     has_remedy_row = pattern.is_error or pattern.remedy
     details = {
         "State": _STATES[pattern.state] + (" (muted)" if pattern.muted else ""),
         "Seen": sentences.share(pattern, paths.abbreviate(pattern.project)),
         "Trend": pattern.trend,
         "Also in": ", ".join(map(paths.abbreviate, pattern.also_in)),
-        "Cost": f"{cost} ({basis})" if cost else "",
+        "Cost": f"{cost} (measured)" if is_measured else cost,
         "Error": pattern.example if pattern.is_error else "",
         "Remedy": sentences.remedy(pattern, with_held=True) if has_remedy_row else "",
         "Cause": pattern.cause,
