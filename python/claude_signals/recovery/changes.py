@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import queue
+import select
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -24,6 +24,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileDeletedEvent,
 ]
 _LEAST_PAUSE = 0.1  # A burst of writes is looked at once.
+_PIPE_BYTES = 64 * 1024
 
 _Folder = tuple[str, int]  # With its inode, because a folder that is made anew needs a new watch.
 
@@ -33,8 +34,10 @@ class Changes(events.FileSystemEventHandler):
         self._observer = observers.Observer()
         self._watches: dict[_Folder, ObservedWatch | None] = {}  # None where it was refused.
         self._awaited: frozenset[str] = frozenset()
-        # Unlike threading.Event, this may be used from a signal handler.
-        self._wakes: queue.SimpleQueue[None] = queue.SimpleQueue()
+        # Unlike threading.Event, a pipe may be used from a signal handler.
+        self._woken, self._waker = os.pipe()
+        for end in (self._woken, self._waker):
+            os.set_blocking(end, False)
         self._observer.start()
 
     def follow(self, folders: Collection[str], awaited: Collection[str]) -> bool:
@@ -69,18 +72,20 @@ class Changes(events.FileSystemEventHandler):
             self.wake()
 
     def wake(self) -> None:
-        if self._wakes.empty():
-            self._wakes.put(None)
+        with suppress(OSError):  # It is full, and so awake; or a signal came after `close`.
+            os.write(self._waker, b".")
 
     def wait(self, seconds: float) -> None:
         """Sleep for this long, or until something that is awaited changes."""
         time.sleep(_LEAST_PAUSE)
-        with suppress(queue.Empty):
-            self._wakes.get(timeout=max(0.0, seconds - _LEAST_PAUSE))
+        if select.select([self._woken], [], [], max(0.0, seconds - _LEAST_PAUSE))[0]:
+            os.read(self._woken, _PIPE_BYTES)
 
     def close(self) -> None:
         self._observer.stop()
         self._observer.join()
+        os.close(self._woken)
+        os.close(self._waker)
 
 
 def _identify(folder: str) -> _Folder:

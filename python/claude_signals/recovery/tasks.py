@@ -164,7 +164,7 @@ def _server_of(project: str, checkout: str) -> _Server | None:
 
 @lru_cache(maxsize=32)
 def _servers_in(path: str, _stamp: str) -> dict[str, _Server]:
-    """Return the file's spec-workflow servers, by project. That of the whole file has no key."""
+    """Return the file's spec-workflow servers, by project; the file's own is under ""."""
     content = files.read_json(path)
     servers = {}
     for scope, section in {**_section(content, "projects"), "": content}.items():
@@ -187,12 +187,10 @@ def _has_changed_specs(project: str, checkout: str) -> bool:
     That shows the flag where no configuration does, as when a plugin starts the server.
     """
     is_worktree = os.path.realpath(checkout) != project
-    if (
-        not is_worktree
-        or os.environ.get(_SHARED_ROOT)
-        or not os.path.isdir(f"{checkout}/{_FOLDER}")
-    ):
+    has_folder = os.path.isdir(os.path.join(checkout, _FOLDER))
+    if not (is_worktree and has_folder) or os.environ.get(_SHARED_ROOT):
         return False
+    # If git cannot tell, the nearer folder is the likelier one.
     command = ["git", "ls-files", "--others", "--modified", "--", _FOLDER]
     return programs.output_of(command, checkout, time.monotonic() + _GIT_SECONDS) != ""
 
