@@ -114,12 +114,21 @@ class Signals:
         tags: Sequence[str] = (),
         files: Sequence[str] = (),
         phase: str = "",
+        pattern: str = "",
     ) -> LessonRecord:
-        """Record a lesson, which Claude is told from its next session on."""
+        """Record a lesson, which Claude is told from its next session on.
+
+        With the id of a `pattern`, the text is that pattern's remedy, in its own project.
+        """
+        if pattern and everywhere:
+            raise SignalsError("A pattern's remedy belongs to its project, and cannot be global.")
         place = "" if everywhere else projects.project_at(os.fspath(project))
         with self._store() as store:
-            lesson = manage.learn(store, self.config, place, text, tags, files, phase)
-            path = library.read(store, place).paths[lesson.id]
+            if pattern:
+                lesson = manage.learn_remedy(store, pattern, text, tags, files, phase)
+            else:
+                lesson = manage.learn(store, self.config, place, text, tags, files, phase)
+            path = library.read(store, lesson.project).paths[lesson.id]
         self.scan()
         return lesson.public(path)
 

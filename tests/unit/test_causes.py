@@ -104,7 +104,7 @@ def test_a_skill_is_cited_where_it_is_to_be_used(sources):
     ],
 )
 def test_a_reworded_line_still_names_the_command(sources, text, names_it):
-    assert sources(text).still_names("CLAUDE.md", PYTEST[0], PYTEST[2]) == names_it
+    assert sources(text).still_names(PYTEST[0], PYTEST[2]) == names_it
 
 
 def test_a_line_that_a_fix_added_is_never_cited_however_it_is_worded(home, monkeypatch):

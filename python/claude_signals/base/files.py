@@ -101,12 +101,12 @@ def stamp(path: str) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def read_text(path: str) -> str:
+def read_text(path: str, errors: str = "replace") -> str:
     """UTF-8, or UTF-16 with its byte-order mark. Any line ending becomes a line feed."""
     with open(path, "rb") as file:
         data = file.read()
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(encoding, errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: str) -> dict[str, Any]:

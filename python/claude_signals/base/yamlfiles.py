@@ -49,11 +49,14 @@ def load(path: str) -> dict[str, Any]:
     try:
         if os.path.getsize(path) > MAX_BYTES:
             raise SignalsError(f"{path}: larger than the limit of 1 MiB for a YAML file.")
-        text = files.read_text(path)
+        text = files.read_text(path, errors="strict")
         _refuse_excess(path, text)
         content = _codec().load(text)
     except OSError as error:
         raise SignalsError(f"{path}: cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SignalsError(f"{path}:{line}: not UTF-8. Save the file as UTF-8.") from None
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
@@ -89,6 +92,14 @@ def _refuse_excess(path: str, text: str) -> None:
             raise SignalsError(f"{path}: nesting is deeper than the limit of {MAX_DEPTH} levels.")
         if opened[-1].size > MAX_BYTES:
             raise SignalsError(f"{path}: its aliases expand it beyond the limit of 1 MiB.")
+
+
+def comment_after(loaded: dict[str, Any], key: str) -> str:
+    """Return the comment on the same line as an unquoted value of what `load` gave."""
+    if type(loaded[key]).__name__.endswith("ScalarString"):
+        return ""
+    comment = getattr(loaded, "ca").items.get(key, [None] * 3)[2]  # noqa: B009
+    return str(comment.value).partition("\n")[0] if comment else ""
 
 
 def dumps(content: object) -> str:

@@ -14,14 +14,22 @@ from claude_signals.base import instructions, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.projects import project_at
-from claude_signals.base.text import one_line
+from claude_signals.base.text import code_span, one_line
 from claude_signals.cli.imports import import_group
 from claude_signals.cli.output import json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import Window, changing, scanned, up_to_date, window_options
 from claude_signals.lessons import backtest as backtesting
 from claude_signals.lessons import codify as codifying
 from claude_signals.lessons import failed_checks, library, manage
-from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, PHASES, STATUSES, TYPES
+from claude_signals.lessons.lesson import (
+    ACTIVE,
+    CANDIDATE,
+    GLOBAL,
+    PHASES,
+    RETIRED,
+    STATUSES,
+    TYPES,
+)
 from claude_signals.store.store import open_store
 
 _MOST_CHECKS_SHOWN = 30
@@ -40,13 +48,15 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
     found = [one for one in signals.lessons(window.project) if kind in (None, one.type)]
     entries = msgspec.to_builtins(found)
     with open_store() as store:
-        shelf, config = library.read(store), signals.config
+        files, config = library.read(store), signals.config
         if kind == "ci_failure":
             since = window.since(config) if window.days else 0.0
             checks = failed_checks.listed(store, config, window.project, since)
             entries += checks if as_json else checks[-_MOST_CHECKS_SHOWN:]
-    for problem in shelf.problems:
+    for problem in files.problems:
         warn(f"{problem} That lesson is skipped.")
+    for remark in files.remarks:
+        warn(remark)
     entries = [entry for entry in entries if status in (None, entry["status"])]
     if as_json:
         print_json(entries)
@@ -66,8 +76,11 @@ def _row(entry: dict[str, Any]) -> tuple[str, ...]:
         status = "flaky" if entry["flaky"] else "closed" if entry["closed"] else "open"
     place = GLOBAL if entry["scope"] == GLOBAL else projects.name_of(entry["project"])
     text = entry["learning"] or f"{entry['source']}: {entry['summary']}"
-    is_held = entry["status"] == CANDIDATE and entry["held_because"]
-    reason = f" (Waits for you: {entry['held_because']}.)" if is_held else ""
+    reason = ""
+    if entry["status"] == CANDIDATE and entry["held_because"]:
+        reason = f" (Waits for you: {entry['held_because']}.)"
+    elif entry["status"] == RETIRED and entry["retired_because"]:
+        reason = f" (Retired: {entry['retired_because']}.)"
     return entry["id"], status, entry["type"], place, one_line(text, 400) + reason
 
 
@@ -89,8 +102,7 @@ def activate(lesson_id: str) -> None:
 def edit(lesson_id: str) -> None:
     """Open a lesson's file in $VISUAL or $EDITOR."""
     with changing() as (store, _):
-        shelf = library.read(store)
-        path = library.path_of(shelf, lesson_id)
+        path = library.path_of(library.read(store), lesson_id)
         click.edit(filename=path)
         problem = library.read(store).broken.get(path)
     if problem:
@@ -119,11 +131,12 @@ def forget(lesson_id: str, undo: bool) -> None:
 def guard(lesson_id: str, command: str, off: bool) -> None:
     """Refuse a lesson's known-bad command, once a session, and give the remedy."""
     with changing() as (store, _):
-        lesson = manage.guard(store, lesson_id, not off, command)
-    if off:
-        say(f"{lesson.id} is no longer a guard.")
+        lesson, refused = manage.guard(store, lesson_id, not off, command)
+    if refused:
+        what = refused.matches or code_span(" ".join(refused.words))
+        say(f"{lesson.id} now refuses {what}, once a session: {one_line(lesson.learning)}")
     else:
-        say(f"{lesson.id} now refuses its command once a session: {one_line(lesson.learning)}")
+        say(f"{lesson.id} is no longer a guard.")
 
 
 @lessons.command()
@@ -138,10 +151,10 @@ def codify(write: bool, place: str) -> None:
     name = instructions.file_in_force(checkout)
     path = os.path.join(checkout, name)
     with scanned() as (store, _):
-        shelf = library.read(store, project)
-        own = [one for one in library.visible(store, shelf, project) if one.learning]
+        files = library.read(store, project)
+        own = [one for one in library.visible(store, files, project) if one.learning]
         active = [one for one in own if one.status == ACTIVE and one.scope != GLOBAL]
-        known = {*shelf.lessons, *(one.subject for one in store.decisions("lesson_written"))}
+        known = {*files.lessons, *(one.subject for one in store.decisions("lesson_written"))}
     before = codifying.read(path)
     after = codifying.with_lessons(path, before, active, known)
     if after == before:
@@ -156,6 +169,7 @@ def codify(write: bool, place: str) -> None:
 
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
+@click.option("--for", "pattern", metavar="ID", help="Make it the remedy of this pattern.")
 @click.option("--tag", "tags", multiple=True, help="A topic that makes it more relevant.")
 @click.option("--file", "files", multiple=True, help="Tell it when this file is first touched.")
 @click.option("--phase", type=click.Choice(PHASES), help="Subagents in other phases are not told.")
@@ -164,6 +178,7 @@ def codify(write: bool, place: str) -> None:
 @json_option
 def learn(
     words: tuple[str, ...],
+    pattern: str | None,
     tags: tuple[str, ...],
     files: tuple[str, ...],
     phase: str | None,
@@ -173,15 +188,27 @@ def learn(
 ) -> None:
     """Record a lesson for this project. With - as TEXT, read it from stdin."""
     text = sys.stdin.read() if words == ("-",) else " ".join(words)
+    if pattern == "":
+        raise SignalsError(f"--for needs an id. `{invocation.command('patterns')}` lists them.")
     lesson = up_to_date().learn(
-        text, place, everywhere=everywhere, tags=tags, files=files, phase=phase or ""
+        text,
+        place,
+        everywhere=everywhere,
+        tags=tags,
+        files=files,
+        phase=phase or "",
+        pattern=pattern or "",
     )
     if as_json:
         print_json(lesson)
         return
     where = "every project" if everywhere else projects.name_of(lesson.project)
-    say(f"Learned {lesson.id} for {where}.")
-    say(f"To undo: {invocation.command(f'lessons forget {lesson.id}')}")
+    forget = invocation.command(f"lessons forget {lesson.id}")
+    if pattern:
+        say(f"Learned {lesson.id} for {where}, as the remedy of {lesson.pattern}.")
+        say(f"To leave the pattern with no remedy: {forget}")
+    else:
+        say(f"Learned {lesson.id} for {where}.\nTo undo: {forget}")
 
 
 @click.command()

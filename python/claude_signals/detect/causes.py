@@ -25,10 +25,11 @@ BLOCK_END = "<!-- signals:lessons:end -->"
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md")
 _FOR_CLAUDE = ("rules/*.md", "rules/*/*.md", "commands/*.md", "commands/*/*.md", "agents/*.md",
                "skills/*/SKILL.md")  # fmt: skip
+_FOR_PEOPLE = ("CONTRIBUTING.md", "README.md")
 _OTHERS = (
     "*/CLAUDE.md", "*/AGENTS.md", "package.json", "Makefile", "justfile", "Justfile", "mise.toml",
     "Taskfile.yml", "*.sh", "scripts/*.sh", "bin/*.sh", ".claude/hooks/*.sh", ".husky/*",
-    "CONTRIBUTING.md", "README.md",
+    *_FOR_PEOPLE,
 )  # fmt: skip
 _MOST_FILES = 200
 _MOST_CAUSES = 5
@@ -121,18 +122,19 @@ class Sources:
 
         return self._cite(name, names_it)
 
-    def still_names(self, path: str, command: str, worked: str = "") -> bool:
-        """Return whether a file names the command in any words, other than to warn of it."""
+    def still_names(self, command: str, worked: str = "") -> bool:
+        """Return whether the instructions name a command in any words, other than to warn of it."""
         step = syntax.main_step(syntax.parse(command))
         if not step or not (words := _without_assignments(step.words)):
             return False
-        named = _what_runs(step)
-        return any(
-            set(named) <= set(_tokens(line.text))
-            for line in _lines(path, self._texts.get(path, ""))
-            if any(_mentions(line.text, words[0], _added(command, worked)))
-            and not self._is_of_a_fix(line)
-        )
+        named, added = set(_what_runs(step)), _added(command, worked)
+
+        def names_it(line: _Line) -> bool:
+            is_read_unasked = line.path.endswith(".md") and line.path not in _FOR_PEOPLE
+            has_words = named <= set(_tokens(line.text))
+            return is_read_unasked and has_words and any(_mentions(line.text, words[0], added))
+
+        return bool(self._cite(words[0], names_it))
 
     def cite(self, literal: str, fits: Callable[[str], bool]) -> list[Cause]:
         return self._cite(literal, lambda line: fits(line.text))

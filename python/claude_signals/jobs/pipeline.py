@@ -15,7 +15,7 @@ from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural, short_hash
 from claude_signals.jobs import access, checkouts, exclusion, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
-from claude_signals.lessons import capture, ids, library, publish
+from claude_signals.lessons import capture, expiry, ids, library, own_remedies, publish
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE
 from claude_signals.lessons.runs import retros
 from claude_signals.patterns import catalog, verdicts
@@ -119,7 +119,10 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
     sessions, copied, patterns, aliases = catalog.compute(store, config, project)
     for old_id, new_id in aliases.items():
         store.decide("alias", old_id, project, now=new_id)
+        if old_id in store.switched_on("mute"):
+            store.decide("mute", new_id, project)
     store.save_in_project(project, sessions, copied)
+    patterns = own_remedies.applied(store, project, patterns)
     patterns = catalog.with_dated_ids(store, project, offers.where_possible(patterns))
     catalog.save(store, project, patterns)
     news = dict(verdicts.news_of(store, project, patterns))
@@ -128,8 +131,8 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
         announcements.post(key, line, project)
     retros.refresh(store, config, project, sessions)
     if config["memory.enabled"]:
-        for lesson_id, noted in list(capture.cause_changes(store, patterns)):
-            store.decide(capture.CAUSE, lesson_id, project, **noted)
+        for seen in expiry.sightings(store, project, patterns):
+            store.decide(seen.kind, seen.subject, project, **seen.data)
         _write_lessons(store, project, capture.updates(store, config, project, sessions, patterns))
     publish.publish(store, project, sessions, patterns)
     configuration.publish(personal, project)

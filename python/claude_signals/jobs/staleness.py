@@ -24,6 +24,7 @@ from claude_signals.detect.findings import (
     WorkRun,
 )
 from claude_signals.jobs import access
+from claude_signals.lessons import expiry
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import PROJECT, Project, Store
 
@@ -79,7 +80,8 @@ def is_current(store: Store, personal: Config) -> bool:
 
 
 def note_fresh(store: Store, config: Config, project: str, patterns: Sequence[Pattern]) -> None:
-    rests_on = sorted({path for one in patterns if one.advice for path in one.advice.rests_on})
+    advised = (path for one in patterns if one.advice for path in one.advice.rests_on)
+    rests_on = sorted({*advised, *expiry.watched(store, project)})
     noted = _Note(_detection_stamp(config), has_patterns=bool(patterns), rests_on=rests_on)
     noted.surroundings = _surroundings(project, noted)
     store.cache("project", project, project, noted)

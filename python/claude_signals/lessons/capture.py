@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
 
 from claude_signals.base import projects
 from claude_signals.base.settings.config import Config
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kinds import KINDS
-from claude_signals.lessons import ids, library, proposals
+from claude_signals.lessons import expiry, library, own_remedies, proposals
 from claude_signals.lessons.delivery import regating
-from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, GLOBAL, RETIRED, Lesson
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RECORDED, RETIRED, Lesson
 from claude_signals.lessons.library import Fields, LessonFiles
+from claude_signals.lessons.proposals import COMPOUND, CORRECTION, RETRO
+from claude_signals.patterns import verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 
-RECORDED = "manual"  # The source of a lesson that the person recorded.
-CAUSE = "cause"  # A kind of decision: a line was first cited for a pattern, or was gone.
-
-_CAUSE_IS_GONE = "the line that caused it is gone"
 _NO_EVIDENCE = "the history does not show that its remedy is what worked"
+_STATUS = ("status", *library.KEPT_CURRENT["status"])
+_LEFT_FAILING = " has been left failing in the same way "  # From a lesson of release 0.1.0.
 
 
 class Update(NamedTuple):
@@ -32,18 +32,6 @@ class Update(NamedTuple):
     was: str  # Its status until now.
 
 
-def cause_changes(store: Store, patterns: Sequence[Pattern]) -> Iterator[tuple[str, Fields]]:
-    """For each lesson whose cause has just appeared or gone: its id, and what to note."""
-    for pattern in (one for one in patterns if one.advice):
-        lesson_id = ids.for_pattern(pattern.id)
-        noted = store.decisions(CAUSE, lesson_id)
-        was_cited = bool(noted) and noted[-1].data["cited"]
-        if pattern.causes and not was_cited:
-            yield lesson_id, {"cited": True}
-        elif was_cited and not pattern.causes and os.path.isdir(pattern.project):
-            yield lesson_id, {"cited": False, "hits": len(pattern.occurrences)}
-
-
 def updates(
     store: Store,
     config: Config,
@@ -51,105 +39,156 @@ def updates(
     sessions: Sequence[Session],
     patterns: Sequence[Pattern],
 ) -> list[Update]:
-    """The lessons to write, and the fields to change in those that exist."""
-    files = library.read(store, project)
-    proposed = [
-        *_asked_for(store, project),
-        *proposals.from_rules(project, sessions),
-        *proposals.from_checks(project, sessions),
-        *_from_patterns(store, patterns, files),
-    ]
+    """Return the lessons to write, and the fields to change in those that exist."""
+    capture = _Capture(store, project, sessions, patterns)
     scope = projects.scope_of(project, config["scope_rules.pai_paths"])
-    by_id = {}
-    for lesson in reversed(proposed):
-        placed = replace(lesson, project=project, scope=scope)
-        by_id[lesson.id] = library.redacted(replace(placed, id=library.first_id(store, placed)))
-    found = [_update(store, files, lesson) for lesson in by_id.values()]
-    kept_current = {one.id for one in by_id.values() if one.source != "retro"}
-    pattern_ids = {pattern.id for pattern in patterns}
-    left_over = (lesson for lesson in files.lessons.values() if lesson.id not in kept_current)
-    found += [_held(store, files, one, one.pattern in pattern_ids) for one in left_over]
+    proposed: dict[str, Lesson] = {}
+    for lesson in capture.proposals():
+        lesson.project, lesson.scope = project, scope
+        lesson.id = library.first_id(store, lesson)
+        proposed.setdefault(lesson.id, library.redacted(lesson))
+    left_over = (one for one in capture.files.lessons.values() if one.id not in proposed)
+    found = (*map(capture.kept_current, proposed.values()), *map(capture.reviewed, left_over))
     return [update for update in found if update]
 
 
-def _asked_for(store: Store, project: str) -> Iterator[Lesson]:
-    """The lessons that the Stop hook or a retrospective asked for."""
-    for decision in store.decisions("lesson", project=project):
-        text, source = decision.data["text"], decision.data["source"]
-        yield replace(proposals.manual(project, text, source, decision.time), id=decision.subject)
+class _Capture:
+    """One project's lessons, beside what its history now shows."""
+
+    def __init__(
+        self, store: Store, project: str, sessions: Sequence[Session], patterns: Sequence[Pattern]
+    ) -> None:
+        self.files: LessonFiles = library.read(store, project)
+        self._store = store
+        self._project = project
+        self._sessions = sessions
+        self._patterns = {pattern.id: pattern for pattern in patterns}
+        self._stances = own_remedies.stances(store, self.files, patterns)
+        self._current_ids = verdicts.current_ids(store)
+        self._expiry = expiry.Expiry(store, project, sessions)
+
+    def proposals(self) -> Iterator[Lesson]:
+        yield from self._asked_for()
+        yield from proposals.from_rules(
+            self._project, self._sessions, self.files.lessons, self._known_id
+        )
+        yield from proposals.from_checks(self._project, self._sessions)
+        for pattern in self._patterns.values():
+            advice, lesson_id = pattern.advice, self._stances[pattern.id].lesson_id
+            if advice and (lesson_id in self.files.lessons or not advice.only_updates):
+                yield proposals.from_pattern(lesson_id, pattern, advice)
+
+    def _asked_for(self) -> Iterator[Lesson]:
+        """Yield the new lessons that the Stop hook or a retrospective asked for."""
+        for asked in self._store.decisions("lesson", project=self._project):
+            text, source = asked.data["text"], asked.data["source"]
+            if source == COMPOUND:
+                session_id = asked.data.get("session_id", "")
+                lesson = proposals.from_claude(self._project, text, session_id, asked.time)
+            else:
+                lesson = proposals.manual(self._project, text, source, asked.time)
+            lesson.id = asked.subject
+            if not self._known_id(lesson) and _LEFT_FAILING not in text:
+                yield lesson
+
+    def _known_id(self, lesson: Lesson) -> str:
+        lesson_id = library.first_id(self._store, lesson)
+        return lesson_id if library.as_last_written(self._store, lesson_id) else ""
+
+    def kept_current(self, proposed: Lesson) -> Update | None:
+        """Return what to write of it. A field that a person changed is theirs from then on."""
+        current = self.files.lessons.get(proposed.id)
+        written = library.as_last_written(self._store, proposed.id)
+        is_theirs = current is not None and library.is_the_persons(current, written)
+        if proposed.status == ACTIVE and not is_theirs:
+            pattern = self._patterns.get(proposed.pattern or "")
+            if reason := self._expiry.reason(proposed, pattern):
+                proposed.status, proposed.retired_because = RETIRED, reason
+        if current is None or not written:
+            # A file without a note was written just before a kill, or has outlived the database.
+            return None if written else Update(proposed, asdict(proposed), "", "")
+        # A correction has the id of a recorded lesson in the same words.
+        is_recorded = written.get("source") == RECORDED
+        # The person stands behind these words, and none that wait for them may take their place.
+        is_demotion = (current.status, proposed.status) == (ACTIVE, CANDIDATE)
+        if is_recorded or (is_demotion and is_theirs):
+            return None
+        return self._amended(current, _changes(current, written, proposed))
+
+    def reviewed(self, lesson: Lesson) -> Update | None:
+        """Return what to change in a lesson that the history does not keep current."""
+        written = library.as_last_written(self._store, lesson.id)
+        if library.is_the_persons(lesson, written):
+            return None
+        changes = self._as_claudes(lesson)
+        has_expired = lesson.status == RETIRED and lesson.retired_because in expiry.REASONS
+        if lesson.status == RETIRED and not has_expired:
+            return self._amended(lesson, changes)
+        if reason := self._why_obsolete(lesson):
+            changes.update(status=RETIRED, retired_because=reason)
+        elif reason := self._why_held(lesson):
+            changes.update(status=CANDIDATE, held_because=reason)
+        elif lesson.status != CANDIDATE and lesson.retired_because != expiry.CAUSE_IS_GONE:
+            reason = self._expiry.reason(lesson, None)
+            changes.update(status=RETIRED if reason else ACTIVE, retired_because=reason)
+        return self._amended(lesson, changes)
+
+    def _as_claudes(self, lesson: Lesson) -> Fields:
+        """Return the marks that release 0.1.0 did not give a lesson that Claude wrote."""
+        is_unmarked = lesson.source == COMPOUND and lesson.type == "manual"
+        asked = self._store.decisions("lesson", lesson.id) if is_unmarked else []
+        return (
+            {"type": "claude", "session_id": asked[0].data.get("session_id", "")} if asked else {}
+        )
+
+    def _why_obsolete(self, lesson: Lesson) -> str:
+        """Return why no such lesson would be made today."""
+        pattern_id = self._current_ids.get(lesson.pattern or "", lesson.pattern or "")
+        pattern = self._patterns.get(pattern_id)
+        if pattern and (speaker := self._stances[pattern.id].lesson_id) != lesson.id:
+            return f"its pattern has become one with that of {speaker}"
+        is_of_an_error = pattern.is_error if pattern else lesson.type == "recurring_error"
+        if lesson.pattern and not is_of_an_error:
+            return "the history no longer supports it"
+        if lesson.source == CORRECTION:
+            return "it states no rule, or another lesson says the same"
+        if lesson.source == RETRO and _LEFT_FAILING in lesson.learning:
+            return "it tells Claude to run a check that fails"
+        mended_in = lesson.affected_files[:1] if lesson.type == "ci_failure" else []
+        return "it says only to edit a test" if any(map(proposals.is_test_file, mended_in)) else ""
+
+    def _why_held(self, lesson: Lesson) -> str:
+        """Return why an inferred lesson does not pass the gate, as it reads."""
+        if lesson.type not in (*KINDS, "ci_failure") and lesson.source != RETRO:
+            return ""
+        remedy = lesson.remedy or {}
+        failed, worked = remedy.get("failed", ""), remedy.get("worked", "")
+        kind = "".join(lesson.relevance_tags[-1:])
+        reason = regating.why_held(lesson.learning, failed, worked, kind, lesson.project)
+        return reason or (_NO_EVIDENCE if remedy and lesson.pattern in self._patterns else "")
+
+    def _amended(self, lesson: Lesson, changes: Fields) -> Update | None:
+        changes = {name: one for name, one in changes.items() if getattr(lesson, name) != one}
+        if not changes:
+            return None
+        return Update(
+            replace(lesson, **changes), changes, self.files.paths[lesson.id], lesson.status
+        )
 
 
-def _from_patterns(
-    store: Store, patterns: Sequence[Pattern], files: LessonFiles
-) -> Iterator[Lesson]:
-    for pattern in patterns:
-        advice = pattern.advice
-        if advice and (ids.for_pattern(pattern.id) in files.lessons or not advice.only_updates):
-            lesson = proposals.from_pattern(pattern, advice)
-            is_over = _has_lost_its_cause(store, lesson, pattern)
-            yield (
-                replace(lesson, status=RETIRED, retired_because=_CAUSE_IS_GONE)
-                if is_over
-                else lesson
-            )
-
-
-def _has_lost_its_cause(store: Store, lesson: Lesson, pattern: Pattern) -> bool:
-    """An error that comes back without its cause had another, so its lesson holds again."""
-    noted = [] if pattern.causes else store.decisions(CAUSE, lesson.id)
-    return bool(noted) and noted[-1].data.get("hits", -1) >= len(pattern.occurrences)
-
-
-def _update(store: Store, files: LessonFiles, proposed: Lesson) -> Update | None:
-    """What to write of a proposed lesson. A field that a person changed is theirs from then on."""
-    current = files.lessons.get(proposed.id)
-    written = library.as_last_written(store, proposed.id)
-    if current is None or not written:
-        # A file without a note was written just before a kill, or has outlived the database.
-        return None if written else Update(proposed, vars(proposed), "", "")
-    if _stays_as_it_is(current, written, proposed):
-        return None
-    changes: Fields = {}
+def _changes(current: Lesson, written: Fields, proposed: Lesson) -> Fields:
+    """Return the proposed values of the fields that the person has not changed."""
+    # Accepting a rule does not outlast saying the reverse of it.
+    if proposed.retired_because == proposals.REVERSED and written.get("status") == CANDIDATE:
+        written = {**written, "status": current.status}
+    changes: Fields = {"pattern": proposed.pattern} if proposed.pattern else {}
     for owner, followers in library.KEPT_CURRENT.items():
         if getattr(current, owner) == written.get(owner):
             for name in (owner, *followers):
-                was = written.get(name, "" if name == "held_because" else None)
-                if getattr(current, name) == was != getattr(proposed, name):
+                if getattr(current, name) == written.get(
+                    name, "" if name == "held_because" else None
+                ):
                     changes[name] = getattr(proposed, name)
-    return _amended(files, current, changes)
-
-
-def _amended(files: LessonFiles, lesson: Lesson, changes: Fields) -> Update | None:
-    if all(getattr(lesson, name) == value for name, value in changes.items()):
-        return None
-    return Update(replace(lesson, **changes), changes, files.paths[lesson.id], lesson.status)
-
-
-def _stays_as_it_is(current: Lesson, written: Fields, proposed: Lesson) -> bool:
-    # A correction has the id of a recorded lesson in the same words. A retro's words never change.
-    if written.get("source") == RECORDED or proposed.source == "retro":
-        return True
-    # The person stands behind these words, and none that wait for them may take their place.
-    is_demotion = (current.status, proposed.status) == (ACTIVE, CANDIDATE)
-    return is_demotion and _is_the_persons(current, written)
-
-
-def _is_the_persons(lesson: Lesson, written: Fields) -> bool:
-    """Whether they have edited its text or status, guarded it or made it global."""
-    is_edited = any(getattr(lesson, name) != written.get(name) for name in ("learning", "status"))
-    return is_edited or lesson.guard or lesson.scope == GLOBAL
-
-
-def _held(store: Store, files: LessonFiles, lesson: Lesson, has_pattern: bool) -> Update | None:
-    """Put an inferred lesson that nothing keeps current through the gate, as it reads."""
-    is_inferred = lesson.type in (*KINDS, "ci_failure") or lesson.source == "retro"
-    written = library.as_last_written(store, lesson.id) if is_inferred else {}
-    if not written or lesson.status == RETIRED or _is_the_persons(lesson, written):
-        return None
-    remedy = lesson.remedy or {}
-    failed, worked = remedy.get("failed", ""), remedy.get("worked", "")
-    kind = "".join(lesson.relevance_tags[-1:])
-    reason = regating.why_held(lesson.learning, failed, worked, kind, lesson.project)
-    if has_pattern and remedy:
-        reason = reason or _NO_EVIDENCE
-    return _amended(files, lesson, {"status": CANDIDATE, "held_because": reason} if reason else {})
+    if proposed.status != ACTIVE and library.has_own_words(current, written):
+        return {name: one for name, one in changes.items() if name not in _STATUS}
+    return changes

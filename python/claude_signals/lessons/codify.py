@@ -39,10 +39,11 @@ def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: se
         raise SignalsError(f"{path}: the Signals markers do not pair up. Mend or delete them.")
     newline = "\r\n" if b"\r\n" in content else "\n"
     lines = _theirs(inside.decode("utf-8", "surrogateescape"), known)
+    said = {re.sub(_ID, "", line).strip() for line in lines}
     for lesson in lessons:
-        text = _portable(lesson)
-        if not any(re.sub(_ID, "", line).strip() == f"- {text}" for line in lines):
-            lines.append(f"- {text} <!-- {lesson.id} -->")
+        if (line := f"- {_portable(lesson)}") not in said:
+            said.add(line)
+            lines.append(f"{line} <!-- {lesson.id} -->")
     if not opened and not lines:
         return content
     block = newline.join((BLOCK_START, *((_HEADING, "", *lines) if lines else ()), BLOCK_END))

@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from claude_signals.base import clock
 from claude_signals.base.text import code_span, one_line
 from claude_signals.detect.facets import language_of
-from claude_signals.detect.findings import CheckRun, Occurrence, Session
+from claude_signals.detect.findings import CheckRun, Session
 from claude_signals.detect.kind import SESSIONS_TO_RECUR, Advice
-from claude_signals.detect.similarity import similarity
-from claude_signals.lessons import ids
-from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, Lesson
+from claude_signals.lessons import ids, rules
+from claude_signals.lessons.lesson import ACTIVE, CANDIDATE, RETIRED, Lesson
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.shell.names import is_plain_name
 
-_SAME_RULE = 0.6
+# Sources of lessons.
+CORRECTION = "correction"
+COMPOUND = "compound"  # Claude's answer to the Stop hook.
+RETRO = "retro"
+
+REVERSED = "a later rule reverses it"
+_TEST_FILE = (
+    r"(?:^|/)(?:tests?|spec|__tests__|__snapshots__|testdata)/|(?:^|/)test_[^/]*$"
+    r"|[._](?:test|spec)s?\.\w+$|[a-z.](?:Tests?|Spec)\.\w+$"
+)
 
 
-def from_pattern(pattern: Pattern, advice: Advice) -> Lesson:
-    remedy = pattern.public().remedy
+def from_pattern(lesson_id: str, pattern: Pattern, advice: Advice) -> Lesson:
+    remedy = pattern.remedy
     return Lesson(
-        ids.for_pattern(pattern.id),
+        lesson_id,
         pattern.signal,
         summary=pattern.title,
         learning=advice.text,
@@ -36,7 +45,9 @@ def from_pattern(pattern: Pattern, advice: Advice) -> Lesson:
         relevance_tags=advice.tags,
         affected_files=list(dict.fromkeys(cause.path for cause in pattern.causes)),
         pattern=pattern.id,
-        remedy=asdict(remedy) if remedy else None,
+        remedy={"failed": remedy.failed, "worked": remedy.worked, "change": remedy.change}
+        if remedy
+        else None,
         retired_because=advice.retired_because,
         held_because=advice.held_because,
     )
@@ -55,46 +66,83 @@ def manual(project: str, text: str, source: str, at: float = 0.0) -> Lesson:
     )
 
 
-def from_rules(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
-    """A rule that the person stated once is a candidate. Having to repeat it makes it active."""
-    groups: list[list[Occurrence]] = []
-    for rule in sorted((one for s in sessions for one in s.rules), key=lambda one: one.time):
-        same = next((group for group in groups if _is_same_rule(group[0], rule)), None)
-        if same:
-            same.append(rule)
-        else:
-            groups.append([rule])
-    for first, *repeats in groups:
-        lesson = manual(project, first.sample, "correction", first.time)
-        lesson.status = ACTIVE if repeats else CANDIDATE
+def from_claude(project: str, text: str, session_id: str, at: float) -> Lesson:
+    """Return the lesson that Claude gave when the Stop hook asked for one."""
+    return replace(
+        manual(project, text, COMPOUND, at),
+        type="claude",
+        details=f"Claude wrote this in session {session_id}.",
+        affected_files=files_named_in(text, project),
+        session_id=session_id,
+    )
+
+
+def files_named_in(text: str, project: str) -> list[str]:
+    words = (word.strip("`'\"(),;:@").rstrip(".`") for word in text.split())
+    names = (word for word in words if ("." in word or "/" in word) and word[0] not in "/~")
+    return [path for path in dict.fromkeys(names) if os.path.isfile(os.path.join(project, path))]
+
+
+def from_rules(
+    project: str,
+    sessions: Sequence[Session],
+    existing: Mapping[str, Lesson],
+    known_id: Callable[[Lesson], str],
+) -> Iterator[Lesson]:
+    """Yield a lesson for each rule. Stated once it is a candidate, and repeated it is active.
+
+    A rule that overrules an active one is active at once. `known_id` gives the id under which
+    a lesson was written before, if it was.
+    """
+    stated = rules.rules_in(one for session in sessions for one in session.rules)
+    recorded = _recorded(existing.values()) if stated else {}
+    index = rules.Index(recorded)
+    in_force: set[rules.Rule] = set()
+    for rule in stated:
+        wordings = [manual(project, one.sample, CORRECTION, one.time) for one in rule.statements]
+        lesson_id = next(filter(None, map(known_id, wordings)), wordings[0].id)
+        same = index.same_as(rule.meaning)
+        if same and not rule.is_reversed:
+            continue
+        was_accepted = lesson_id in existing and existing[lesson_id].status == ACTIVE
+        if len(wordings) > 1 or was_accepted or not in_force.isdisjoint(rule.overrules):
+            in_force.add(rule)
+        lesson = replace(manual(project, rule.text, CORRECTION), id=lesson_id)
+        lesson.timestamp = wordings[0].timestamp
+        if rule.is_reversed:
+            lesson.status, lesson.retired_because = RETIRED, REVERSED
+        elif rule not in in_force:
+            lesson.status = CANDIDATE
+            for opposed in index.reversed_by(rule.meaning)[:1]:
+                lesson.held_because = f"it reverses {recorded[opposed]}, which you recorded"
         yield lesson
 
 
-def _is_same_rule(one: Occurrence, other: Occurrence) -> bool:
-    """In much the same words and order, so that "pnpm, not npm" is not "npm, not pnpm"."""
-    first, second = (_key_words(rule.sample) for rule in (one, other))
-    shorter, longer = sorted((first, second), key=len)
-    remaining = iter(longer)
-    in_order = all(word in remaining for word in shorter)
-    return in_order and similarity(" ".join(first), " ".join(second)) >= _SAME_RULE
+def _recorded(lessons: Iterable[Lesson]) -> dict[rules.Rule, str]:
+    """Return the ids of the active lessons that the person wrote, by the rule in each."""
+    return {
+        rules.Rule(one.learning, rules.meaning_of(one.learning)): one.id
+        for one in lessons
+        if one.is_personal and one.status == ACTIVE and one.source != CORRECTION
+    }
 
 
-def _key_words(rule: str) -> list[str]:
-    filler = {"always", "please", "from", "now", "on", "we", "you", "should", "must", "the", "a",
-              "in", "this", "here", "project", "repo", "of", "ever"}  # fmt: skip
-    words = re.findall(r"[\w'./-]*\w", rule.lower().replace("do not", "not"))
-    negations = ("never", "don't", "instead", "stop")
-    return ["not" if word in negations else word for word in words if word not in filler]
+def is_test_file(path: str) -> bool:
+    return bool(re.search(_TEST_FILE, path.replace("\\", "/")))
 
 
 def from_checks(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
-    """The same test broke in several sessions, and an edit of the same file mended it."""
+    """Yield a lesson where the same test broke in several sessions, and one file mended it.
+
+    That a test was mended in a test's file tells Claude nothing.
+    """
     mended: dict[tuple[str, str], dict[str, CheckRun]] = {}
     for session in sessions:
         for run in session.checks:
             if run.kind == "test" and run.mended_in:
+                paths = [one for one in run.mended_in if not is_test_file(one)]
                 for test in run.failures:
-                    for path in filter(is_plain_name, run.mended_in):
+                    for path in filter(is_plain_name, paths):
                         mended.setdefault((test, path), {})[session.id] = run
     told_of: set[str] = set()
     for (test, path), runs in mended.items():

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import asdict
@@ -16,41 +18,45 @@ from claude_signals.base.text import one_line
 from claude_signals.detect.command_error.words import guard_for
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import AtStart, BeforeCommand, OnError, OnFile, Trigger
-from claude_signals.lessons import library
+from claude_signals.lessons import expiry, library, own_remedies
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
+from claude_signals.lessons.library import LessonFiles
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 
+Entry = dict[str, Any]  # As a hook reads it.
+
 _WORDS_QUOTED = 8
-_WEIGHTS = {"manual": 3.0, "recurring_error": 1.5}
+_LISTS = ("briefing", "files", "guards", "commits")
+_OWN_WEIGHT = 3.0
+_WEIGHTS = {"claude": 2.0, "recurring_error": 1.5}
 _SESSIONS_TO_LOSE_A_POINT = 50
 
 
 def publish(
     store: Store, project: str, sessions: Sequence[Session], patterns: Sequence[Pattern]
 ) -> None:
-    by_id = {pattern.id: pattern for pattern in patterns}
-    lessons = _deliverable(store, library.read(store, project).lessons.values())
-    _write(project, [one for one in lessons if one.scope != GLOBAL], by_id, sessions)
+    found = library.read(store, project)
+    lessons = [one for one in _deliverable(store, found.lessons.values()) if one.scope != GLOBAL]
+    parts = _parts(store, lessons, patterns, sessions)
+    parts.hints = _silenced(store, found, patterns) | parts.hints
+    _write(project, parts)
 
 
 def publish_global(store: Store) -> None:
     """Global lessons may lie in any project's folder: making one global only edits its scope."""
-    if lessons := _deliverable(store, library.read_global(store)):
-        patterns = catalog.stored(store)
-        _write("", lessons, {pattern.id: pattern for pattern in patterns}, ())
-    else:
-        _write("", [], {}, ())
+    lessons = _deliverable(store, library.read_global(store))
+    _write("", _parts(store, lessons, catalog.stored(store) if lessons else [], ()))
     publish_flags()
 
 
 def publish_flags() -> None:
-    """What lets a shim see, without Python, that no project has work for it."""
+    """Raise what lets a shim see, without Python, that no project has work for it."""
     settings = [files.read_json(path).get("values", {}) for path in snapshot.everywhere("settings")]
     is_off = bool(settings) and not any(one.get("memory.enabled", True) for one in settings)
     snapshot.set_flag("memory-off", is_off)
-    for part in ("briefing", "guards", "files"):
+    for part in _LISTS:
         snapshot.set_flag(part, not is_off and bool(snapshot.everywhere(part)))
 
 
@@ -61,61 +67,117 @@ def _deliverable(store: Store, lessons: Iterable[Lesson]) -> list[Lesson]:
     ]
 
 
-def _write(
-    project: str, lessons: list[Lesson], patterns: dict[str, Pattern], sessions: Sequence[Session]
-) -> None:
+@dataclass
+class _Parts:
     """Each kind of trigger has a part of its own, so that a hook reads only what it can match."""
-    briefing, hints, by_file, guards = [], {}, [], []
+
+    hints: dict[str, Entry] = field(default_factory=dict)  # By the error's fingerprint.
+    lists: dict[str, list[Entry]] = field(default_factory=lambda: {name: [] for name in _LISTS})
+
+
+def _parts(
+    store: Store, lessons: list[Lesson], patterns: Sequence[Pattern], sessions: Sequence[Session]
+) -> _Parts:
+    by_id = {pattern.id: pattern for pattern in patterns}
+    starts = sorted(session.started for session in sessions)
+    parts = _Parts()
     for lesson in sorted(lessons, key=lambda one: one.timestamp, reverse=True):
-        pattern = patterns.get(lesson.pattern or "")
-        text = one_line(redact(lesson.learning), LONGEST_LESSON)
-        entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text, "is_vetted": True}
-        reminding = {**entry, "reminder": _reminder(lesson, text)}
+        pattern = by_id.get(lesson.pattern or "")
+        entry = _entry(store, lesson, pattern)
+        reminding = {**entry, "reminder": _reminder(entry["text"], pattern)}
         for trigger in triggers_of(lesson, pattern):
             if isinstance(trigger, AtStart):
-                briefing.append({**entry, **_relevance(lesson, pattern, sessions)})
+                parts.lists["briefing"].append(entry | _relevance(lesson, pattern, starts))
             elif isinstance(trigger, OnError):
-                hints[trigger.fingerprint] = reminding
+                is_own = bool(pattern and pattern.remedy and pattern.remedy.kind == "own")
+                parts.hints[trigger.fingerprint] = {
+                    **reminding,
+                    **asdict(trigger),
+                    "is_own": is_own,
+                }
             elif isinstance(trigger, OnFile):
-                by_file.append({**entry, **asdict(trigger)})
+                parts.lists["files"].append(entry | asdict(trigger))
             else:
-                guards.append({**reminding, **asdict(trigger)})
-    snapshot.publish("hints", project, hints)
-    for part, entries in (("briefing", briefing), ("files", by_file), ("guards", guards)):
-        snapshot.publish(part, project, {"lessons": entries} if entries else {})
+                part = "commits" if trigger.unless_checked else "guards"
+                parts.lists[part].append(reminding | asdict(trigger))
+    return parts
+
+
+def _entry(store: Store, lesson: Lesson, pattern: Pattern | None) -> Entry:
+    text = one_line(redact(lesson.learning), LONGEST_LESSON)
+    entry: Entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text, "is_vetted": True}
+    rests_on = pattern.advice.rests_on if pattern and pattern.advice else _only_file(lesson)
+    if rests_on and not library.is_the_persons(lesson, library.as_last_written(store, lesson.id)):
+        entry["rests_on"] = rests_on
+    return entry
+
+
+def _only_file(lesson: Lesson) -> dict[str, bool]:
+    """Return the one file that a lesson is about, so that hooks can see it go before any scan."""
+    named = expiry.files_behind(lesson)
+    return {named[0]: True} if len(named) == 1 and os.path.exists(named[0]) else {}
+
+
+def _silenced(store: Store, found: LessonFiles, patterns: Sequence[Pattern]) -> dict[str, Entry]:
+    """Return an empty hint for each error of which the person wants nothing said."""
+    stances = own_remedies.stances(store, found, patterns)
+    muted = store.switched_on("mute")
+    return {
+        trigger.fingerprint: {
+            "id": stances[pattern.id].lesson_id,
+            "pattern": pattern.id,
+            "text": "",
+            "is_vetted": True,
+        }
+        for pattern in patterns
+        if pattern.id in muted or stances[pattern.id].word == own_remedies.Word.WITHDRAWN
+        for trigger in pattern.triggers
+        if isinstance(trigger, OnError)
+    }
+
+
+def _write(project: str, parts: _Parts) -> None:
+    snapshot.publish("hints", project, parts.hints)
+    for name, entries in parts.lists.items():
+        snapshot.publish(name, project, {"lessons": entries} if entries else {})
     stamp = snapshot.lessons_stamp(project)
     snapshot.publish("lessons", project, {"stamp": stamp} if stamp else {})
 
 
-def triggers_of(lesson: Lesson, pattern: Pattern | None) -> Iterator[Trigger]:
-    """Those that its pattern's kind gives it, and those that its own file asks for."""
-    yield from (pattern and pattern.triggers) or [AtStart()]
+def triggers_of(lesson: Lesson, pattern: Pattern | None) -> list[Trigger]:
+    """Return those that its pattern's kind gives it, and those that its own file asks for."""
+    triggers: list[Trigger] = list((pattern and pattern.triggers) or [AtStart()])
     if lesson.affected_files:
-        yield OnFile(lesson.affected_files)
+        triggers.append(OnFile(lesson.affected_files))
+    if pattern and pattern.is_cured:
+        triggers = [one for one in triggers if not isinstance(one, (AtStart, OnFile))]
     if lesson.guard and (guard := guard_of(lesson, pattern)):
-        yield guard
+        triggers.append(guard)
+    return triggers
 
 
-def _reminder(lesson: Lesson, text: str) -> str:
-    """For a context that already holds the text. Our own remedy yields to a person's wording."""
-    change = (lesson.remedy or {}).get("change", "")
-    if change and change.lower() in text.lower():
-        example = re.search(r": (`.+`) works\.$", text)
-        return f"What works is to {change}{f', as in {example[1]}' if example else ''}."
+def _reminder(text: str, pattern: Pattern | None) -> str:
+    """Return the remedy in other words, for a context that already holds the text."""
+    is_as_advised = pattern and pattern.advice and pattern.advice.text == text
+    remedy = pattern.remedy if pattern and is_as_advised else None
+    if remedy and remedy.change != text and remedy.change.lower() in text.lower():
+        if remedy.kind in ("own", "known"):  # These are whole sentences.
+            return remedy.change
+        has_example = bool(remedy.example) and remedy.example in text
+        return f"What works is to {remedy.in_words() if has_example else remedy.change}."
     opening = text.split()[: min(len(text.split()) // 2 + 1, _WORDS_QUOTED)]
     return f'Follow the lesson above that begins "{" ".join(opening)} …".'
 
 
-def _relevance(
-    lesson: Lesson, pattern: Pattern | None, sessions: Sequence[Session]
-) -> dict[str, Any]:
-    weight = _WEIGHTS.get(lesson.type, 1.0)
+def _relevance(lesson: Lesson, pattern: Pattern | None, starts: list[float]) -> Entry:
+    """Return what ranks it in the briefing. `starts` are those of the project's sessions."""
+    weight = _OWN_WEIGHT if lesson.is_personal else _WEIGHTS.get(lesson.type, 1.0)
     if pattern:
-        sessions_since = sum(session.started > pattern.last_seen for session in sessions)
+        sessions_since = len(starts) - bisect_right(starts, pattern.last_seen)
         weight += math.log2(pattern.frequency) - min(sessions_since / _SESSIONS_TO_LOSE_A_POINT, 2)
     return {
         "weight": round(weight, 1),
-        "is_personal": lesson.type == "manual" and lesson.source != "retro",
+        "is_personal": lesson.is_personal,
         "tags": lesson.relevance_tags,
         "files": lesson.affected_files,
         "phase": lesson.phase,
@@ -126,6 +188,6 @@ def guard_of(lesson: Lesson, pattern: Pattern | None) -> BeforeCommand | None:
     """What a guard on this lesson refuses: the command that its file names, or its pattern's."""
     remedy = lesson.remedy or {}
     failed = remedy.get("failed", "")
-    if pattern and failed in ("", pattern.remedy and pattern.remedy.failed):
+    if pattern and failed in ("", pattern.command, pattern.remedy and pattern.remedy.failed):
         return pattern.guard
     return guard_for(failed, remedy.get("worked", ""))

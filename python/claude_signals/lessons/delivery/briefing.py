@@ -6,7 +6,8 @@ import os
 
 from claude_signals.base import projects
 from claude_signals.base.instructions import file_in_force
-from claude_signals.lessons.delivery import context
+from claude_signals.lessons.delivery import budget, context
+from claude_signals.shell import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,14 +18,13 @@ HEADING = "## Signals"
 HOST_LIMIT = 9900  # Claude Code shows only a preview of more than 10,000 characters.
 _INTRODUCTION = "Lessons from earlier sessions in this project:"
 _SHORT = 1300  # Under 400 tokens. Only what a person wrote may make a briefing longer.
-_CHARACTERS_PER_TOKEN = 3.5
 _RECENT_BYTES = 64 * 1024
 _AGENTS_WITHOUT_INSTRUCTIONS = ("Explore", "Plan")
 
 
 def briefing(call: HookCall, channel: str, room: int = HOST_LIMIT) -> str:
     entries = context.published(call, "briefing")
-    limit = min(room, call.settings["memory.token_budget"] * _CHARACTERS_PER_TOKEN)
+    limit = min(room, budget.in_bytes(call))
     lines = [HEADING, _INTRODUCTION]
     used = len(HEADING) + len(_INTRODUCTION) + 1
     used_by_learned = 0
@@ -36,6 +36,8 @@ def briefing(call: HookCall, channel: str, room: int = HOST_LIMIT) -> str:
         learned = 0 if entry["is_personal"] else size
         if used + size > limit or used_by_learned + learned > _SHORT:
             continue
+        if "rests_on" in entry and disk.has_changed(entry["rests_on"]):
+            continue  # It no longer holds, and the next scan will retire it.
         used += size  # Also if it was said before, so that a resume brings no second helping.
         used_by_learned += learned
         if context.first_time(call, entry["text"]):

@@ -1,0 +1,72 @@
+"""The person's word on a remedy holds in the pattern, and in all that is made from it."""
+
+import json
+from pathlib import Path
+
+from support.lessons import FAILING, WORKING, briefing, hint, stumbles
+from support.turns import GREEN
+
+OWN = "Run `make check`, which sets the database up first."
+
+
+def learned(home):
+    stumbles(home, 6)
+    stumbles(home, 5)
+    return home.json("lessons")[0]
+
+
+def everywhere(home):
+    """What people, programs and Claude are given of the one pattern."""
+    (pattern,) = home.json("patterns")
+    return pattern, {
+        "pattern": json.dumps([pattern["remedy"], pattern["suggested_fix"]]),
+        "digest": home.run("digest").stdout,
+        "prompt": home.run("fix", pattern["id"], "--dry-run").stdout,
+        "hint": hint(home, session_id="failing"),
+        "briefing": briefing(home, "starting"),
+    }
+
+
+def test_learn_for_replaces_the_inferred_remedy_everywhere_and_for_good(home):
+    home.repository()
+    lesson = learned(home)
+    home.run("learn", OWN, "--for", lesson["pattern"][:8], cwd=home.path)
+    home.save(home.session(2).prompt("Go.").bash(FAILING, GREEN))
+    pattern, given = everywhere(home)
+    assert (pattern["remedy"]["change"], pattern["suggested_fix"]) == (OWN, OWN)
+    assert [name for name, text in given.items() if "make check" not in text] == []
+    assert [name for name, text in given.items() if "uv run" in text] == []
+    assert OWN in hint(home, session_id="starting")
+    assert [(one["id"], one["status"]) for one in home.json("lessons")] == [
+        (lesson["id"], "active")
+    ]
+
+
+def test_a_forgotten_remedy_is_suggested_nowhere_until_the_person_gives_one(home):
+    home.repository()
+    lesson = learned(home)
+    home.run("lessons", "forget", lesson["id"])
+    pattern, given = everywhere(home)
+    assert pattern["remedy"] is None
+    assert [name for name, text in given.items() if "uv run" in text] == []
+    assert given["hint"] == given["briefing"] == ""
+    assert home.json("learn", OWN, "--for", pattern["id"])["id"] == lesson["id"]
+    assert OWN in hint(home)
+    assert "No pattern has the id" in home.run("learn", OWN, "--for", "pat-x", expect=1).stderr
+
+
+def test_an_edit_of_the_text_or_of_the_remedy_alone_reaches_the_pattern(home):
+    lesson = learned(home)
+    path = Path(lesson["path"])
+    inferred = path.read_text()
+
+    path.write_text(inferred.replace(f'worked: "{WORKING}"', "worked: tox -e py"))
+    assert home.json("patterns")[0]["remedy"]["worked"] == "tox -e py"
+    told = briefing(home)
+    assert "Run `tox -e py` instead." in told and "uv run" not in told
+
+    lines = (one for one in inferred.split("\n") if not one.startswith("learning:"))
+    path.write_text("\n".join(lines) + "Learning: Never run it through `uv run`. Use tox.\n")
+    assert home.json("patterns")[0]["remedy"]["change"] == "Never run it through `uv run`. Use tox."
+    assert "Use tox." in briefing(home, "later")
+    assert "What works" not in hint(home, session_id="later")
