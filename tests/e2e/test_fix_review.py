@@ -216,6 +216,7 @@ def test_a_patch_beside_a_branch_still_waits_after_the_merge(home, project, stor
     ("changes", "step"),
     [
         ({}, "/signals:apply pat-"),
+        ({"step": "/permissions"}, "\n  /permissions "),
         ({"is_cure_applied": True, "state": "watching"}, "takes the cure back\n"),
         ({"is_cure_applied": True, "verdict": NO_EFFECT}, "back, which has not helped"),
     ],

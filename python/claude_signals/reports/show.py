@@ -92,7 +92,7 @@ class Dossier:
 
     def _next_lines(self) -> Iterator[str]:
         steps = _next_steps(self.pattern, self.attempts) if self.pattern else ()
-        if commands := {invocation.command(arguments): why for arguments, why in steps}:
+        if commands := {_spelled(step): why for step, why in steps}:
             width = max(map(len, commands))
             yield "Next"
             yield from (f"  {command:<{width}}  {why}" for command, why in commands.items())
@@ -176,7 +176,7 @@ def _pattern_lines(pattern: Pattern) -> Iterator[str]:
 def _next_steps(
     pattern: Pattern, attempts: Sequence[fixes.FixAttempt]
 ) -> Iterator[tuple[str, str]]:
-    """Yield the arguments of each command that is worth running now, and what it does."""
+    """Yield each command that is worth running now, and what it does."""
     if pattern.muted:
         yield f"mute --undo {pattern.id}", "shows it again"
         return
@@ -187,9 +187,18 @@ def _next_steps(
         return
     if offers.has_untried_cure(pattern):
         yield f"apply {pattern.id}", "shows the cure as a diff, before it changes anything"
+    if pattern.step:
+        yield pattern.step, "changes the set-up that causes it"
     if fixes.offered([pattern], attempts):
         yield f"fix {pattern.id}", "has Claude prepare a fix for you to review"
+    if pattern.is_error and not pattern.remedy:
+        yield f'learn "TEXT" --for {pattern.id}', "tells Claude what to do instead"
     yield f"mute {pattern.id}", "hides it everywhere"
+
+
+def _spelled(step: str) -> str:
+    """Return a command of ours as the person would type it, and one of Claude Code's as it is."""
+    return step if step.startswith("/") else invocation.command(step)
 
 
 def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
@@ -199,6 +208,7 @@ def _lesson_lines(lesson: Lesson, path: str) -> Iterator[str]:
     yield f"{lesson.id}  [{state}] {lesson.learning or lesson.summary}"
     details = {
         "Type": f"{lesson.type}, from {one_line(lesson.source or 'a file')}",
+        "Session": lesson.session_id,
         "Scope": lesson.scope,
         "Files": ", ".join(lesson.affected_files),
         "Details": "" if lesson.pattern else one_line(lesson.details, 600),
