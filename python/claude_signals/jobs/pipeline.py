@@ -133,15 +133,21 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
     if config["memory.enabled"]:
         for seen in expiry.sightings(store, project, patterns):
             store.decide(seen.kind, seen.subject, project, **seen.data)
-        _write_lessons(store, project, capture.updates(store, config, project, sessions, patterns))
+        updates = capture.updates(store, config, project, sessions, patterns)
+        untold = {*store.switched_on("mute"), *(one.id for one in patterns if one.is_cured)}
+        _write_lessons(store, project, updates, untold)
     publish.publish(store, project, sessions, patterns)
     configuration.publish(personal, project)
     staleness.note_fresh(store, config, project, patterns)
 
 
-def _write_lessons(store: Store, project: str, updates: list[capture.Update]) -> None:
-    """Write them, and tell the person of each that Claude now hears or no longer does."""
-    muted = store.switched_on("mute")
+def _write_lessons(
+    store: Store, project: str, updates: list[capture.Update], untold: set[str]
+) -> None:
+    """Write them, and tell the person of each that Claude now hears or no longer does.
+
+    `untold` are the patterns whose lessons Claude does not hear.
+    """
     held = []
     for lesson, changes, path, was in updates:
         if path:
@@ -156,7 +162,7 @@ def _write_lessons(store: Store, project: str, updates: list[capture.Update]) ->
         elif lesson.status != ACTIVE == was:
             announcements.withdraw(lesson.id)
             held += [lesson.id] if lesson.status == CANDIDATE and lesson.held_because else []
-    for lesson_id in filter(announcements.was_posted, map(ids.for_pattern, muted)):
+    for lesson_id in filter(announcements.was_posted, map(ids.for_pattern, untold)):
         announcements.withdraw(lesson_id)
     if held:
         review = invocation.command("lessons --status candidate")

@@ -30,7 +30,6 @@ _KEEPERS_OF_TEXT = (
     "handoff.enabled", "compound.enabled", "drift.enabled", "memory.self_heal", "velocity.notice",
 )  # fmt: skip
 _MASKING_NEWS = "redaction-"
-_UNDECODED = "\ufffd"
 
 
 @dataclass
@@ -215,8 +214,6 @@ def set_value(key: str, text: str) -> None:
 
 
 def _write(path: str, key: str, value: object) -> None:
-    if os.path.exists(path) and _UNDECODED in files.read_text(path):
-        raise SignalsError(f"{path}: not UTF-8, so it was left as it is. Save it as UTF-8.")
     content = yamlfiles.load(path) if os.path.exists(path) else {}
     # YAML has nowhere to hang the comments of a file that holds nothing else.
     lines = files.read_text(path).splitlines() if os.path.exists(path) and not content else []
@@ -298,12 +295,8 @@ def _problem_with(key: str, value: Any) -> str:
         expected = f"{key}: expected {SETTINGS[key].type.expected}"
         found = one_line(redaction.redact(_sketch(value)), 60)
         return f"{expected}." if is_patterns else f"{expected}, found {found}."  # It may be secret.
-    if not key.startswith(("redaction.", "scope_rules.")):
-        return ""
-    for number, text in enumerate(value, 1):
-        if _UNDECODED in text:
-            return f"{key}: entry {number} is not UTF-8. Save the file as UTF-8."
-        if is_patterns and not re.sub(r"[\t\n\r]", "", text).isprintable():
+    for number, text in enumerate(value if is_patterns else (), 1):
+        if not re.sub(r"[\t\n\r]", "", text).isprintable():
             return (
                 f"{key}: entry {number} holds an invisible character, as \\b is in double quotes."
                 " Use single quotes in YAML, or double the backslash."

@@ -99,7 +99,8 @@ def _recovery(attempt: Decision) -> str:
 
 
 def auto_resume_advice(friction: Sequence[Occurrence], config: Config) -> str:
-    stalls = [one for one in friction if one.type == "api_error" and one.severity != "low"]
+    passing = (one for one in friction if one.type == "api_error" and not one.subject)
+    stalls = [one for one in passing if one.severity != "low"]
     if not stalls or config["recovery.auto_resume"]:
         return ""
     lost = sum(stall.seconds for stall in stalls)
