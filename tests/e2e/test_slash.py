@@ -143,6 +143,8 @@ def test_the_digest_is_of_this_project_unless_asked(home, monkeypatch):
     assert shown(home, "show").endswith("1 pattern: /signals:show everywhere")
     assert "(2 of 2 sessions in private)" in shown(home, "show everywhere")
     assert "pytest" in shown(home, "digest last 30d Everywhere")
+    (saved,) = home.claude.glob("history/signals/digests/*")
+    assert "bin/signals " in saved.read_text() and "/signals:" not in saved.read_text()
     assert "pytest" in shown(home, f"digest --project {home.path}/private --days=30")
 
 
@@ -154,6 +156,13 @@ def test_a_long_answer_loses_its_middle_and_says_so(home):
     answer = shown(home, "forget")
     assert len(answer.encode()) < 45_000 and answer.startswith("Name one")
     assert re.search(r"🙂\n\n\(Cut short. `\S+ lessons` prints it all.\)\n\n\S+ \[active", answer)
+
+
+def test_the_command_that_prints_a_cut_answer_has_its_id(home, monkeypatch):
+    name = learned(home)["pattern"]
+    monkeypatch.setattr(slash_module, "_MOST_BYTES_SHOWN", 200)
+    whole = re.search(r"Cut short. `(.*?)`", shown(home, f"show {name}"))[1]
+    assert "command not found" in home.exec("sh", "-c", whole).stdout
 
 
 def test_what_is_not_for_the_hook_goes_on_to_the_file(home, monkeypatch):

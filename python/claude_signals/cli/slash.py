@@ -45,6 +45,8 @@ _EVERYWHERE = {"everywhere", "projects", "all-projects", "global"}
 
 
 class _Answer(NamedTuple):
+    name: str
+    typed: str
     text: str
     warnings: str
     is_for_claude: bool  # It changes what Claude should do now, and quotes no past session.
@@ -77,7 +79,7 @@ def _answer_hook() -> None:
         return
     _enter_session(call)
     answer = _answer(name, str(call.payload.get("command_args") or "").strip())
-    click.echo(json.dumps(_reply(call, name, answer)))
+    click.echo(json.dumps(_reply(call, answer)))
 
 
 def _enter_session(call: HookCall) -> None:
@@ -89,14 +91,14 @@ def _enter_session(call: HookCall) -> None:
     os.environ["CLAUDE_CODE_SESSION_ID"] = call.session_id
 
 
-def _reply(call: HookCall, name: str, answer: _Answer) -> dict[str, object]:
+def _reply(call: HookCall, answer: _Answer) -> dict[str, object]:
     """Return a stop, whose reason Claude reads later, or a block, of which it sees nothing."""
     if answer.is_for_claude and not call.host_is_older(_MARKS_HOOK_TEXT_FROM):
         to_person = call.reply(to_person=answer.warnings)
         return {"continue": False, "stopReason": answer.text, **to_person}
     return {
         "decision": "block",
-        "reason": _within(_MOST_BYTES_SHOWN, name, answer),
+        "reason": _within(_MOST_BYTES_SHOWN, answer),
         "hookSpecificOutput": {"hookEventName": _EVENT, "suppressOriginalPrompt": True},
     }
 
@@ -109,11 +111,11 @@ def _answer_command_file(name: str, last_line: str) -> None:
         say("signals: Three backticks cut the text short. Type it again without them.")
         return
     typed = re.sub(r"(?<!\S)\\!", "!", typed.removesuffix(last_line)).strip()
-    text = _within(_MOST_BYTES_RELAYED, name, _answer(name, typed))
+    text = _within(_MOST_BYTES_RELAYED, _answer(name, typed))
     click.echo(re.sub(_ACTED_ON, r"\\", text))
 
 
-def _within(most_bytes: int, name: str, answer: _Answer) -> str:
+def _within(most_bytes: int, answer: _Answer) -> str:
     """Return the answer, without its middle if it is too long. Next steps come last, and stay."""
     text = f"{answer.text}\n\n{answer.warnings}".strip("\n")
     data = text.encode()
@@ -121,9 +123,18 @@ def _within(most_bytes: int, name: str, answer: _Answer) -> str:
         return text
     head = data[: most_bytes * 3 // 4].decode(errors="ignore")
     tail = data[-most_bytes // 5 :].decode(errors="ignore")
-    whole = invocation.in_shell("lessons" if name in ("learn", "forget") else name)
-    gap = f"(Cut short. `{whole}` prints it all.)"
+    gap = f"(Cut short. `{_in_full(answer.name, answer.typed)}` prints it all.)"
     return "\n\n".join((head.rsplit("\n", 1)[0], gap, tail.split("\n", 1)[-1]))
+
+
+def _in_full(name: str, typed: str) -> str:
+    """Return the shell command that prints the same, and changes nothing."""
+    if name in ("learn", "forget"):
+        return invocation.in_shell("lessons")
+    if name in ("show", "mute") and _asks_for_a_list(typed):
+        return invocation.in_shell("patterns --all")
+    words = ["--dry-run" if word in ("--yes", "-y") else word for word in _words(typed)]
+    return invocation.in_shell(shlex.join([name, *words]))
 
 
 def _answer(name: str, typed: str) -> _Answer:
@@ -142,7 +153,8 @@ def _answer(name: str, typed: str) -> _Answer:
             say(error.code if isinstance(error.code, str) else "")
         except Exception as error:
             warn(main.describe(error))
-    return _Answer(out.getvalue().strip("\n"), err.getvalue().strip("\n"), is_for_claude)
+    text, warnings = out.getvalue().strip("\n"), err.getvalue().strip("\n")
+    return _Answer(name, typed, text, warnings, is_for_claude)
 
 
 def _run(name: str, typed: str) -> bool | None:
@@ -273,7 +285,7 @@ def _of_a_pattern(name: str) -> Callable[[str], None]:
     """Return the command, which lists the patterns if it is given none."""
 
     def run(typed: str) -> None:
-        if typed.lower() not in ("", "everywhere"):
+        if not _asks_for_a_list(typed):
             _invoke(_parse(name, _words(typed)))
             return
         project = None if typed else project_at()
@@ -285,6 +297,10 @@ def _of_a_pattern(name: str) -> Callable[[str], None]:
             _point_elsewhere(name, project)
 
     return run
+
+
+def _asks_for_a_list(typed: str) -> bool:
+    return typed.lower() in ("", "everywhere")
 
 
 def _row(pattern: Pattern, with_project: bool) -> str:
