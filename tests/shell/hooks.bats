@@ -53,8 +53,9 @@ run_shim() { SIGNALS_PYTHON="$HOME/bin/marker" "$ROOT/hooks/$1.sh" </dev/null; }
 }
 
 @test "news that is still being written is left for the next session" {
-  mkdir -p "$DATA/announcements/waiting"
-  echo '{"message": "Some news", "project": ""}' >"$DATA/announcements/waiting/news.7.tmp"
+  PYTHONPATH="$ROOT/python" "$SIGNALS_PYTHON" -c \
+    'from claude_signals.base.exchange.announcements import post; post("news", "Some news")'
+  mv "$DATA"/announcements/waiting/news{,.7.tmp}
   lacks "$(fire SessionStart '"source":"startup"')" "Some news"
   mv "$DATA"/announcements/waiting/news{.7.tmp,}
   contains "$(fire SessionStart '"source":"startup"')" "Some news"
