@@ -113,6 +113,13 @@ def test_a_lesson_is_kept_as_typed_and_the_session_hears_of_it(home, text):
     assert "is back" in shown(home, f"{undo} --undo")
 
 
+def test_a_lesson_can_be_the_remedy_for_a_pattern(home):
+    name = learned(home)["pattern"]
+    for line in (f'"Use make test." --for {name}', f"--for={name} Use make test."):
+        assert reply_to(home, f"learn {line}")["stopReason"].endswith("The lesson: Use make test.")
+    assert home.json("patterns")[0]["remedy"]["change"] == "Use make test."
+
+
 def test_a_pattern_is_listed_shown_muted_and_brought_back(home):
     name = learned(home)["pattern"]
     assert f"Name one: /signals:show ID\n{name}" in shown(home, "show")
