@@ -67,8 +67,8 @@ def test_a_session_whose_state_is_gone_is_not_told_what_its_transcript_holds(hom
 def test_the_first_scan_and_a_lesson_are_announced_once_and_never_headless(home):
     lesson = learned(home)
     assert not start(home, "headless", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})[1]
-    first_scan, news = start(home)[1].split("\n")
-    assert first_scan.startswith("Signals read 2 sessions and found 1 recurring pattern")
+    news = start(home)[1]
+    assert "read 2 sessions and found 1 recurring pattern" in news
     assert f"/signals:forget {lesson['id']}" in news
     stumbles(home, 1)
     home.run("scan")
@@ -79,7 +79,7 @@ def test_lessons_stay_in_their_project_unless_they_are_global(home):
     learned(home)
     other = str(home.path / "other")
     assert not briefing(home, cwd=other)
-    assert not hint(home, cwd=other)
+    assert LESSON not in hint(home, cwd=other)
     home.run("learn", "--global", "Answer briefly.")
     assert briefing(home, "later", cwd=other).endswith(":\n- Answer briefly.")
 
@@ -122,7 +122,7 @@ def test_learned_lessons_alone_stay_short_with_the_most_frequent_first(home):
     home.run("scan")
     told = briefing(home)
     assert len(told) < 1400
-    assert told.split("\n")[2].startswith("- `tool17 go`")
+    assert told.split("\n")[2].startswith("- `tool17`")
 
 
 def test_phase_tags_and_files_choose_and_order_a_subagents_lessons(home):
@@ -163,7 +163,7 @@ def test_output_that_only_shows_an_error_gets_no_hint(home):
     learned(home)
     assert not hint(home, "cat notes.txt", ERROR, 0)
     assert not hint(home, "pytest | tail", GREEN, 0)
-    assert not hint(home, "jq . a.json", "bash: jq: command not found")
+    assert not hint(home, "gti status", "bash: gti: command not found")
 
 
 def test_a_failed_check_is_pointed_out_once_for_each_distinct_failure(home):
@@ -260,8 +260,8 @@ def test_a_cd_that_fails_is_what_its_guard_refuses(home, error, is_about_the_pat
         session = home.session(days_ago).prompt("Build.").bash("cd notes && make html", error, 1)
         home.save(session.bash("make html", "Built."))
     (lesson,) = home.json("lessons")
-    assert ("its path is wrong" in lesson["learning"]) == is_about_the_path
-    assert ("use an absolute path" in lesson["learning"]) == is_about_the_path
+    assert ("where the last command left" in lesson["learning"]) == is_about_the_path
+    assert ("with an absolute path" in lesson["learning"]) == is_about_the_path
     home.run("lessons", "guard", lesson["id"])
     assert not refusal(home, "make html")
     assert refusal(home, "cd notes && make html")

@@ -7,9 +7,10 @@ import pytest
 from support.lessons import briefing, hint, start, touch
 from support.release import Release
 from support.turns import GREEN
-from support.workarounds import DIRTY, RISKY, SAFE, acted_out, first, missing
+from support.workarounds import RISKY, SAFE, acted_out, first, missing
 
-DISCARDS = first("git pull --rebase", DIRTY, "git checkout -- .")
+UNCLEAN = "error: the working tree is not clean"  # No known error, so all advice is inferred.
+DISCARDS = first("git pull --rebase", UNCLEAN, "git checkout -- .")
 LAUNCHES = ("pytest -q", missing("pytest"), "uv run pytest -q")
 
 
@@ -24,8 +25,10 @@ def test_no_risky_workaround_is_told_and_every_safe_remedy_is(home):
     for project, case in projects.items():
         live_through(home, case, cwd=project)
     lessons = home.json("lessons", "--all", "--status", "active")
-    taught = {projects[Path(one["project"])] for one in lessons if one["remedy"]}
-    assert len(RISKY) >= 60 and taught == set(SAFE)
+    told = {projects[Path(one["project"])]: one for one in lessons if one["remedy"]}
+    assert len(RISKY) >= 60 and told.keys() >= set(SAFE)
+    for case in told.keys() - set(SAFE):  # A known error gets its own advice instead.
+        assert not told[case]["remedy"]["worked"] and case[2] not in told[case]["learning"]
 
 
 def test_a_held_remedy_reaches_only_the_person_until_they_activate_it(home):
@@ -41,7 +44,7 @@ def test_a_held_remedy_reaches_only_the_person_until_they_activate_it(home):
     def for_claude(session):
         return [
             briefing(home, session),
-            hint(home, "git pull --rebase", DIRTY, 1, session_id=f"{session}-hint"),
+            hint(home, "git pull --rebase", UNCLEAN, 1, session_id=f"{session}-hint"),
             home.run("digest").stdout,
             home.run("fix", lesson["pattern"], "--dry-run").stdout,
             home.run("lessons", "codify").stdout,
@@ -55,7 +58,7 @@ def test_a_held_remedy_reaches_only_the_person_until_they_activate_it(home):
 def test_activating_accepts_one_remedy_and_not_the_next(home):
     live_through(home, DISCARDS, times=2)
     home.run("lessons", "activate", home.json("lessons")[0]["id"])
-    live_through(home, first("git pull --rebase", DIRTY, "git reset --hard"), times=4)
+    live_through(home, first("git pull --rebase", UNCLEAN, "git reset --hard"), times=4)
     told = briefing(home)
     assert "git checkout -- ." in told and "reset" not in told
 
@@ -120,7 +123,7 @@ def test_an_update_holds_what_the_first_release_taught_and_keeps_the_rest(home):
         assert all(words in told for words in ("uv run", "--force", "It is scratch."))
 
     assert_repaired(home.told("SubagentStart", agent_id="early", agent_type="worker"))
-    assert not hint(home, "git pull --rebase", DIRTY, 1)
+    assert not hint(home, "git pull --rebase", UNCLEAN, 1)
     after = {one["id"]: one for one in home.json("lessons")}
     assert after.keys() == before.keys() and edited.read_bytes() == as_edited
     assert [one["remedy"]["failed"] for one in after.values() if one["status"] != "active"] == [

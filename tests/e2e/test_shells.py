@@ -45,7 +45,7 @@ def fire(home, sh, event, **payload):
     """The scripts are given to the shell, since their first line would pick this machine's."""
     stdin = json.dumps({"hook_event_name": event, **payload}, ensure_ascii=False)
     runs = [
-        home.exec(sh, "-c", f"sh {command}", stdin=stdin)
+        home.exec(sh, "-c", command.replace("/bin/sh ", "sh "), stdin=stdin)
         for command in registered_hooks(event, "Bash")
     ]
     assert not any(done.stderr for done in runs)
@@ -57,7 +57,11 @@ def test_the_launcher_a_slash_command_and_the_hooks_run(home, sh):
     (home.path / "link").symlink_to(ROOT / "bin/signals")
     assert "3 of 3 sessions" in home.exec(sh, home.path / "link", "digest").stdout
     block = re.search(r"```!\n(.*?)```", (ROOT / "commands/learn.md").read_text(), re.S)[1]
-    home.exec(sh, "-c", "sh " + block.replace("$ARGUMENTS", "Don't round (twice, `ever` 🙂"))
+    home.exec(
+        sh,
+        "-c",
+        block.replace("/bin/sh ", "sh ").replace("$ARGUMENTS", "Don't round (twice, `ever` 🙂"),
+    )
     live = Live(home).prompt("Fix it 🙂").reply("The root cause was a race.").commits()
 
     briefing = json.loads(fire(home, sh, "SessionStart", **live.payload(source="startup")))

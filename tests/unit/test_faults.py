@@ -19,39 +19,51 @@ def remedy_of(failed, output, *later, exit_code=1):
     return analysed(session).errors[0].remedy
 
 
-MAIN_MODULE = "does not contain main module"
+MAIN_MODULE = "go-outside-module"
 ERRORS = [
     ("python x.py", "/bin/bash: line 1: python: command not found", "python: command not found"),
     ("python x.py", "(eval):1: command not found: python", "python: command not found"),
-    ("npm run lint", "> eslint .\nsh: 1: eslint: not found", "eslint: command not found"),
-    ("git add app/[id]/a.tsx", "(eval):1: no matches found: app/[id]/a.tsx", "no matches found"),
-    ("echo ====", "(eval):1: === not found", "= not found"),
-    ("wrap make all", "error: unrecognized subcommand 'make'", "unknown subcommand make"),
-    ("grep -rP x .", "grep: invalid option -- P\nusage: grep", "grep: unknown option P"),
-    ("gh pr view --json ok", 'Unknown JSON field: "ok"\nAvailable:', "unknown json field ok"),
-    ("npm run check", 'npm error Missing script: "check"', "no script check"),
-    ("make docs", "make: *** No rule to make target 'docs'.  Stop.", "no script docs"),
-    ("sudo apt update", "sudo: a terminal is required to read it", "sudo: needs a terminal"),
+    ("npm run lint", "> eslint .\nsh: 1: eslint: not found", "node-dependencies-missing"),
+    ("git add app/[id]/a.tsx", "(eval):1: no matches found: app/[id]/a.tsx", "zsh-unmatched-glob"),
+    ("echo ====", "(eval):1: === not found", "zsh-equals-word"),
+    ("wrap make all", "error: unrecognized subcommand 'make'", "unknown subcommand make in wrap"),
+    ("grep -rP x .", "grep: invalid option -- P\nusage: grep", "bsd-grep-perl"),
+    ("gh pr view --json ok", 'Unknown JSON field: "ok"\nAvailable:', "gh-json-field ok"),
+    ("npm run check", 'npm error Missing script: "check"', "node-script-missing check"),
+    ("make docs", "make: *** No rule to make target 'docs'.  Stop.", "make-unknown-target docs"),
+    ("sudo apt update", "sudo: a terminal is required to read it", "sudo-needs-password"),
     ("ssh box 'sudo reboot'", "sudo: a password is required", "sudo: needs a terminal"),
-    ("cd web && ls", "(eval):cd:1: no such file or directory: web", "cd: no such directory"),
-    ("cd api && ls", "bash: line 1: cd: api: No such file or directory", "cd: no such directory"),
+    ("cd web && ls", "(eval):cd:1: no such file or directory: web", "relative-cd"),
+    ("cd api && ls", "bash: line 1: cd: api: No such file or directory", "relative-cd"),
     ("ssh box ls", "ssh: connect to host box port 22: Connection refused", "ssh: cannot connect"),
     ("gh run view 7", 'Get "https://x.test/7": TLS handshake timeout', "tls handshake timeout"),
     ("gh pr view 7", "GraphQL: Boards are retired", "graphql: boards are retired"),
-    ("git diff", "fatal: not a git repository (or any parent): .git", "not a git repository"),
-    ("sed -i s/a/b/ x.go", 'sed: 1: "x.go": invalid command code x', "sed: bad script"),
+    ("git diff", "fatal: not a git repository (or any parent): .git", "not-a-git-repository"),
+    ("sed -i s/a/b/ x.go", 'sed: 1: "x.go": invalid command code x', "bsd-sed-in-place"),
     ("go vet ./...", "pattern ./...: directory prefix . does not contain main module", MAIN_MODULE),
+    ("./ship.sh", "Fehler: kein Profil in /home/a/.ship", "fehler: kein profil in <path>"),
+    ("helm ls", "bash: ligne 1: helm : commande introuvable", "helm: command not found"),
+    ("curl x.test", "curl: (6) Could not resolve host: x.test", "could not resolve host"),
+    ("rsync a b", "rsync: cannot keep the owner", "rsync: cannot keep the owner"),
+    ("gh pr view 7", 'Post "https://x.test/graphql": EOF', "eof"),
+    ("gh pr view 7", 'Post "https://x.test": dial tcp: lookup x: no such host', "no such host"),
+    ("awk '{print'", "awk: line 2: missing } near end", "awk: line <n>: missing } near end"),
+    (
+        "jq '.[] |' a.json",
+        "jq: error: syntax error, unexpected $end\njq: 1 compile error",
+        "jq: error: syntax error, unexpected $end",
+    ),
     ("./ship.sh", "Error: no profile in /home/a/.ship", "error: no profile in <path>"),
     (
         "git push",
         "fatal: The current branch fix-12 has no upstream branch.",
-        "fatal: the current branch <name> has no upstream branch",
+        "git-push-no-upstream",
     ),
     (
         "python3 tool.py",
         'Traceback (most recent call last):\n  File "tool.py", line 1\n'
         "ModuleNotFoundError: No module named 'yaml'",
-        "no module yaml",
+        "python-outside-environment",
     ),
 ]
 
@@ -72,6 +84,11 @@ def test_an_error_has_one_fingerprint_whether_or_not_a_pipe_hides_it(
     ("command", "output", "exit_code"),
     [
         ("ls build/", "ls: cannot access 'build/': No such file or directory", 2),
+        ("cat docs", "cat: docs: Is a directory", 1),
+        ("helm --version", "bash: helm: command not found", 127),
+        ("git rev-parse @{u}", "fatal: no upstream configured for branch 'a'", 128),
+        ("cd web 2>&1 || cd app", "bash: cd: web: No such file or directory", 0),
+        ("cd web; make", "/home/a/.bashrc: line 1: fnm: command not found", 0),
         ("which rg", "rg not found", 1),
         ("grep -q x notes.txt", "", 1),
         ("rg --version || echo none", "bash: rg: command not found\nnone", 0),
@@ -91,6 +108,72 @@ def test_an_error_has_one_fingerprint_whether_or_not_a_pipe_hides_it(
 )
 def test_probes_displayed_text_and_ordinary_work_are_no_errors(command, output, exit_code):
     assert errors_of(command, output, exit_code) == []
+
+
+REFUSAL = "PreToolUse:Bash hook error: [~/guard.sh]: {}"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_one"),
+    [
+        (
+            ("a sync", "error: unknown command 'sync'"),
+            ("b sync", "error: unknown command 'sync'"),
+            0,
+        ),
+        (("./a.sh", "bash: ./a.sh: No such file"), ("./b.sh", "bash: ./b.sh: No such file"), 0),
+        (
+            ("curl -f https://a.test/1", "curl: (22) The requested URL returned error: 401"),
+            ("curl -f https://a.test/1", "curl: (22) The requested URL returned error: 404"),
+            False,
+        ),
+        (
+            ("curl -f https://a.test/1", "curl: (22) The requested URL returned error: 401"),
+            ("curl -f https://b.test/1", "curl: (22) The requested URL returned error: 401"),
+            False,
+        ),
+        (
+            ("helm ls", "bash: helm: command not found"),
+            ("ssh a 'helm ls'", "sh: helm: not found"),
+            0,
+        ),
+        (("helm ls", "bash: helm: command not found"), ("make ship", "sh: 1: helm: not found"), 1),
+        (
+            ("git push a", REFUSAL.format("The command git push a needs a ticket number")),
+            ("gh pr merge 4", REFUSAL.format("The command gh pr merge 4 needs a ticket number")),
+            True,
+        ),
+        (("git push", REFUSAL.format("Blocked")), ("npm publish", REFUSAL.format("Blocked")), 0),
+    ],
+)
+def test_one_cause_has_one_fingerprint_and_two_causes_have_two(one, other, are_one):
+    made = transcript()
+    for command, output in (one, other):
+        prefix = "" if output.startswith("PreToolUse") else "Exit code 1\n"
+        made.tool("Bash", {"command": command}, prefix + output, True)
+    first, second = analysed(made).errors
+    assert (first.subject == second.subject) == are_one
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "blamed"),
+    [
+        ("head -30 a; head -0 b", "head: illegal line count -- 0", "head -0 b"),
+        ("git fetch && git rev-list a", "fatal: unable to access 'https://x.test/'", "git fetch"),
+        (
+            "curl x.test | python3 load.py",
+            "Traceback (most recent call last):\nOSError: the index is corrupt",
+            "python3 load.py",
+        ),
+        (
+            'gh api a --jq .b > f && python -c "\nimport json\n"',
+            "    ||  goto :error\nIndentationError: unexpected indent",
+            'python -c "…"',
+        ),
+    ],
+)
+def test_the_step_that_failed_is_blamed(command, output, blamed):
+    assert errors_of(command, output)[0].failure.command == blamed
 
 
 def test_slips_siblings_and_bare_refusals_are_no_errors():
@@ -154,6 +237,11 @@ def test_a_remedy_names_the_smallest_change(failed, output, worked, change):
         "brew install python",
         "python3 --version",
         "python a.py",
+        ("a/python a.py || b/python a.py || echo none", "none"),
+        ("python3 a.py 2>/dev/null; echo done", "done"),
+        ("if [ -x python3 ]; then python3 a.py; fi", ""),
+        "for py in python3 pypy; do $py a.py; done",
+        "uv run ruff a.py",
         ("python3 a.py", NOT_FOUND.format("python3"), 127),
         ("python3 a.py | tail", NOT_FOUND.format("python3"), 0),
     ],
@@ -182,6 +270,7 @@ def test_what_was_done_in_between_is_the_remedy_when_the_same_command_then_works
 
 def test_the_ways_to_reach_a_virtual_environment_are_one_remedy():
     ways = ("source .venv/bin/activate && pytest", ".venv/bin/pytest", "PATH=.venv/bin pytest")
+    ways += ("uv run pytest",)
     assert len({remedy_of("pytest", NOT_FOUND.format("pytest"), way).key for way in ways}) == 1
 
 
@@ -229,3 +318,20 @@ def test_paths_numbers_and_ids_never_change_a_fingerprint(one, other):
 @given(st.text(max_size=80), st.text(max_size=200), st.sampled_from([0, 1]))
 def test_any_command_and_output_can_be_judged(command, output, exit_code):
     assert all(error.subject for error in errors_of(command, f"error: {output}", exit_code))
+
+
+@pytest.mark.parametrize(
+    ("reason", "then", "is_friction"),
+    [
+        ("rebase first", ["git rebase main", "git push -u"], False),
+        ("not yet", [], False),
+        ("run the linter before you push", [], False),
+        ("the changelog is missing", ["git add CHANGELOG.md", "git push"], False),
+        ("we never push from here", [], True),
+    ],
+)
+def test_a_call_that_the_person_only_puts_off_is_no_friction(reason, then, is_friction):
+    made = transcript().rejected("git push", reason)
+    for command in then:
+        made.bash(command, "done")
+    assert bool(analysed(made.reply("Done.")).signals) == is_friction

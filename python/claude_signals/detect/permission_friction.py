@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -18,6 +19,12 @@ from claude_signals.transcripts.events import Event
 
 NAME = "permission_friction"
 _CALLS_UNTIL_A_RETRY = 8
+# Words that put a call off, and do not forbid it.
+_PUTS_IT_OFF = (
+    r"(?i)\b(?:first|before|beforehand|afterwards|later|yet|until|hold (?:on|off)|one sec\w*"
+    r"|wait (?:for|a))\b|^\W*(?:after|once) |先|zuerst|d'abord|primero|primeiro|сначала"
+)
+_WHO = "refused_by"
 
 
 def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
@@ -34,7 +41,9 @@ def _denials(timeline: Timeline) -> Iterator[Occurrence]:
     for program, calls in denied.items():
         if len({call.event.message_id for call in calls}) > 1:
             context = f"{code_span(program)} was denied {len(calls)} times"
-            yield timeline.wasted(NAME, "medium", calls, context)
+            denials = timeline.wasted(NAME, "medium", calls, context)
+            is_explained = all(call.error for call in calls)
+            yield replace(denials, details={"explained": "yes"} if is_explained else {})
 
 
 def _refusals(timeline: Timeline) -> Iterator[Occurrence]:
@@ -50,6 +59,8 @@ def _refusals(timeline: Timeline) -> Iterator[Occurrence]:
         said = event.text or _next_words(timeline, call, retries)
         if not (retries or event.text) or prompts.is_go_ahead(said):
             continue
+        if said and _is_steering(said, call, later):
+            continue
         used.update(other.index for other in later if other.event.message_id == event.message_id)
         context = f"You refused {code_span(call.program)}"
         refused = timeline.wasted(NAME, "medium", [call], context, subject=_refused_thing(call))
@@ -59,7 +70,18 @@ def _refusals(timeline: Timeline) -> Iterator[Occurrence]:
             uuids=[*refused.uuids, *(uuid for retry in retries for uuid in retry.event.uuids)],
             sample=f"{refused.sample} | {one_line(said, 120)}" if said else refused.sample,
             seconds=0.0,  # The wait was the person's own.
+            details={_WHO: events.BY_PERSON},
         )
+
+
+def _is_steering(said: str, refused: Call, later: list[Call]) -> bool:
+    """Whether the person only wanted something else done first, or let the same call run after."""
+    is_allowed_later = any(
+        call.event.target == refused.event.target and call.event.status == events.OK
+        for call in later
+        if call.event.is_shell
+    )
+    return is_allowed_later or bool(re.search(_PUTS_IT_OFF, said[:300]))
 
 
 def _refused_thing(call: Call) -> str:
@@ -85,16 +107,22 @@ def _next_words(timeline: Timeline, call: Call, retries: list[Call]) -> str:
     return next((event.text for event in between if event.kind in events.TYPED), "")
 
 
-def describe(found: Recurrence) -> Description:
-    return Description(
-        title=f"{code_span(found.subject, 60)} is refused and tried again",
-        cause="Claude does not know that this is unwanted here, or a permission is missing.",
-        fix=f"Allow it in the project's permissions,"
-        f" or say in {found.history.instructions} what to do instead.",
-        chances=[ANY_WORK],
-    )
+def describe(found: Recurrence) -> Description | None:
+    if all("explained" in one.details for one in found.occurrences):
+        return None  # It is a recurring error too, and that pattern names its cause.
+    title = f"{code_span(found.subject, 60)} is refused and tried again"
+    say = f"in {found.history.instructions} what to do instead."
+    if any(_WHO in one.details for one in found.occurrences):
+        cause, fix = "Claude does not know that you do not want this here.", f"Say {say}"
+    else:
+        cause = "Claude does not know that this is unwanted here, or a permission is missing."
+        fix = f"Allow it in the project's permissions, or say {say}"
+    return Description(title=title, cause=cause, fix=fix, chances=[ANY_WORK])
 
 
 KIND = Kind(
-    NAME, detect, describe, retro_advice="Allow it, or say in CLAUDE.md what to do instead."
+    NAME,
+    detect,
+    describe,
+    retro_advice="Say in CLAUDE.md what to do instead, or allow it if it is wanted.",
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from claude_signals.shell import messages, syntax
-from claude_signals.shell.cues import FROM_A_CLIENT
+from claude_signals.shell.cues import ERROR_IN_OTHER_LOCALES, FROM_A_CLIENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,15 +14,23 @@ if TYPE_CHECKING:
 
     Steps = tuple[Step, ...]
 
-ERROR_START = r"(?i)(?:npm |mise |[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
+_ERROR_START = r"(?i)(?:npm |mise |[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
+_REACH_A_REMOTE = ("git fetch", "git pull", "git push", "git clone", "git ls-remote")
+_START_UP_FILES = ("bashrc:", "zshrc:", "zshenv:", "profile:", "/shell-snapshots/")
 # These stop even a command that only shows things.
 _FROM_THE_SHELL = (messages.NO_SHELL, messages.BLOCKED, messages.SYNTAX, messages.MISSING_PROGRAM)
+
+
+def starts_as_an_error(line: str) -> bool:
+    return line.lower().startswith(ERROR_IN_OTHER_LOCALES) or bool(re.match(_ERROR_START, line))
 
 
 def is_caused_by(
     steps: Steps, line: str, match: ErrorMatch, has_failed: bool, is_brief: bool
 ) -> bool:
     """Whether the command caused the line. A call that failed with brief output is believed."""
+    if any(name in line.partition(" ")[0] for name in _START_UP_FILES):
+        return False
     is_believed = has_failed and is_brief
     named = step_naming(match.kind, match.subject, steps)
     if line.startswith("(eval):") or _speaker(line, steps):
@@ -36,7 +44,7 @@ def is_caused_by(
         return bool(named) or is_believed or (runs_something and (has_failed or len(steps) > 1))
     if line.startswith("fatal: "):
         return any(step.program.startswith("git") for step in steps)
-    is_error = bool(re.match(ERROR_START, line))
+    is_error = starts_as_an_error(line)
     if match.kind in (messages.NETWORK, messages.SERVICE):
         connects = runs_something or is_remote or any(step.words[0] == "gh" for step in steps)
         return connects and (is_believed or is_error or line.startswith(FROM_A_CLIENT))
@@ -48,6 +56,10 @@ def is_caused_by(
 
 def culprit(steps: Steps, match: ErrorMatch, line: str, output: str) -> Step:
     """The step to blame for the line."""
+    if "Traceback (most recent call last):" in output:
+        steps = tuple(step for step in steps if step.program.startswith("py")) or steps
+    if "unable to access" in line or "remote repository" in line:
+        steps = tuple(step for step in steps if step.program in _REACH_A_REMOTE) or steps
     quoted = line.split("'")[1] if line.count("'") > 1 else ""
     return (
         step_naming(match.kind, match.subject, steps)
@@ -55,6 +67,13 @@ def culprit(steps: Steps, match: ErrorMatch, line: str, output: str) -> Step:
         or step_naming(messages.OTHER, quoted, steps)
         or _likeliest_step(steps, output)
     )
+
+
+def refused_step(steps: Steps, reason: str) -> Step:
+    """The step that a hook's reason names, or else the one that does the work."""
+    words = " ".join(["", *re.findall(r"[\w.-]*\w", reason.lower()), ""])
+    named = (step for step in steps if step.words[0] != "cd" and f" {step.program} " in words)
+    return next(named, None) or syntax.main_step(steps) or steps[0]
 
 
 def remote_culprit(kind: str, subject: str, step: Step) -> Step | None:
@@ -67,11 +86,15 @@ def _speaker(line: str, steps: Steps) -> Step | None:
     """The step whose program signed the line, as in `sed: illegal option`."""
     is_from_cd = ":cd:" in line[:20] or ": cd: " in line[:60]
     name = "cd" if is_from_cd else syntax.program_name(line.partition(": ")[0])
-    for step in steps:
-        for part in (step, *syntax.remote_steps(step)):
-            if name in map(syntax.program_name, (part.words[0], *part.unwrapped[:1])):
-                return step
-    return None
+    signing = [
+        step
+        for step in steps
+        for part in (step, *syntax.remote_steps(step))
+        if name in map(syntax.program_name, (part.words[0], *part.unwrapped[:1]))
+    ]
+    last_word = line.rpartition(" ")[2]
+    named = (step for step in signing if last_word in (word.lstrip("-") for word in step.words))
+    return next(named, signing[0]) if signing else None
 
 
 def step_naming(kind: str, subject: str, steps: Steps) -> Step | None:

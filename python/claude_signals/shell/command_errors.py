@@ -7,18 +7,22 @@ command only displayed is never one: unless the call failed, a line must be tied
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from claude_signals.shell import blame, messages, syntax
 from claude_signals.shell.cues import may_be_a_message, speaks_of_an_error
+from claude_signals.shell.known.matching import recognise
 from claude_signals.shell.messages import ErrorMatch, generalise, matches_in
 from claude_signals.transcripts import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_signals.shell.checks import Check
+    from claude_signals.shell.known.matching import Match
     from claude_signals.shell.syntax import Step
 
 GUARD_MARK = "Signals guard"
+HOOK_REFUSES = "a hook refuses"  # How the fingerprint of such an error starts.
 GAP = "…"  # A line that stands for output that was left out.
 STOPS_A_RUNNER = (
     "ModuleNotFoundError: ", "(eval):", "command not found", ": not found", "directory not found",
@@ -29,7 +33,8 @@ _SHORT_OUTPUT = 14  # Lines. A longer one is a report, in which "error" proves l
 
 _TROUBLE = (
     r"(?i)error|fatal|fail|cannot|can't|could ?n[o']t|unable|invalid|denied|refused|missing"
-    r"|\bnot? |must |requires?\b|rejected|exception|ignored|blocked|replaced by|unknown"
+    r"|\bnot? |must |unterminated|unexpected"
+    r"|requires?\b|rejected|exception|ignored|blocked|replaced by|unknown"
 )
 # Lines that only echo another failure, or that belong to the ordinary course of work.
 _NO_CAUSE = (
@@ -40,43 +45,128 @@ _NO_CAUSE = (
     r"|^error\[|could not compile|^(?:--- )?fail\b|^error:?$|warning:|^interrupted"
 )
 # From a command that asks a question, these are its answer.
-_ANSWERS = (messages.MISSING_PATH, messages.WRONG_DIRECTORY, messages.PERMISSION, messages.OTHER)
+_ANSWERS = (
+    messages.MISSING_PATH, messages.WRONG_DIRECTORY, messages.PERMISSION, messages.NOT_A_FILE
+)  # fmt: skip
+_SAYS_NO = (
+    r"(?i)\bno (?!such host)|\bnot (?:a |an |found|in\b|installed|logged|exist)|unknown rev"
+    r"|bad (?:object|rev)|invalid object|needed a|outside rep|warning"
+)
 _ASKED_TO_SHOW = ("git diff", "git grep", "git ls-files", "git show")
 _BEFORE_THE_RUNNER = (messages.MISSING_PROGRAM, messages.GLOB, messages.SYNTAX)
 _OUTSIDE_TOOLS = ("mcp__", "WebFetch", "WebSearch")
+_HOOK_OPENINGS = ("PreToolUse:", "Hook PreToolUse:", "Bash operation blocked by hook")
+# All that comes before a hook's own reason. Its command stands in brackets.
+_HOOK_PREAMBLE = (
+    r"(?s)(?:Hook )?(?:PreToolUse:\w+ (?:hook (?:blocking )?error(?: from command: \".*?\")?"
+    r"|denied this tool)|Bash operation blocked by hook):?[\s-]*(?:\[.*?\]: )?"
+)
+# The same words about another path, or from another host, have another cause.
+_ABOUT_A_PATH = (messages.MISSING_PATH, messages.PERMISSION)
+_LOOK_ELSEWHERE = ("ssh", "docker", "kubectl", "uv", "wsl")  # Not on this shell's PATH.
+_CLIENTS = ("curl", "wget", "ssh", "scp", "rsync")
 
 
 class CommandError:
-    __slots__ = ("fingerprint", "is_probe", "kind", "message", "step", "subject")
-
-    def __init__(self, match: ErrorMatch, message: str, step: Step | None = None) -> None:
-        self.kind = match.kind
-        self.subject = match.subject
-        self.fingerprint = match.fingerprint
+    def __init__(
+        self,
+        kind: messages.ErrorKind,
+        fingerprint: str,
+        message: str,
+        step: Step | None = None,
+        known: Match | None = None,
+    ) -> None:
+        self.kind = kind
+        self.fingerprint = fingerprint  # Equal for one cause.
         self.message = message  # The tool's own words: data, never to be injected.
         self.step = step  # The part of the command line that failed.
+        self.known = known
         self.is_probe = False
+
+    @cached_property
+    def wording(self) -> ErrorMatch:
+        """What the message says by itself, whatever the command."""
+        unknown = ErrorMatch(messages.OTHER)
+        return next((match for _, match in matches_in([self.message])), unknown)
+
+    @property
+    def subject(self) -> str:
+        """The word that the error complains about."""
+        return (self.known and self.known.subject) or self.wording.subject
+
+    @property
+    def plain_fingerprint(self) -> str:
+        """The fingerprint by the message alone, under which release 0.1.0 published its hints."""
+        said = self.wording.fingerprint or generalise(
+            re.sub("^" + messages.SHELL_PREFIX, "", self.message)
+        )
+        is_vague = self.kind == messages.OTHER and sum(word[0] != "<" for word in said.split()) < 3
+        program = self.step.program.partition(" ")[0] if self.step else ""
+        return f"{program}: {said}" if is_vague else said.replace("{program}", program)
 
 
 def error_of(event: events.Event, check: Check | None = None) -> CommandError | None:
     """The error in a call's result, if any. `check` is what `check_of` made of the same event."""
-    failed = event.status == events.ERROR
-    if not event.text or not (failed or event.status == events.OK) or GUARD_MARK in event.text:
+    has_ended = event.status in (events.OK, events.ERROR, events.DENIED)
+    if not event.text or not has_ended or GUARD_MARK in event.text:
         return None
     if not event.is_shell:
-        return _tool_error(event) if failed else None
+        return _tool_error(event) if event.status == events.ERROR else None
+    if not (steps := syntax.parse(event.target)):
+        return None
+    if _was_refused_by_a_hook(event):
+        return _hook_refusal(event.text, steps)
+    if known := known_error_in(event):
+        error = CommandError(known.row.kind, known.key, known.line.strip(), known.step, known)
+    elif found := _unknown_error(event, check, steps):
+        error = _command_error(*found, steps, event.text)
+    else:
+        return None
+    error.is_probe = _is_expected(error, steps)
+    return error
+
+
+def known_error_in(event: events.Event) -> Match | None:
+    return recognise(event.target, event.text, event.status != events.OK, event.cwd)
+
+
+def _was_refused_by_a_hook(event: events.Event) -> bool:
+    is_worded_so = event.status != events.OK and event.text.startswith(_HOOK_OPENINGS)
+    return is_worded_so or event.refused_by == events.BY_HOOK
+
+
+def _hook_refusal(output: str, steps: tuple[Step, ...]) -> CommandError:
+    """One reason is one cause, whichever command the hook quotes in it."""
+    preamble = re.match(_HOOK_PREAMBLE, output)
+    said = output[preamble.end() if preamble else 0 :].strip()
+    reason = said.partition("\n")[0][:_LONGEST_LINE]
+    step = blame.refused_step(steps, said)
+    general = reason.replace(" ".join(step.words), "<command>")
+    general = generalise(re.sub(r"""(?<!\w)(['"`])\S+ \S+ .*?\1(?!\w)""", "<command>", general))
+    is_vague = sum(word[0] != "<" for word in general.split()) < 4 or "stderr" in general
+    fingerprint = f"{HOOK_REFUSES} {step.program}" if is_vague else f"{HOOK_REFUSES}: {general}"
+    return CommandError(messages.BLOCKED, fingerprint, reason or output.strip(), step)
+
+
+def _unknown_error(
+    event: events.Event, check: Check | None, steps: tuple[Step, ...]
+) -> tuple[str, ErrorMatch] | None:
     runner_spoke = bool(check and check.summary)
     if runner_spoke and not any(sign in event.text for sign in STOPS_A_RUNNER):
         return None
-    failed = failed or bool(check and check.passed is False)
-    if not (steps := syntax.parse(event.target)):
-        return None
+    failed = event.status != events.OK or bool(check and check.passed is False)
     lines = _lines(event.text, only_messages=not failed and all(map(syntax.only_shows, steps)))
-    found = _known_error(lines, steps, failed, runner_spoke) if lines else None
-    if found is None and not runner_spoke and (failed or speaks_of_an_error(event.text)):
+    found = _worded_error(lines, steps, failed, runner_spoke) if lines else None
+    if event.status == events.DENIED:  # A missing permission is friction of another kind.
+        return found if found and found[1].fingerprint == messages.AUTO_MODE_IS_DOWN else None
+    if found or runner_spoke:
+        return found
+    if failed or speaks_of_an_error(event.text):
         line = _other_error(lines, steps, failed) or _bare_error(event.text, lines, steps)
-        found = (line, ErrorMatch(messages.OTHER)) if line else None
-    return _command_error(*found, steps, event.text) if found else None
+    else:
+        line = ""
+    line = line or _signed_error(lines, steps, failed)
+    return (line, ErrorMatch(messages.OTHER)) if line else None
 
 
 def _lines(output: str, only_messages: bool) -> list[str]:
@@ -92,7 +182,7 @@ def _is_short(lines: list[str]) -> bool:
     return len(lines) <= _SHORT_OUTPUT and GAP not in lines
 
 
-def _known_error(
+def _worded_error(
     lines: list[str], steps: tuple[Step, ...], failed: bool, runner_spoke: bool
 ) -> tuple[str, ErrorMatch] | None:
     found = None
@@ -119,9 +209,9 @@ def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str
         causes = [line for line in reversed(lines) if re.match(r"[\w.]+(Error|Exception): ", line)]
     elif not _is_short(lines):
         causes = [line for line in lines if line.startswith("fatal: ")]
-        causes += [line for line in lines[:1] if failed and re.match(blame.ERROR_START, line)]
+        causes += [line for line in lines[:1] if failed and blame.starts_as_an_error(line)]
     else:
-        causes = [line for line in lines if re.match(blame.ERROR_START, line.strip())]
+        causes = [line for line in lines if blame.starts_as_an_error(line.strip())]
         is_answer = not failed or syntax.is_question(steps[-1])
         causes += [line for line in lines if not is_answer and re.search(_TROUBLE, line)]
     for line in causes:
@@ -144,38 +234,76 @@ def _bare_error(output: str, lines: list[str], steps: tuple[Step, ...]) -> str:
     return lines[0]
 
 
+def _signed_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str:
+    """The first complaint that a program signed, even one that only reads or is behind a pipe."""
+    if not failed and len(steps) == 1:
+        return ""
+    signatures = tuple(f"{step.program.partition(' ')[0]}: " for step in steps if step.program)
+    signed = (line for line in lines if line.startswith(signatures))
+    complaints = (line for line in signed if re.search(_TROUBLE, line))
+    return next((line for line in complaints if not re.search(_NO_CAUSE, line)), "")
+
+
 def _command_error(
     line: str, match: ErrorMatch, steps: tuple[Step, ...], output: str
 ) -> CommandError:
     step = blame.culprit(steps, match, line, output)
-    error = CommandError(match, line.strip(), step)
-    said = match.fingerprint or generalise(re.sub("^" + messages.SHELL_PREFIX, "", error.message))
-    is_vague = match.kind == messages.OTHER and sum(word[0] != "<" for word in said.split()) < 3
-    error.fingerprint = f"{{program}}: {said}" if is_vague else said
-    error.fingerprint = error.fingerprint.replace("{program}", step.program.partition(" ")[0])
-    error.is_probe = _is_expected(error, step, steps)
+    error = CommandError(match.kind, "", line.strip(), step)
+    error.wording = match
+    error.fingerprint = " ".join(
+        filter(None, (error.plain_fingerprint, *_particulars(error, step)))
+    )
     return error
 
 
-def _is_expected(error: CommandError, step: Step, steps: tuple[Step, ...]) -> bool:
+def _particulars(error: CommandError, step: Step) -> list[str]:
+    """What tells two causes apart that have the same wording."""
+    program = step.program.partition(" ")[0]
+    said = error.wording.fingerprint
+    if error.kind == messages.BAD_ARGUMENTS and said.startswith("unknown"):
+        return [f"in {program}"]
+    if error.kind == messages.MISSING_PROGRAM:
+        launcher = syntax.head_of(step.signature, 1)
+        is_elsewhere = launcher in _LOOK_ELSEWHERE and launcher != error.subject
+        return [f"behind {launcher}"] if is_elsewhere else []
+    if error.kind in _ABOUT_A_PATH or said in ("can't open file", "cd: no such directory"):
+        paths = re.findall(r"[/\\]([\w.-]+)/?(?=['\"’:]|$)", error.message.partition(": ")[2])
+        return [name for name in paths[-1:] if name in " ".join(step.words)] or [f"in {program}"]
+    if said.startswith("git: unknown revision"):
+        return [error.subject[:60]]
+    if error.kind not in (messages.NETWORK, messages.SERVICE, messages.OTHER):
+        return []
+    statuses = re.findall(r"(?i)(?:HTTP|status|error|code):? ([45]\d\d)\b", error.message)
+    urls = (word.split("/")[2] for word in step.words if word.startswith(("http://", "https://")))
+    return [*statuses[:1], next(urls, "") if program in _CLIENTS else ""]
+
+
+def _is_expected(error: CommandError, steps: tuple[Step, ...]) -> bool:
     """Whether the command asked a question, was ready for a no, or tried out an error."""
-    following = steps[steps.index(step) + 1 :][:1]
+    step = error.step or steps[0]
+    following = steps[steps.index(step) + 1 :][:1] if step in steps else ()
     then_tells = any(one.words[0] == "echo" for one in following)
-    is_told_as_missing = then_tells and error.kind == messages.MISSING_PROGRAM
-    if step.then == "||" and (error.kind in _ANSWERS or is_told_as_missing):
+    is_ready = step.then == "||" and not any(one.words[0] == "exit" for one in following)
+    if error.kind == messages.MISSING_PROGRAM:
+        is_any_program = not error.known or error.known.row.fallback
+        asks_for_it = is_any_program and step.words[1:] == ["--version"]
+        return asks_for_it or (is_ready and then_tells)
+    if error.known:  # Its cause lies elsewhere, so the no is not the answer that was asked for.
+        return is_ready and step.words[0] in ("cd", "source", ".") and error.kind in _ANSWERS
+    is_other = error.kind == messages.OTHER
+    if is_ready and (is_other or error.kind in _ANSWERS):
         return True
     if then_tells and "$?" in following[0].text and "/" in step.words[0]:
-        return error.kind in (messages.BAD_ARGUMENTS, messages.OTHER)
-    return (
-        error.kind in _ANSWERS and syntax.is_question(step) and step.program not in _ASKED_TO_SHOW
-    )
+        return is_other or error.kind == messages.BAD_ARGUMENTS
+    is_a_no = error.kind in _ANSWERS or (is_other and bool(re.search(_SAYS_NO, error.message)))
+    return is_a_no and syntax.is_question(step) and step.program not in _ASKED_TO_SHOW
 
 
 def _tool_error(event: events.Event) -> CommandError | None:
     line = event.text.strip()[:_LONGEST_LINE].partition("\n")[0]
     for _, match in matches_in([line]):
         if match.kind == messages.MISSING_TOOL:
-            return CommandError(match, line)
+            return CommandError(match.kind, match.fingerprint, line)
     is_outside = event.tool.startswith(_OUTSIDE_TOOLS) and "InputValidationError" not in line
     is_from_the_system = line.startswith(("EACCES", "EPERM")) or "spawn" in line[:60]
     if not line or not (is_outside or is_from_the_system):
@@ -183,4 +311,4 @@ def _tool_error(event: events.Event) -> CommandError | None:
     host = event.target.split("/")[2] if event.target.count("/") > 1 and is_outside else ""
     status = " ".join(re.findall(r"\b[45]\d\d\b", line)[:1])
     fingerprint = " ".join(filter(None, (event.tool, host, generalise(line), status)))
-    return CommandError(ErrorMatch(messages.OTHER, "", fingerprint), line)
+    return CommandError(messages.OTHER, fingerprint, line)

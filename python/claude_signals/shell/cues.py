@@ -8,6 +8,11 @@ FROM_A_CLIENT = (
     "Post ", "Get ", "ssh: ", "GraphQL: ", "HTTP ", "error connecting", "Cannot connect",
     "Connection ",
 )  # fmt: skip
+ERROR_IN_OTHER_LOCALES = (
+    "fehler:", "schwerwiegend:", "erreur :", "erreur:", "erro:", "errore:", "ошибка:", "错误",
+    "錯誤", "エラー",
+)  # fmt: skip
+_FROM_THE_SHELL = ("\n(eval):", "bash: line ")  # Even in the middle of long output.
 _EDGE = 1000
 
 
@@ -17,27 +22,36 @@ def may_hold_trouble(command: str, output: str) -> bool:
         return False
     steps = _rough_steps(command)
     lines = f"{output[:_EDGE]}\n{output[-_EDGE:]}".split("\n")
+    if any(mark in output for mark in _FROM_THE_SHELL):
+        return True
     if all(step & ONLY_SHOW for step in steps):
         is_coloured = "\x1b" in output or "\r" in output
-        return may_hold_error(lines if is_coloured else list(filter(may_be_a_message, lines)))
-    may_hide_exit_code = len(steps) > 1 and not all(step & NEVER_CHECKS for step in steps)
-    return may_hide_exit_code or "fail" in "".join(lines).lower() or may_hold_error(lines)
+        lines = lines if is_coloured else list(filter(may_be_a_message, lines))
+        return bool(lines) and _may_hold_error(lines, "\n".join(lines))
+    if len(steps) > 1:  # An exit code may be hidden.
+        signatures = tuple(f"{name}: " for step in steps for name in step)
+        is_signed = any(line.startswith(signatures) for line in lines)
+        if is_signed or not all(step & NEVER_CHECKS for step in steps):
+            return True
+    return "fail" in "".join(lines).lower() or _may_hold_error(lines, output)
 
 
-def may_hold_error(lines: list[str]) -> bool:
-    """Whether a line speaks of an error, or has a wording from one of the tables of errors."""
-    if not lines:
-        return False
+def _may_hold_error(lines: list[str], text: str) -> bool:
+    """Whether a line speaks of an error or has a wording of one, or the text has a row's cue."""
     if speaks_of_an_error("\n".join(lines)):
         return True
     from claude_signals.shell.messages import matches_in
 
-    return any(matches_in(lines))
+    if any(matches_in(lines)):
+        return True
+    from claude_signals.shell.known.table import cues_in
+
+    return bool(cues_in(text))
 
 
 def speaks_of_an_error(text: str) -> bool:
     lowered = text.lower()
-    return "error" in lowered or "fatal" in lowered
+    return any(word in lowered for word in ("error", "fatal", *ERROR_IN_OTHER_LOCALES))
 
 
 def may_be_a_message(line: str) -> bool:

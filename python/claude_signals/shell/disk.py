@@ -8,8 +8,9 @@ import os
 class Disk:
     """A folder of a project, and the programs on PATH. It notes each path that it looks for."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, is_the_top: bool = False) -> None:
         self.folder = folder
+        self.is_the_top = is_the_top  # A command is known to have run at the top of the project.
         # History outlives folders and comes from other machines. An absent one proves nothing.
         self.is_here = os.path.isdir(folder)
         self.seen: dict[str, bool] = {}

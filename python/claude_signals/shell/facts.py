@@ -115,14 +115,14 @@ def _distill_shell_call(event: events.Event) -> None:
     mask = masking_also(secrets_in(command[: _LONGEST_COMMAND + _MARGIN])) if has_secret else redact
     if checks.looks_like_check(event.target):
         excerpt, check = checks.condense(event)
-        excerpt = _with_stopping_error(excerpt, output)
+        excerpt = _with_known_error(_with_stopping_error(excerpt, output), event)
         event.text = mask(printable(excerpt))
         if event.text == excerpt:  # Otherwise the check may quote what was just masked.
             judge_with(event, check)
         if check and not check.passed:
             event.excerpt = mask(printable(excerpts.diagnostics(output)))
     else:
-        event.text = _edges(output)
+        event.text = _with_known_error(_edges(output), event)
         if "\x1b" in event.text or "\r" in event.text:
             event.text = printable(event.text)
         if event.status == events.OK and not command_errors.error_of(event):
@@ -144,6 +144,14 @@ def _with_stopping_error(excerpt: str, output: str) -> str:
             start = output.rfind("\n", 0, found) + 1
             excerpt += "\n" + output[start : start + _LONGEST_ERROR].partition("\n")[0]
     return excerpt
+
+
+def _with_known_error(excerpt: str, event: events.Event) -> str:
+    """A known error may stand anywhere in the output, and its lines are all that is kept of it."""
+    known = command_errors.known_error_in(event) if excerpt != event.text else None
+    lost = [line for line in known.evidence if line not in excerpt] if known else []
+    whole_words = (line if len(line) < _LONGEST_ERROR else line.rpartition(" ")[0] for line in lost)
+    return "\n".join([excerpt, *dict.fromkeys(whole_words)])
 
 
 def _edges(output: str) -> str:

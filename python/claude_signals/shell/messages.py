@@ -1,7 +1,7 @@
 """The wordings that shells and command-line programs use when a command cannot do its job.
 
-A wording only sorts an error and finds its subject. An error that fits none still gets a
-fingerprint, from its own words. Hooks and scans both find errors by this table's triggers.
+These are for errors whose cause no row of `known` gives. A wording only sorts an error and finds
+its subject. An error that fits none still gets a fingerprint, from its own words.
 """
 
 from __future__ import annotations
@@ -39,16 +39,19 @@ NOT_A_FILE: Final = "not_a_file"
 MISSING_PATH: Final = "missing_path"
 OTHER: Final = "other"
 
-NO_SUCH_DIRECTORY = "cd: no such directory"  # A fingerprint, not a kind.
+AUTO_MODE_IS_DOWN = "auto mode is unavailable"  # A fingerprint, not a kind.
 
 # Our own words for why a command fails. These may be said to Claude; an error's words never are.
 MEANINGS = {
     MISSING_PROGRAM: "a program that it needs is not on PATH",
+    NO_SHELL: "the shell cannot start",
     BLOCKED: "Claude Code or a hook blocks it",
+    GLOB: "an unquoted pattern matches no file",
     SYNTAX: "the shell does not read it as meant",
     BAD_ARGUMENTS: "the program rejects its arguments",
     MISSING_SCRIPT: "there is no such script or target where it runs",
     MISSING_MODULE: "a module that it needs is missing",
+    MISSING_TOOL: "there is no such tool",
     NEEDS_TERMINAL: "it needs a terminal",
     WRONG_DIRECTORY: "what it needs is not in the directory where it runs",
     NETWORK: "the connection fails",
@@ -57,6 +60,7 @@ MEANINGS = {
     TIMEOUT: "it runs out of time",
     NOT_A_FILE: "that path is a directory",
     MISSING_PATH: "a path that it needs is missing",
+    OTHER: "it keeps meeting the same error",
 }
 
 # As in `(eval):cd:1: `, `/bin/bash: line 3: ` and `sh: 1: `.
@@ -126,29 +130,32 @@ _WORDINGS: tuple[Wording, ...] = (
      r"terminal is required|not a (?:tty|terminal)|no tty|/dev/tty|password is required"
      r"|could not read username|requires? an? (?:interactive )?(?:tty|terminal)", ""),
     (WRONG_DIRECTORY, ("cd:",), r"\bcd:(?:\d+:)? no such file or directory: (?P<subject>.+)",
-     NO_SUCH_DIRECTORY),
+     "cd: no such directory"),
     (WRONG_DIRECTORY, ("cd:",), r"\bcd: (?P<subject>.+): no such file or directory",
-     NO_SUCH_DIRECTORY),
+     "cd: no such directory"),
     (WRONG_DIRECTORY, ("pathspec",), r"pathspec '(?P<subject>[^']+)' did not match any files",
      "pathspec did not match any files"),
     (WRONG_DIRECTORY, ("not a git repo", "go.mod", "main module", "package.json", "cargo.toml",
                        "makefile", "directory not found", "can't open file", "pyproject.toml"),
      r"(?P<phrase>not a git repository|go\.mod file not found|does not contain main module"
      r"|could not read package\.json|could not find `cargo\.toml`|no makefile found"
-     r"|directory not found|can't open file|no `?pyproject\.toml`? found)", "{phrase}"),
+     r"|(?<=: )directory not found|(?<=or )directory not found"
+     r"|can't open file|no `?pyproject\.toml`? found)", "{phrase}"),
     (OTHER, ("ambiguous argument",), r"ambiguous argument '(?P<subject>[^']+)'",
      "git: unknown revision or path"),
     (NETWORK, ("connect",),
      r"connection refused|(?:failed|unable|cannot|could not) (?:to )?connect",
      "{program}: cannot connect"),
     (NETWORK, ("connect", "resolve host", "tls", "x509", "certificate", "timeout", "timedout",
-               "unreachable", "hung up"),
+               "unreachable", "hung up", "no such host", "deadline", ": eof", "ed eof"),
      r"(?P<phrase>connection (?:reset|closed|timed out)|could not resolve host"
      r"|tls handshake timeout|failed to verify certificate|certificate verify failed"
-     r"|i/o timeout|network is unreachable|error connecting to"
+     r"|i/o timeout|network is unreachable|error connecting to|no such host"
+     r'|context deadline exceeded|(?<=": )(?:unexpected )?eof$'
      r"|\be(?:connreset|connrefused|timedout)\b|remote end hung up)", "{phrase}"),
-    (SERVICE, ("graphql: ", "http 4", "http 5"),
-     r"GraphQL: |^HTTP [45]\d\d: |\(HTTP [45]\d\d\)", ""),
+    (SERVICE, ("graphql: ", "http 4", "http 5", "curl: (22)"),
+     r"GraphQL: |^HTTP [45]\d\d: |\(HTTP [45]\d\d\)|^curl: \(22\)", ""),
+    (SERVICE, ("so auto mode cannot",), r"^\S+ is temporarily unavailable", AUTO_MODE_IS_DOWN),
     (PERMISSION, ("permission denied", "not permitted", "externally-managed", "read-only file"),
      r"permission denied|operation not permitted|externally-managed-|read-only file system", ""),
     (TIMEOUT, ("command timed out",), r"^command timed out", "{program}: timed out"),

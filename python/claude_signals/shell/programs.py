@@ -86,7 +86,7 @@ PACKAGE_MANAGERS = (*NODE_PACKAGE_MANAGERS, "composer")
 TASK_RUNNERS = (
     "make", "gmake", "just", "mise", "task", "turbo", "nx", "lerna", "rake", "mage", "poe",
 )
-TEST_DRIVERS = ("tox", "nox", "ctest", "phpunit")
+TEST_DRIVERS = ("ctest", "phpunit")
 # Their subcommand says what they do: `swift test`, `next build`.
 TOOLCHAINS = (
     "swift", "mix", "zig", "bazel", "sbt", "flutter", "dart", "nuxt", "astro", "ng", "rails",

@@ -84,6 +84,8 @@ _SIBLINGS = (
     r"md5|md5sum", r"shasum|sha256sum", r"open|xdg-open", r"docker|podman", r"pwsh|powershell",
     r"cc|gcc|clang", r"terraform|tofu", r"ss|netstat|lsof", r"tree|ls|g?find", r"g?xargs",
 )  # fmt: skip
+_CHOSEN_BY_A_PROJECT = r"p?np[mx]|yarn|bunx?|gradlew?|mvnw?"
+_WORDS_OF_THE_MACHINE = ("export", "microk8s", "k3s", "k0s", "minikube", "xcrun", "corepack", "uvx")
 _INTERPRETER = r"python[\d.]*|py|node|tsx|ruby|perl|php"
 # Such a wrapper is there to hold the command back, so it may not be left out.
 _CONFINING = r"sand|jail|bwrap|safe|dry|confirm|guard|lock|root|share|proxy.|socks|vault|env|ssh|su"
@@ -198,7 +200,26 @@ def why_stand_in_is_held(worked: str) -> str:
     """Like `why_held`, for what was used in place of a skill or an agent that does not exist."""
     words = worked.split()
     is_same_tool = words[0] in ("Skill", "SlashCommand", "Agent", "Task") and len(words) == 2
-    return "" if is_same_tool or _is_everyday(words) else ANOTHER_PROGRAM
+    return "" if is_same_tool or is_everyday(words) else ANOTHER_PROGRAM
+
+
+def is_of_the_project(word: str) -> bool:
+    """Whether a word of a command leads into an environment that the project keeps."""
+    return bool(re.match(rf"(?:PATH=)?(?:{_IN_THE_PROJECT})(?:[/:]|$)", word.strip("\"'")))
+
+
+def is_of_the_machine(word: str, missing: str) -> bool:
+    """Whether a word of a remedy for a missing program would be as right in any other project."""
+    name, equals, value = word.replace('"', "").partition("=")
+    if equals:
+        folders = [one for one in value.split(":") if one not in ("$PATH", "${PATH}")]
+        return name == "PATH" and all(re.fullmatch(_INSTALLED, folder) for folder in folders)
+    folder, _, name = word.rpartition("/")
+    if folder:
+        return name == missing and bool(re.fullmatch(_INSTALLED, folder))
+    stands_in = any(re.fullmatch(one, missing) and re.fullmatch(one, word) for one in _SIBLINGS)
+    is_sibling = stands_in and not re.fullmatch(_CHOSEN_BY_A_PROJECT, word)
+    return is_sibling or word == missing or word in _WORDS_OF_THE_MACHINE
 
 
 def is_suggested(worked: Step, failed: Step, output: str) -> bool:
@@ -216,7 +237,7 @@ def may_move(step: Step, kind: str, directory: str, roots: Sequence[str]) -> boo
         return False
     words = _launched(step.words)
     runs_a_script = re.fullmatch(rf"{_INTERPRETER}|go|cargo|dotnet", _name(words[0]))
-    return _is_everyday(words) or bool(runs_a_script and kind in _ABOUT_THE_DIRECTORY)
+    return is_everyday(words) or bool(runs_a_script and kind in _ABOUT_THE_DIRECTORY)
 
 
 def only_reads(words: Sequence[str]) -> bool:
@@ -312,7 +333,8 @@ def _trusted_name(program: str) -> str:
     return _name(program) if is_trusted else program
 
 
-def _is_everyday(words: list[str]) -> bool:
+def is_everyday(words: list[str]) -> bool:
+    """Whether it is work that harms nothing: reading, a check, or the like."""
     if only_reads(words) or re.match(_EVERYDAY, " ".join([_name(words[0]), *words[1:]])):
         return True
     return bool(_check_kind(words))
@@ -342,7 +364,7 @@ def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -
     if _keeps_arguments(old, new, kind):
         return ""
     is_incidental = has_new_head or kind in (messages.GLOB, messages.SYNTAX)
-    is_harmless = _is_everyday(new) or re.fullmatch(_INTERPRETER, _name(new[0]))
+    is_harmless = is_everyday(new) or re.fullmatch(_INTERPRETER, _name(new[0]))
     has_new_flags = any(word.startswith("-") and word not in old for word in new)
     is_tolerated = is_incidental and is_harmless and (only_reads(new) or not has_new_flags)
     return "" if is_tolerated and not is_example else OTHER_ARGUMENTS
@@ -361,7 +383,7 @@ def _without_wrapper(old: list[str], new: list[str], kind: str) -> list[str]:
     length = 2 if old[1:2] == ["proxy"] else 1
     is_plain = old[length : length + 1] == new[:1] and syntax.unwrap(old) == old
     is_git = re.match(r"git (?:push|pull|fetch|tag|branch|switch)\b|make\b|gh ", " ".join(new))
-    is_harmless = _is_everyday(_launched(new)) or is_git or re.fullmatch(_INTERPRETER, new[0])
+    is_harmless = is_everyday(_launched(new)) or is_git or re.fullmatch(_INTERPRETER, new[0])
     return old[length:] if is_plain and is_harmless else old
 
 
@@ -374,9 +396,9 @@ def _is_same_program(old: list[str], new: list[str], kind: str) -> bool:
     if after.removeprefix("./") == before and (after == new[0] or "/" not in after):
         # By its path, a program gets round an alias or a wrapper that was put there on purpose.
         is_installed = re.fullmatch(_INSTALLED, new[0].rpartition("/")[0])
-        return not is_installed or kind == messages.MISSING_PROGRAM or _is_everyday(new)
+        return not is_installed or kind == messages.MISSING_PROGRAM or is_everyday(new)
     is_family = any(re.fullmatch(one, before) and re.fullmatch(one, after) for one in _SIBLINGS)
-    if is_family and (kind in _COULD_NOT_START or _is_everyday(new)):
+    if is_family and (kind in _COULD_NOT_START or is_everyday(new)):
         return True
     return kind in _IS_MISSING and _check_kind(old) == _check_kind(new) != ""
 
@@ -395,7 +417,7 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
         return True
     if only_reads(old) and only_reads(new):
         return _reads_the_same(before, after)
-    if _is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
+    if is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
         return True
     is_plain_check = all(re.fullmatch(r"[\w:][\w:-]*|\./\.\.\.|\.", word) for word in after[:3])
     is_same_check = _check_kind(old) == _check_kind(new) != ""
@@ -414,7 +436,7 @@ def _only_names_a_directory(before: list[str], after: list[str], new: list[str])
     line = " ".join(after)
     rest = re.sub(r"(?:-C|--prefix|--cwd|--dir|--directory|--project)[ =]\w[\w./-]*", "", line)
     is_inside = ".." not in line.replace("./...", "") and not re.search(_A_DEPLOYMENT, line)
-    return rest.split() == before and is_inside and _is_everyday([new[0], *before])
+    return rest.split() == before and is_inside and is_everyday([new[0], *before])
 
 
 def _reads_the_same(before: list[str], after: list[str]) -> bool:
@@ -433,3 +455,6 @@ def _is_same_path(one: str, other: str) -> bool:
         return True
     shorter, longer = sorted((one.lstrip("./"), other.lstrip("./")), key=len)
     return bool(shorter) and longer.endswith("/" + shorter)
+
+
+_is_everyday = is_everyday

@@ -158,6 +158,12 @@ def _is_subcommand(word: str) -> bool:
     return word[:1].isalpha() and word.replace("-", "").replace(":", "").isalnum()
 
 
+def head_of(signature: str, length: int) -> str:
+    """Return the first words of a signature, without variables, folders or flags."""
+    words = [word for word in signature.split() if not is_assignment(word) and word[0] != "-"]
+    return " ".join([*map(program_name, words[:1]), *words[1:length]])
+
+
 def program_keys(command: str) -> list[str]:
     return [step.program for step in parse(command) if step.program]
 

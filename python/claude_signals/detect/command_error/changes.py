@@ -20,7 +20,7 @@ from claude_signals.detect.command_error.tries import (
 )
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
-from claude_signals.shell import messages, syntax
+from claude_signals.shell import messages, safety, syntax
 from claude_signals.shell.blame import names, remote_culprit
 from claude_signals.shell.checks.commands import runs_of
 from claude_signals.shell.command_errors import CommandError
@@ -67,6 +67,14 @@ def _changed_remotely(error: CommandError, old: CommandTry, new: CommandTry) -> 
 # Remedies that change what is run: a wrapper dropped or added, or another program.
 
 
+# A launcher, activating the environment and giving a path into it are one remedy.
+ENVIRONMENT = "the project's environment"
+# So are extending PATH and giving the full path of a program that is installed elsewhere.
+FOUND_BY_ITS_FOLDER = "found by its folder"
+_RUN_IN_THE_ENVIRONMENT = (
+    "uv run", "uv", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run",
+    "bundle exec", "npx", "bunx", "npm exec", "pnpm exec", "pnpm", "yarn", "yarn exec",
+)  # fmt: skip
 _LONGEST_HEAD = 4
 _RUNS_THE_REST = ("run", "exec", "x", "-m", "--", "-c", "--command", "bash", "sh")
 _HANDLES_FILES = frozenset(("rm", "cp", "mv", "chmod", "touch", "mkdir", "open", "git"))
@@ -104,7 +112,8 @@ def _with_wrapper(error: CommandError, old: CommandTry, new: CommandTry) -> Reme
         return None
     if error.kind != messages.MISSING_PROGRAM and likeness(old.words, rest) < ALIKE:
         return None
-    key = FOUND_BY_ITS_FOLDER if "/bin/" in wrapper[0] else f"through {wrapper[0]}"
+    is_the_projects = " ".join(wrapper[:2]) in _RUN_IN_THE_ENVIRONMENT
+    key = ENVIRONMENT if is_the_projects else _key_of(wrapper[0], f"through {wrapper[0]}")
     return old.mended_by(new, f"run it through {span(*wrapper)}", "program", key)
 
 
@@ -112,6 +121,8 @@ def _swap(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | Non
     before, after = syntax.program_name(old.words[0]), syntax.program_name(new.words[0])
     if after in _HANDLES_FILES or old.words[0] in new.words:
         return None
+    if new.step.unwrapped != new.words and old.step.unwrapped == old.words:
+        return None  # `uv run ruff` does not put `uv` in another program's place.
     head = new.words[:2] if before == "-".join(new.words[:2]) else new.words[:1]
     old_rest, new_rest = old.words[1:], new.words[len(head) :]
     is_namesake = len(head) == 2 or _are_namesakes(before, after)
@@ -123,9 +134,16 @@ def _swap(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | Non
     same_objects = old.operands[1:] == new.operands[1:] != []  # As `install x` and `add x`.
     if not (related or same_objects):
         return None
-    is_by_folder = is_namesake and "/bin/" in head[0]
-    key = FOUND_BY_ITS_FOLDER if is_by_folder else f"use {after} for {before}"
+    key = f"use {after} for {before}"
+    key = _key_of(head[0], key) if is_namesake else key
     return old.mended_by(new, f"use {span(*head)} instead of {span(old.words[0])}", "program", key)
+
+
+def _key_of(word: str, otherwise: str) -> str:
+    """The key of a remedy that finds a program through this path."""
+    if safety.is_of_the_project(word):
+        return ENVIRONMENT
+    return FOUND_BY_ITS_FOLDER if "/bin/" in word or word.startswith("PATH=") else otherwise
 
 
 def _are_namesakes(one: str, other: str) -> bool:
@@ -185,7 +203,7 @@ def protected_word(error: CommandError, old: CommandTry, new: CommandTry) -> Rem
     others = {step.text for step in syntax.pipeline_heads(old.steps) if len(step.words) > 2}
     shared = set(old.operands) & set(new.operands) or others & new.texts
     if shared or likeness(old.words, new.words) >= 0.75:
-        return old.mended_by(new, f"leave out the unquoted {span(bare[0])}", "omission", "quoting")
+        return old.mended_by(new, "quote that argument, or leave it out", "omission", "quoting")
     return None
 
 
@@ -286,8 +304,6 @@ def _changed_path(old: CommandTry, new: CommandTry) -> Remedy | None:
 # Remedies that leave the command as it was, and change where, with what or after what it runs.
 
 
-# Activating a virtual environment, extending PATH and giving the full path are one remedy.
-FOUND_BY_ITS_FOLDER = "found by its folder"
 _THE_SAME_ANYWHERE = (messages.GLOB, messages.SYNTAX, messages.BAD_ARGUMENTS, messages.NETWORK)
 _MOST_STEPS_FIRST = 2
 _PASSING = (
@@ -319,9 +335,8 @@ def prepared(old: CommandTry, new: CommandTry) -> Remedy | None:
     added = [step for step in new.preparations if step not in old.preparations]
     if not added:
         return None
-    subject = added[0].partition(" ")[2].partition("=")[0]
-    finds_it = subject == "PATH" or subject.endswith("/activate")
-    key = FOUND_BY_ITS_FOLDER if finds_it else f"set {subject}"
+    argument = added[0].partition(" ")[2]
+    key = _key_of(argument, f"set {argument.partition('=')[0]}")
     if not all(can_be_quoted(step) and step in new.command for step in added):
         return None
     change = f"run {code_span(' && '.join(added))} first"
@@ -332,8 +347,7 @@ def _with_variable(old: CommandTry, new: CommandTry) -> Remedy | None:
     added = [word for word in new.variables if word not in old.variables]
     if not added:
         return None
-    name = added[0].partition("=")[0]
-    key = FOUND_BY_ITS_FOLDER if name == "PATH" else f"set {name}"
+    key = _key_of(added[0], f"set {added[0].partition('=')[0]}")
     return old.mended_by(new, f"set {span(*added)}", "setting", key)
 
 
@@ -345,7 +359,10 @@ def _moved(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | No
     place = code_span(os.path.basename(new.directory) or "/", 60)
     moves = new.moves or [f"cd {os.path.relpath(new.directory or '.', old.directory or '.')}"]
     failed, worked = " && ".join([*old.moves, old.text]), " && ".join([*moves, new.text])
-    return Remedy(failed, worked, f"run it from the {place} directory", "directory", "directory")
+    change = f"run it from the {place} directory"
+    if error.kind == messages.BLOCKED and new.moves:  # A hook sees only the command's own text.
+        change = f"start the command with a `cd` to the full path of {place}"
+    return Remedy(failed, worked, change, "directory", "directory")
 
 
 def done_first(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:

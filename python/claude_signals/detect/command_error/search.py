@@ -15,6 +15,7 @@ from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import messages, safety, syntax
 from claude_signals.shell.command_errors import CommandError
+from claude_signals.shell.messages import AUTO_MODE_IS_DOWN
 from claude_signals.transcripts import events
 
 LOOK_AHEAD = 25  # Calls of any tool.
@@ -26,7 +27,7 @@ _DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remedy | None:
     error = failed.error
-    if error is None or error.kind == messages.NO_SHELL:
+    if error is None or error.kind == messages.NO_SHELL or error.fingerprint == AUTO_MODE_IS_DOWN:
         return None
     following = [
         call
@@ -64,7 +65,8 @@ def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[tuple[Ca
         command = call.event.target.strip()
         has_changed_things = False
         for step in call.steps[:_MOST_STEPS]:
-            if _DOES_NOTHING.intersection(step.words) <= set(old.words) and call.got_through:
+            does_the_work = _DOES_NOTHING.intersection(step.words) <= set(old.words)
+            if does_the_work and call.got_through and _is_seen_to_work(step, call.steps, command):
                 first = [_before(step, call.steps, command)] if has_changed_things else []
                 done = [*meanwhile, *first]
                 yield call, CommandTry(call.steps, step, call.event.cwd, command, done, was_edited)
@@ -73,6 +75,21 @@ def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[tuple[Ca
             has_changed_things |= changes.changes_things(step) and step.text not in old.texts
         if has_changed_things:
             meanwhile = [*meanwhile, command]
+
+
+def _is_seen_to_work(step: syntax.Step, steps: tuple[syntax.Step, ...], command: str) -> bool:
+    """Whether the step surely ran, and would have shown a failure."""
+    position = steps.index(step)
+    if "$" in step.words[0].replace("$HOME/", "").replace("$(go env GOPATH)", ""):
+        return False  # A variable means nothing in another session.
+    if position and steps[position - 1].then == "||":
+        return False
+    start = max(command.find(step.text), 0)
+    before, after = command[:start], command[start:]
+    is_conditional = len(re.findall(r"\b(?:if|case) ", before)) > len(re.findall(r"\bfi\b", before))
+    is_silenced = bool(re.match(r"[^;|&\n]*(?:2> ?/dev/null|&> ?/dev/null|/dev/null 2>&1)", after))
+    decides_the_exit_code = all(one.then in ("&&", "") for one in steps[position:])
+    return not is_conditional and (decides_the_exit_code or not is_silenced) and step.then != "||"
 
 
 def _before(step: syntax.Step, steps: tuple[syntax.Step, ...], command: str) -> str:

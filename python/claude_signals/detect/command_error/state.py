@@ -9,6 +9,9 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from claude_signals.detect.findings import Occurrence, Session
 from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, Repeat, Status
@@ -22,25 +25,28 @@ _CERTAIN = (
     messages.NEEDS_TERMINAL,
 )  # fmt: skip
 _COULD_NOT_START = (*_CERTAIN, messages.MISSING_MODULE, messages.MISSING_SCRIPT)
-# The same command fails or works depending on where and when it runs.
-_CIRCUMSTANTIAL = (
-    messages.GLOB, messages.SYNTAX, messages.WRONG_DIRECTORY, messages.MISSING_PATH,
-    messages.NOT_A_FILE,
-    messages.NETWORK, messages.TIMEOUT,
-)  # fmt: skip
+
+
+class Basis(NamedTuple):
+    """What is known of an error before its evidence is replayed."""
+
+    had_remedy: bool  # Even one that is no longer in the evidence.
+    is_explained: bool  # It has advice of its own, and needs no remedy to be seen.
+    is_circumstantial: bool  # That a like command worked does not show it to be over.
 
 
 class LessonState:
     def __init__(
-        self, kind: str, fingerprint: str, failing_signatures: set[str], may_warn: bool = True
+        self, kind: str, fingerprint: str, failing_signatures: set[str], basis: Basis
     ) -> None:
+        self._basis = basis
         self._kind = kind
         self._fingerprint = fingerprint
         self._failing = failing_signatures
         self.sessions: set[str] = set()
         self._sessions_by_change: dict[str, set[str]] = {}
         self._worked: dict[str, str] = {}  # For each change, the signature that it leads to.
-        self._may_warn = may_warn
+        self._may_warn = not basis.had_remedy
         self._of_the_moment: set[str] = set()  # Changes that are needed only at times.
         self._last_session = ""
         self._clean_sessions = 0  # In which a failing form ran unchanged, since the last hit.
@@ -66,7 +72,7 @@ class LessonState:
 
         A session that simply used the remedy is no evidence that the lesson is obsolete.
         """
-        if self._kind in _CIRCUMSTANTIAL or self.change in self._of_the_moment:
+        if self._basis.is_circumstantial or self.change in self._of_the_moment:
             return
         if not self._failing.isdisjoint(session.clean):
             if self.sessions and session.id != self._last_session:
@@ -104,7 +110,8 @@ class LessonState:
             return "retired"
         is_certain = self._kind in _CERTAIN and len(self.sessions) >= _SESSIONS_TO_WARN
         may_warn = is_certain and self._may_warn
-        return "active" if self.change or may_warn else "candidate"
+        has_advice = self._basis.is_explained and len(self.sessions) >= SESSIONS_TO_RECUR
+        return "active" if self.change or may_warn or has_advice else "candidate"
 
 
 def leading_change(sessions_by_change: dict[str, set[str]]) -> str:
@@ -114,21 +121,30 @@ def leading_change(sessions_by_change: dict[str, set[str]]) -> str:
 
 
 def replay(
-    subject: str, occurrences: Sequence[Occurrence], history: History, had_remedy: bool
+    occurrences: Sequence[Occurrence],
+    kindred: Sequence[Occurrence],
+    history: History,
+    basis: Basis,
 ) -> tuple[LessonState, list[Repeat]]:
-    """The state at the end, and each repeat with only what a scan could have known by then."""
+    """The state at the end, and each repeat with only what a scan could have known by then.
+
+    `kindred` are other errors of the same cause. They count as hits, and teach no remedy.
+    """
+    subject = occurrences[0].subject
     failures = [one.failure for one in occurrences if one.failure]
     failing = {failure.signature for failure in failures}
     remedies = [one.remedy for one in failures if one.remedy]
     worked = {step.signature for one in remedies for step in syntax.parse(one.worked)[-1:]}
+    hits = (replace(one, failure=None) for one in kindred)
+    occurrences = sorted([*occurrences, *hits], key=lambda one: one.time)
     evidence: list[tuple[float, int, Occurrence | Session]] = [
         *((occurrence.time, 0, occurrence) for occurrence in occurrences),
         *((session.ended, 1, session) for session in history.running(failing | worked)),
     ]
     unseen = deque(sorted(evidence, key=lambda item: item[:2]))
-    state = LessonState(
-        failures[0].kind, subject, failing, may_warn=bool(remedies) or not had_remedy
-    )
+    # A remedy that is still in the evidence ends the bare warning only once it has been seen.
+    basis = basis._replace(had_remedy=basis.had_remedy and not remedies)
+    state = LessonState(failures[0].kind, subject, failing, basis)
     scans = history.scans
 
     def catch_up(until: float) -> None:
@@ -147,7 +163,7 @@ def replay(
         time = own[0].time
         catch_up(until=scans[max(bisect_right(scans, time - 0.001) - 1, 0)])
         worked = {occurrence.remedy.key for occurrence in own if occurrence.remedy}
-        is_covered = state.status == "active" and state.change in worked
+        is_covered = state.status == "active" and (basis.is_explained or state.change in worked)
         repeats.append(Repeat(session_id, time, is_covered))
     catch_up(until=float("inf"))
     return state, repeats

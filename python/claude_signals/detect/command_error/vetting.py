@@ -15,7 +15,7 @@ from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import messages, names, safety, syntax
 from claude_signals.shell.blame import remote_culprit
-from claude_signals.shell.command_errors import CommandError
+from claude_signals.shell.command_errors import HOOK_REFUSES, CommandError
 from claude_signals.shell.syntax import Step
 from claude_signals.transcripts import events
 
@@ -63,7 +63,7 @@ def _why_held(
             return safety.ANOTHER_PLACE
     quoted = " ".join(span[2] for span in re.finditer(CODE_SPAN, remedy.change))
     is_suggested = any(safety.is_suggested(step, failed, output) for step in (*beside, worked))
-    reason = safety.why_held(failed, worked, error.kind, beside, new.started_in, roots)
+    reason = safety.why_held(failed, worked, _kind(error, old, new), beside, new.started_in, roots)
     is_outputs = is_suggested or names.without_wordy(quoted) != quoted
     return reason or (safety.FROM_THE_OUTPUT if is_outputs else "")
 
@@ -75,8 +75,16 @@ def _is_safe_throughout(
     failed, worked = _compared(error, old, new)
     others = [step for step in (*new.steps, *syntax.remote_steps(new.step)) if step is not new.step]
     beside = [step for step in others if step is not worked]
-    reason = safety.why_held(failed, worked, error.kind, beside, new.started_in, roots, True)
+    kind = _kind(error, old, new)
+    reason = safety.why_held(failed, worked, kind, beside, new.started_in, roots, True)
     return not reason and not syntax.has_redirection(new.command)
+
+
+def _kind(error: CommandError, old: CommandTry, new: CommandTry) -> messages.ErrorKind:
+    """The error's kind for the gate. Using the program that a hook asks for is no way round it."""
+    is_asked_for = new.words[0] in _words(error.message) and new.words[0] not in old.words
+    is_by_a_hook = error.fingerprint.startswith(HOOK_REFUSES)
+    return messages.MISSING_PROGRAM if is_by_a_hook and is_asked_for else error.kind
 
 
 def _compared(error: CommandError, old: CommandTry, new: CommandTry) -> tuple[Step, Step]:

@@ -67,7 +67,5 @@ def _fields(lesson_id: str, project: str) -> dict[str, str]:
         except ValueError:
             continue
     kinds = re.findall(r"(?m)^ *- (\w+)\r?$", content)
-    fields["kind"] = next(
-        (kind for kind in kinds if kind in (*messages.MEANINGS, "missing_tool")), ""
-    )
+    fields["kind"] = next((kind for kind in kinds if kind in messages.MEANINGS), "")
     return fields
