@@ -67,14 +67,17 @@ def chances_for(occurrences: Sequence[Occurrence], remedy: Remedy | None) -> lis
     """Return what a session must have run, rightly or wrongly, for the error to be possible."""
     found: set[str] = set()
     mending = _mending_steps(remedy) if remedy else []
+    failed = syntax.parse(remedy.failed) if remedy else ()
+    flags_instead = set().union(*map(_with_each_flag, mending))
+    flags_instead.difference_update(*map(_with_each_flag, failed))
     for group in by_subject(list(occurrences)).values():
         row = row_of(group)
         if row and row.chance:
             found.add(_chance_of(row))
             continue
         rejected = {flag for one in group if one.failure for flag in _rejected_flags(one.failure)}
-        if rejected:
-            found.update(rejected, *map(_with_each_flag, mending))
+        if rejected and flags_instead:
+            found.update(rejected, flags_instead)
         else:
             found.update(one.program for one in group)
             found.update(step.program for step in mending if remedy and remedy.worked)
