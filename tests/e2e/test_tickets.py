@@ -10,8 +10,11 @@ import pytest
 from msgspec.structs import replace
 
 from claude_signals.actions import tickets
+from claude_signals.actions.tickets import wording
 from claude_signals.base import clock
 from claude_signals.base.settings import config
+from claude_signals.detect.causes import Cause
+from claude_signals.detect.findings import Remedy
 from claude_signals.jobs import pipeline
 from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Verdict
@@ -25,6 +28,8 @@ pytestmark = pytest.mark.real
 
 
 def fail(home, *days_ago, program="python", cwd=None):
+    """The folder's own instructions name the command, so the repository can mend it."""
+    ((cwd or home.project) / "AGENTS.md").write_text(f"Run `{program} report.py`.\n")
     for days in days_ago:
         session = home.session(days, cwd=cwd).prompt("Run the report")
         session.bash(f"{program} report.py", f"bash: {program}: command not found", 127)
@@ -45,7 +50,8 @@ def file_all(home, dry_run=False, status="", fix=1):
         if status:
             since = f"2026-01-0{fix}T00:00:00+00:00"
             verdict = Verdict(status=status, before=Tally(), after=Tally(), since=since, by="merge")
-            judged = [replace(pattern, verdict=verdict) for pattern in patterns]
+            state = "over" if status == "fixed" else "open"
+            judged = [replace(pattern, verdict=verdict, state=state) for pattern in patterns]
             catalog.save(store, patterns[0].project, judged)
         return tickets.file_all(store, config.load(), dry_run)
 
@@ -63,9 +69,9 @@ def _own_environment(home, monkeypatch):
 
 @pytest.fixture
 def bd(home, beads):
+    fail(home, 2, 1)
     home.repository()
     beads.init()
-    fail(home, 2, 1)
     return beads
 
 
@@ -86,7 +92,7 @@ def test_a_pattern_gets_one_ticket_and_a_comment_only_when_it_recurs(home, bd):
     (ticket,), (pattern,) = bd.tickets(), scan(home)
     assert line == f"Beads in project: created {ticket['id']}: {pattern.title}"
     assert ticket["title"] == f"[signals] {pattern.title}"
-    assert (ticket["issue_type"], ticket["priority"]) == ("bug", 2)
+    assert (ticket["issue_type"], ticket["priority"]) == ("bug", 3)
     assert f"signals:{pattern.id}" in ticket["labels"]
     assert "`python3 report.py`" in ticket["description"]
     assert known() == [("Beads", ticket["id"], "created")]
@@ -201,7 +207,7 @@ def test_each_project_has_its_own_tickets_and_a_broken_one_stops_no_other(home, 
     assert absent == "Beads: not set up for tickets in plain."
     assert tickets.absence(config.load(), scan(home)) == absent
     assert len(bd.tickets()) == 1
-    assert list(plain.iterdir()) == []
+    assert not (plain / ".beads").exists()
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
@@ -227,14 +233,113 @@ def test_filing_stages_nothing_and_marks_no_issue_as_touched(home, bd):
     assert not (home.project / ".beads/last-touched").exists()
 
 
-def test_the_prefix_and_a_high_priority(home, bd):
+def test_the_prefix_and_the_least_severity(home, bd):
     home.configure("actions: {beads: {title_prefix: '--force', min_severity: high}}")
     assert file_all(home) == []
     fail(home, 5, 4, 3)
     file_all(home)
     (ticket,) = bd.tickets()
     assert ticket["title"].startswith("--force `python")
-    assert ticket["priority"] == 1
+
+
+def test_a_tracker_that_validates_bugs_takes_ours(home, bd):
+    with (home.project / ".beads/config.yaml").open("a") as settings:
+        settings.write("\nvalidation:\n  on-create: error\n")
+    assert home.exec("bd", "create", "-t", "bug", "-d", "No headings", "A", expect=1).stderr
+    assert "created" in file_all(home)[0]
+
+
+def test_a_done_status_of_the_projects_own_counts_as_closed(home, bd):
+    home.exec("bd", "config", "set", "status.custom", "shipped:done,review:wip")
+    file_all(home)
+    ticket_id = bd.tickets()[0]["id"]
+    bd.run("update", ticket_id, "--status=shipped")
+    fail(home, 0)
+    assert file_all(home) == []
+    assert "reopened" in file_all(home, status="regressed")[0]
+    bd.run("update", ticket_id, "--status=review")
+    fail(home, 3)
+    assert "updated" in file_all(home)[0]
+
+
+def file_as(home, *variants):
+    """File the one pattern as each of these changes to it."""
+    (pattern,) = scan(home)
+    with open_store() as store:
+        catalog.save(store, pattern.project, [replace(pattern, **one) for one in variants])
+        return tickets.file_all(store, config.load(), dry_run=False)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "tokens", "priority"),
+    [(4, 20_000, 3), (400, 0, 2), (4, 400_000, 2), (2000, 0, 1), (0, 3_000_000, 1)],
+)
+def test_priority_follows_the_cost_and_not_the_frequency(home, seconds, tokens, priority):
+    fail(home, 2, 1)
+    (pattern,) = scan(home)
+    costly = [replace(one, seconds=seconds, tokens=tokens) for one in pattern.occurrences]
+    draft = wording.draft(replace(pattern, occurrences=costly, severity="high"), "", False)
+    assert draft.priority == priority and f"priority {priority}" in draft.body
+
+
+def test_only_open_patterns_of_the_repository_are_filed_under_distinct_titles(home, gh):
+    lines = file_as(
+        home,
+        {"id": "pat-1"},
+        {"id": "pat-2"},
+        {"id": "pat-3", "is_of_repository": False},
+        {"id": "pat-4", "state": "watching"},
+        {"id": "pat-5", "state": "over"},
+    )
+    assert len(lines) == len({issue["title"] for issue in gh.issues}) == 2
+
+
+def test_a_ticket_of_release_0_1_0_is_followed_though_it_would_not_be_filed_now(home, gh):
+    (pattern,) = scan(home)
+    issue = gh.add_issue("[signals] Old", f"<!-- signals:{pattern.id} -->", labels=["signals"])
+    said = {"tracker": "GitHub", "id": "#1", "action": "created", "regression": 0.0}
+    with open_store() as store:
+        figures = "Seen in 2 sessions, severity medium."
+        store.decide("ticket", pattern.id, pattern.project, figures=figures, **said)
+    assert file_all(home) == []
+
+    fail(home, 0)
+    assert "updated #1" in file_as(home, {"is_of_repository": False})[0]
+    (comment,) = issue["comments"]
+    assert comment.startswith("Seen in 3 sessions") and "python" not in comment
+
+
+def test_the_persons_own_remedy_reaches_an_open_ticket_whole(home, gh):
+    file_all(home)
+    words = "Use the wrapper in bin. " * 30 + "But never in production."
+    own = Remedy(failed="", worked="", change=words, kind="own", key="own")
+    assert "updated" in file_as(home, {"remedy": own})[0]
+    assert "updated" in file_as(home, {"remedy": None})[0]
+    changed, forgotten = gh.issues[0]["comments"]
+    assert changed.endswith(words) and forgotten.endswith("withdrawn.")
+
+
+def test_a_ticket_names_nothing_of_the_persons_machine(home, gh):
+    causes = [
+        Cause("AGENTS.md", 1, "Run it"),
+        Cause(f"{home.claude}/CLAUDE.md", 3, "personal"),
+        Cause("CLAUDE.local.md", 4, "personal"),
+    ]
+    error = (
+        f"{home.project}/src/a.py /Users/ann/clients/x/a.py C:\\Users\\ann\\clients\\b.py /home/ann"
+        " /private/tmp/claude-501/-Users-ann/c.txt ~/clients/d src/home/page/e.py"
+    )
+    file_as(home, {"causes": causes, "example": error, "fix": "Edit CLAUDE.local.md:4."})
+    body = gh.issues[0]["body"]
+    assert "./src/a.py …/a.py …/b.py ~ …/c.txt …/d src/home/page/e.py" in body
+    assert "`AGENTS.md:1` says: `Run it`" in body
+    assert not re.search("personal|CLAUDE", body)
+
+
+def test_filing_stops_at_githubs_rate_limit(home, gh):
+    gh.broken["POST"] = 429
+    (line,) = file_as(home, {"id": "pat-1"}, {"id": "pat-2"})
+    assert "rate limit" in line and gh.requests.count("POST /issues") == 1
 
 
 @pytest.mark.parametrize("why", ["rare", "off", "off in the project", "muted", "stale", "fixed"])
@@ -271,7 +376,10 @@ def test_other_replies_from_bd(home, listed, outcome):
     assert outcome in file_all(home)[0]
 
 
-def test_a_github_issue_is_created_updated_and_reopened(home, gh):
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_github_issue_is_created_updated_and_reopened(home, gh, is_old):
+    if is_old:
+        gh.use_debians()
     for number in range(120):
         gh.add_issue(f"Older {number}", labels=["signals"])
     assert "created #121" in file_all(home)[0]
@@ -399,7 +507,7 @@ def test_a_ticket_holds_no_markup_mention_secret_or_home_folder(home, github):
     assert "@all" in body
     assert secret not in body
     assert str(home.path) not in body
-    assert not re.search(r"[@<#\[`]", re.sub(r"(`+)(?!`).+?(?<!`)\1(?!`)", "", body))
+    assert not re.search(r"[@<#\[`]", re.sub(r"(?m)^## |(`+)(?!`).+?(?<!`)\1(?!`)", "", body))
 
 
 def test_the_daily_run_files_the_ticket_and_the_digest_names_it(home, bd):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from claude_signals.actions.tickets import wording
@@ -19,7 +19,7 @@ from claude_signals.detect.similarity import similarity
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.patterns.verdicts import regression_of
-from claude_signals.services import programs
+from claude_signals.services import github, programs
 from claude_signals.store.store import Store
 
 TRACKERS: tuple[type[Tracker], ...] = (Beads, GitHub)
@@ -39,6 +39,7 @@ class Ticket(NamedTuple):
     time: float
     figures: str = ""  # What the ticket last said about the pattern.
     regression: float = 0.0  # The time of the fix whose regression it was told of.
+    remedy: str | None = None  # What it last suggested. Release 0.1.0 did not note that.
 
 
 def file_all(store: Store, config: Config, dry_run: bool) -> list[str]:
@@ -52,7 +53,7 @@ def file_all(store: Store, config: Config, dry_run: bool) -> list[str]:
 
 
 def absence(config: Config, patterns: Iterable[Pattern]) -> str:
-    """Why these patterns get no tickets, in one line. Empty when nothing is in the way."""
+    """Return why these patterns get no tickets, in one line, or an empty text."""
     patterns = list(patterns)
     notes = []
     for kind in TRACKERS:
@@ -75,20 +76,21 @@ def _note_recoveries(store: Store, patterns: list[Pattern]) -> None:
 
 
 def _is_stale(store: Store, config: Config, pattern: Pattern) -> bool:
-    """Whether it predates the window, which ends at the latest session: a holiday is no cure."""
+    """Return whether it predates the days up to the latest session: a holiday is no cure."""
     latest = store.latest_activity(pattern.project)
     return pattern.last_seen < clock.start_of_window(config["analyzer.lookback_days"], latest)
 
 
 def _due(
-    personal: Config, kind: type[Tracker], patterns: list[Pattern]
+    personal: Config, kind: type[Tracker], patterns: list[Pattern], filed: Container[str] = ()
 ) -> dict[Tracker, list[Pattern]]:
-    """Each project's tracker, with the patterns that meet its thresholds."""
+    """Return each project's tracker, with the patterns that it should hear of."""
     if not personal[f"{kind.section}.enabled"]:
         return {}
     by_project: dict[str, list[Pattern]] = {}
     for pattern in patterns:
-        if not pattern.muted and pattern.status != "fixed":
+        is_its_business = pattern.is_of_repository or pattern.id in filed
+        if is_its_business and pattern.state == "open" and not pattern.muted:
             by_project.setdefault(pattern.project, []).append(pattern)
     due = {}
     for project, found in by_project.items():
@@ -104,7 +106,13 @@ def _due(
 def _file(
     store: Store, config: Config, kind: type[Tracker], patterns: list[Pattern], dry_run: bool
 ) -> Iterator[str]:
-    due = _due(config, kind, patterns)
+    filed = {
+        pattern_id: ticket
+        for pattern_id, its_tickets in known(store).items()
+        for ticket in its_tickets
+        if ticket.tracker == kind.name
+    }
+    due = _due(config, kind, patterns, filed)
     if due and not programs.find(kind.program):
         yield _not_installed(kind)
         return
@@ -113,7 +121,7 @@ def _file(
         where = f"{kind.name} in {projects.name_of(tracker.project)}"
         try:
             if tracker.is_set_up() and tracker.accepts_tickets():
-                for outcome in _Filing(store, tracker, dry_run).file(its_patterns):
+                for outcome in _Filing(store, tracker, dry_run).file(its_patterns, filed):
                     yield f"{where}: {outcome}"
             else:
                 unready.append(tracker.project)
@@ -142,26 +150,25 @@ class _Filing:
     store: Store
     tracker: Tracker
     dry_run: bool
+    titles: set[str] = field(default_factory=set)  # Of the tracker's issues, in lower case.
 
     @property
     def prefix(self) -> str:
         return str(self.tracker.config[f"{self.tracker.section}.title_prefix"]).strip()
 
-    def file(self, patterns: list[Pattern]) -> Iterator[str]:
-        ours = set(self.store.pattern_ids(self.tracker.project))
-        tickets = {
-            pattern_id: ticket
-            for pattern_id, its_tickets in known(self.store).items()
-            for ticket in its_tickets
-            if pattern_id in ours and ticket.tracker == self.tracker.name
-        }
+    def file(self, patterns: list[Pattern], filed: dict[str, Ticket]) -> Iterator[str]:
+        ours = self.store.pattern_ids(self.tracker.project)
+        tickets = {pattern_id: filed[pattern_id] for pattern_id in ours if pattern_id in filed}
         listed = self.tracker.issues({tickets[one.id].id for one in patterns if one.id in tickets})
+        self.titles = {issue.title.casefold() for issue in listed}
         issues = _match(patterns, listed, tickets, self.prefix)
         for pattern in patterns:
             try:
                 outcome = self._keep_current(
                     pattern, issues.get(pattern.id), tickets.get(pattern.id)
                 )
+            except github.RateLimited:
+                raise
             except SignalsError as error:
                 log_error("tickets", error)
                 outcome = f"nothing filed ({error})"
@@ -171,20 +178,23 @@ class _Filing:
     def _keep_current(self, pattern: Pattern, issue: Issue | None, last: Ticket | None) -> str:
         is_back = regression_of(pattern) not in (0.0, last.regression if last else 0.0)
         if not issue:  # Deleting a ticket says at least as much as closing it.
-            return self._create(pattern) if is_back or not last else ""
-        if is_back:
-            return self._update(pattern, issue, wording.regression(pattern))
-        last_said = last.figures if last else issue.body
-        if not issue.is_closed and wording.figures(pattern) not in last_said:
-            return self._update(pattern, issue, wording.update(pattern))
+            is_wanted = pattern.is_of_repository and (is_back or not last)
+            return self._create(pattern) if is_wanted else ""
+        has_new_remedy = _has_new_remedy(pattern, last)
+        has_recurred = wording.figures(pattern) not in (last.figures if last else issue.body)
+        if is_back or (not issue.is_closed and (has_recurred or has_new_remedy)):
+            return self._update(pattern, issue, wording.update(pattern, is_back, has_new_remedy))
         if not self.dry_run and (not last or last.id != issue.id):
             self._remember(pattern, issue.id, "existing")
         return ""
 
     def _create(self, pattern: Pattern) -> str:
+        has_twin = wording.title(pattern, self.prefix).casefold() in self.titles
+        draft = wording.draft(pattern, self.prefix, has_twin)
+        self.titles.add(draft.title.casefold())
         if self.dry_run:
-            return "would create a ticket"
-        issue_id = self.tracker.create(wording.draft(pattern, self.prefix))
+            return f"would create a ticket of priority {draft.priority}"
+        issue_id = self.tracker.create(draft)
         self._remember(pattern, issue_id, "created")
         return f"created {issue_id}"
 
@@ -198,9 +208,15 @@ class _Filing:
         return f"{'reopened' if issue.is_closed else 'updated'} {issue.id}"
 
     def _remember(self, pattern: Pattern, issue_id: str, action: TicketAction) -> None:
-        said = wording.figures(pattern), regression_of(pattern)
+        said = wording.figures(pattern), regression_of(pattern), wording.remedy(pattern)
         ticket = Ticket(self.tracker.name, issue_id, action, time.time(), *said)
         remember(self.store, pattern.id, pattern.project, ticket)
+
+
+def _has_new_remedy(pattern: Pattern, last: Ticket | None) -> bool:
+    if last and last.remedy is not None:
+        return pattern.is_of_repository and last.remedy != wording.remedy(pattern)
+    return bool(wording.remedy(pattern) and pattern.remedy and pattern.remedy.kind == "own")
 
 
 def known(store: Store) -> dict[str, list[Ticket]]:
@@ -225,7 +241,7 @@ def remember(store: Store, pattern_id: str, project: str, ticket: Ticket) -> Non
 def _match(
     patterns: list[Pattern], issues: list[Issue], tickets: dict[str, Ticket], prefix: str
 ) -> dict[str, Issue]:
-    """By pattern id: the remembered issue, else the one with its mark, else one with its title."""
+    """Return each pattern's issue: the remembered one, else by its mark, else by its title."""
     issues = sorted(issues, key=lambda issue: issue.is_closed)
     by_id = {issue.id: issue for issue in issues}
     by_mark = {mark: issue for issue in reversed(issues) for mark in issue.marks}

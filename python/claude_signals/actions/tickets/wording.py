@@ -1,8 +1,10 @@
-"""What a ticket says. Other people read it, so it holds no prompt, secret or home folder."""
+"""What a ticket says. Other people read it, so it holds nothing of the person or their machine."""
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
 
 from claude_signals.actions.tickets.trackers import MARK, Draft
 from claude_signals.base import clock
@@ -15,68 +17,130 @@ from claude_signals.base.text import (
     plural,
     without_local_paths,
 )
+from claude_signals.detect.causes import Cause
 from claude_signals.patterns.pattern import Pattern
 
 _TITLE_CHARACTERS = 250  # GitHub takes 256.
 _TITLE_BYTES = 500  # The limit of Beads.
+_LONGEST_TEXT = 2400  # Advice is never cut short: its last words may be "but not in production".
 _SPAN_OR_WORD = r"(?P<span>(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)[.,:;]?)|[^\s`]+|`+"
 _MARKUP = r"[@#<>\[\]*~`\\$&|]|://|www\.|(?<![^\W_])_|_(?![^\W_])|\B:\w+:|\bGH-\d"
+# A home or temporary folder, on this machine or on the one that a transcript came from.
+_PRIVATE_PATH = (
+    r"(?<![\w./-])(?:~|(?:/mnt/[a-z]|/[a-z]|[A-Z]:)?[/\\](?:Users|home)[/\\][^/\\\s`'\"]+"
+    r"|/root|(?:/private)?/(?:tmp|var/folders))(?P<rest>(?:[/\\][^/\\\s`'\":;,)]*)*)(?![\w-])"
+)
+# For each priority, the seconds or the tokens that a pattern must have cost.
+_PRIORITIES = {1: (3600, 5_000_000), 2: (600, 500_000)}
+_LOWEST_PRIORITY = 3
 
 
-def draft(pattern: Pattern, prefix: str) -> Draft:
-    priority = {"high": 1, "medium": 2, "low": 3}[pattern.severity]
-    return Draft(title(pattern, prefix), _body(pattern), priority, MARK + pattern.id)
+def draft(pattern: Pattern, prefix: str, has_twin: bool) -> Draft:
+    """Return a new ticket. If another has the same title, the pattern's id tells them apart."""
+    heading = title(pattern, prefix, f" ({pattern.id})" if has_twin else "")
+    return Draft(heading, "\n\n".join(_body(pattern)), priority(pattern), MARK + pattern.id)
 
 
-def title(pattern: Pattern, prefix: str) -> str:
+def title(pattern: Pattern, prefix: str, suffix: str = "") -> str:
     text = f"{one_line(prefix, 60)} {_prose(pattern, pattern.title)}".strip()
-    while len(text) > _TITLE_CHARACTERS or len(text.encode()) > _TITLE_BYTES:
+    while len(text + suffix) > _TITLE_CHARACTERS or len((text + suffix).encode()) > _TITLE_BYTES:
         text = clip(text, len(text) - 1)
-    return text
+    return text + suffix
+
+
+def priority(pattern: Pattern) -> int:
+    for level, (seconds, tokens) in _PRIORITIES.items():
+        if pattern.seconds >= seconds or pattern.tokens >= tokens:
+            return level
+    return _LOWEST_PRIORITY
 
 
 def figures(pattern: Pattern) -> str:
-    """Only what moves when the pattern occurs again: a clean session is no news."""
-    return f"Seen in {plural(pattern.frequency, 'session')}, severity {pattern.severity}."
+    """Return what changes only when the pattern occurs again: a clean session is no news."""
+    return f"Seen in {plural(pattern.frequency, 'session')}"
 
 
-def update(pattern: Pattern) -> str:
+def remedy(pattern: Pattern) -> str:
+    """Return the remedy that a ticket may suggest, or an empty text."""
+    found = pattern.safe_remedy
+    return _prose(pattern, found.change) if found and pattern.is_of_repository else ""
+
+
+def update(pattern: Pattern, is_regression: bool, has_new_remedy: bool) -> str:
+    opening = ["Regressed: this is happening again after its fix."] if is_regression else []
+    advice = f"The remedy is now: {remedy(pattern)}"
+    closing = [advice if remedy(pattern) else "The earlier remedy is withdrawn."]
+    return " ".join([*opening, _summary(pattern), *(closing if has_new_remedy else [])])
+
+
+def _summary(pattern: Pattern) -> str:
+    amounts = (
+        plural(pattern.calls, "call") if pattern.calls else "",
+        duration(pattern.seconds) if pattern.seconds else "",
+        plural(pattern.tokens, "token") if pattern.tokens else "",
+    )
+    cost = ", ".join(filter(None, amounts)) or "none measured"
     return (
-        f"{figures(pattern)} The project has {plural(pattern.total_sessions, 'session')}. "
-        f"Trend: {pattern.trend}. Last seen on {clock.day(pattern.last_seen)}."
+        f"{figures(pattern)} of {pattern.total_sessions:,}, last on {clock.day(pattern.last_seen)}."
+        f" Cost so far: {cost}{' (inferred)' if pattern.is_cost_inferred else ''},"
+        f" which makes it priority {priority(pattern)}."
     )
 
 
-def regression(pattern: Pattern) -> str:
-    return f"Regressed: this is happening again after its fix. {update(pattern)}"
-
-
-def _body(pattern: Pattern) -> str:
-    facts = {}
+def _body(pattern: Pattern) -> Iterator[str]:
+    """Yield the paragraphs. Beads can be set to refuse a bug without the first and last heading."""
+    yield _summary(pattern)
+    yield "## Steps to Reproduce"
     if pattern.is_error:
-        facts["Command"] = _data(pattern, pattern.command)
-        facts["Error (quoted tool output)"] = _data(pattern, pattern.example)
-    if remedy := pattern.safe_remedy:
-        facts["What worked"] = _data(pattern, remedy.example) or _prose(pattern, remedy.change)
-    if pattern.calls:
-        facts["Cost"] = f"{plural(pattern.calls, 'call')}, {duration(pattern.seconds)}"
-    facts["Root cause"] = _prose(pattern, pattern.cause)
-    facts["Suggested fix"] = _prose(pattern, pattern.fix)
-    listed = "\n".join(f"- {name}: {text}" for name, text in facts.items() if text)
-    closing = f"Filed by Signals from Claude Code sessions. Evidence: `signals show {pattern.id}`"
-    return f"{update(pattern)}\n\n{listed}\n\n{closing}"
+        yield f"Claude Code runs {_data(pattern, pattern.command)}, which prints:"
+        yield _data(pattern, pattern.example)
+    else:  # Its example may be a prompt.
+        yield f"It happens when Claude Code works here: {_prose(pattern, pattern.title)}."
+    yield "## Cause and fix"
+    yield "\n".join(f"- {name}: {text}" for name, text in _facts(pattern) if text)
+    yield "## Acceptance Criteria"
+    yield "It no longer happens in new sessions."
+    yield (
+        "Filed by Signals from one contributor's Claude Code sessions."
+        f" For them, `signals show {pattern.id}` has the evidence and the verdict on a fix."
+    )
+
+
+def _facts(pattern: Pattern) -> Iterator[tuple[str, str]]:
+    private = [cause.path for cause in pattern.causes if not _is_shared(cause)]
+    cause, fix = (
+        "" if any(path in text for path in private) else _prose(pattern, text)
+        for text in (pattern.cause, pattern.fix)
+    )
+    yield "Root cause", cause
+    for one in filter(_is_shared, pattern.causes):
+        yield f"{_data(pattern, str(one))} says", _data(pattern, one.text)
+    yield "Suggested fix", fix
+    yield "Remedy", "" if remedy(pattern).rstrip(".") in fix else remedy(pattern)
+    if found := pattern.safe_remedy:
+        yield "What worked", _data(pattern, found.example)
+
+
+def _is_shared(cause: Cause) -> bool:
+    """Return whether other contributors have its file too."""
+    return not os.path.isabs(cause.path) and ".local." not in os.path.basename(cause.path)
 
 
 def _shareable(pattern: Pattern, text: str) -> str:
-    return one_line(redact(without_local_paths(text, pattern.project)), 400)
+    text = re.sub(_PRIVATE_PATH, _last_part, without_local_paths(text, pattern.project))
+    return one_line(redact(text), _LONGEST_TEXT)
+
+
+def _last_part(path: re.Match[str]) -> str:
+    return "…/" + re.split(r"[/\\]", path["rest"].rstrip("/\\"))[-1] if path["rest"] else "~"
 
 
 def _data(pattern: Pattern, text: str) -> str:
-    return code_span(_shareable(pattern, text)) if text.strip() else ""
+    return code_span(_shareable(pattern, text), 300) if text.strip() else ""
 
 
 def _prose(pattern: Pattern, text: str) -> str:
-    """Our sentences hold paths, such as `lib/@scope/x`. What Markdown would act on is quoted."""
+    """Return a sentence with what Markdown would act on quoted, such as `lib/@scope/x`."""
     pieces = re.finditer(_SPAN_OR_WORD, _shareable(pattern, text))
     return " ".join(
         piece[0] if piece["span"] or not re.search(_MARKUP, piece[0]) else code_span(piece[0])
