@@ -82,7 +82,7 @@ def _was_cut_from_the_fix(attempt: FixAttempt, branch: str) -> bool:
 
 
 def _is_on_a_branch(attempt: FixAttempt, tips: dict[str, str]) -> bool:
-    """Whether a branch holds the fix, if only under a new name for a pull request."""
+    """Return whether a branch holds the fix, if only under a new name for a pull request."""
     holding = ("for-each-ref", "--count=1", "--contains", attempt.commit, "refs/heads")
     return attempt.branch in tips or bool(git.answer(attempt.root, *holding))
 
@@ -222,7 +222,7 @@ def _brought_up_to_date(store: Store) -> list[FixAttempt]:
 
 
 def is_abandoned(attempt: FixAttempt) -> bool:
-    """Whether it was killed before it could clear up."""
+    """Return whether it was killed before it could clear up."""
     return attempt.outcome == "interrupted" and bool(attempt.workspace)
 
 
@@ -234,7 +234,7 @@ def clear_away(store: Store, attempt: FixAttempt) -> None:
 
 
 def is_ours(attempt: FixAttempt) -> bool:
-    """Whether its branch is as Signals left it, and is checked out nowhere."""
+    """Return whether its branch is as Signals left it, and is checked out nowhere."""
     if not attempt.branch or not os.path.exists(os.path.join(attempt.root, ".git")):
         return False
     tip = git.answer(attempt.root, "rev-parse", "-q", "--verify", f"refs/heads/{attempt.branch}")

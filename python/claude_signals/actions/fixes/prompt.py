@@ -55,7 +55,8 @@ def prompt_for(patterns: Sequence[Pattern], place: Place) -> str:
     evidence = ("\n".join(f"- {line}" for line in _evidence(one, place)) for one in patterns)
     instructions = file_in_force(place.root)
     attached = _attachment(instructions, place)
-    if instructions == CLAUDE and needs_import(place.root):
+    is_new = not os.path.isfile(os.path.join(place.root, instructions))
+    if instructions == CLAUDE and is_new and needs_import(place.root):
         instructions += f" (if you create it, its first line must be `{IMPORT}`)"
     return _TEMPLATE.format(
         prefix=OWN_PROMPT_PREFIX,

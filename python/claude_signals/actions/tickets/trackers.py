@@ -49,7 +49,7 @@ class Tracker(ABC):
 
     @abstractmethod
     def is_set_up(self) -> bool:
-        """Whether the project uses this tracker. The digest asks too, so it runs no program."""
+        """Return whether the project uses it. The digest asks too, so this runs no program."""
 
     def accepts_tickets(self) -> bool:
         """Answer the rest of `is_set_up`, where that takes a program."""
@@ -137,7 +137,7 @@ class GitHub(Tracker):
         return is_chosen and os.path.exists(os.path.join(self.project, ".git"))
 
     def accepts_tickets(self) -> bool:
-        """Whether the person may push and file there. Somebody else's repository gets none."""
+        """Return whether the person may push and file there, and so is no stranger to it."""
         try:
             settings = self._repository.get("", _Settings)
         except github.NoRepository:

@@ -71,7 +71,7 @@ def crashes_in(lines: Iterable[str]) -> Iterator[Crash]:
 
 
 def _may_open(line: str) -> bool:
-    """Whether a traceback may start here. Every line comes through, so it uses no expression."""
+    """Return whether a traceback may start here. It sees every line, so it must be quick."""
     return (
         "  at " in line
         or "\tat " in line
