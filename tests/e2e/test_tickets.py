@@ -272,7 +272,7 @@ def file_as(home, *variants):
 
 @pytest.mark.parametrize(
     ("seconds", "tokens", "priority"),
-    [(4, 20_000, 3), (400, 0, 2), (4, 400_000, 2), (2000, 0, 1), (0, 3_000_000, 1)],
+    [(4, 20_000, 3), (400, 0, 2), (4, 1_500_000, 2), (2000, 0, 1), (900, 4_000_000, 1)],
 )
 def test_priority_follows_the_cost_and_not_the_frequency(home, seconds, tokens, priority):
     fail(home, 2, 1)

@@ -9,16 +9,9 @@ from collections.abc import Iterator
 from claude_signals.actions.tickets.trackers import MARK, Draft
 from claude_signals.base import clock
 from claude_signals.base.redaction import redact
-from claude_signals.base.text import (
-    clip,
-    code_span,
-    duration,
-    one_line,
-    plural,
-    without_local_paths,
-)
+from claude_signals.base.text import clip, code_span, one_line, plural, without_local_paths
 from claude_signals.detect.causes import Cause
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, cost_in_words
 
 _TITLE_CHARACTERS = 250  # GitHub takes 256.
 _TITLE_BYTES = 500  # The limit of Beads.
@@ -30,8 +23,7 @@ _PRIVATE_PATH = (
     r"(?<![\w./-])(?:~|(?:/mnt/[a-z]|/[a-z]|[A-Z]:)?[/\\](?:Users|home)[/\\][^/\\\s`'\"]+"
     r"|/root|(?:/private)?/(?:tmp|var/folders))(?P<rest>(?:[/\\][^/\\\s`'\":;,)]*)*)(?![\w-])"
 )
-# For each priority, the seconds or the tokens that a pattern must have cost.
-_PRIORITIES = {1: (3600, 5_000_000), 2: (600, 500_000)}
+_LEAST_MINUTES = {1: 60, 2: 10}  # That a pattern must have wasted, for each priority.
 _LOWEST_PRIORITY = 3
 
 
@@ -49,10 +41,8 @@ def title(pattern: Pattern, prefix: str, suffix: str = "") -> str:
 
 
 def priority(pattern: Pattern) -> int:
-    for level, (seconds, tokens) in _PRIORITIES.items():
-        if pattern.seconds >= seconds or pattern.tokens >= tokens:
-            return level
-    return _LOWEST_PRIORITY
+    reached = (level for level, minutes in _LEAST_MINUTES.items() if pattern.waste >= minutes)
+    return next(reached, _LOWEST_PRIORITY)
 
 
 def figures(pattern: Pattern) -> str:
@@ -74,16 +64,10 @@ def update(pattern: Pattern, is_regression: bool, has_new_remedy: bool) -> str:
 
 
 def _summary(pattern: Pattern) -> str:
-    amounts = (
-        plural(pattern.calls, "call") if pattern.calls else "",
-        duration(pattern.seconds) if pattern.seconds else "",
-        plural(pattern.tokens, "token") if pattern.tokens else "",
-    )
-    cost = ", ".join(filter(None, amounts)) or "none measured"
+    cost = cost_in_words(pattern.cost) or "none measured"
     return (
         f"{figures(pattern)} of {pattern.total_sessions:,}, last on {clock.day(pattern.last_seen)}."
-        f" Cost so far: {cost}{' (inferred)' if pattern.is_cost_inferred else ''},"
-        f" which makes it priority {priority(pattern)}."
+        f" Cost so far: {cost}, which makes it priority {priority(pattern)}."
     )
 
 
