@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from claude_signals.actions.tickets.trackers import MARK, Draft
 from claude_signals.base import clock
@@ -15,13 +16,14 @@ from claude_signals.patterns.pattern import Pattern, cost_in_words
 
 _TITLE_CHARACTERS = 250  # GitHub takes 256.
 _TITLE_BYTES = 500  # The limit of Beads.
+_MOST_CAUSES = 3
 _LONGEST_TEXT = 2400  # Advice is never cut short: its last words may be "but not in production".
 _SPAN_OR_WORD = r"(?P<span>(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)[.,:;]?)|[^\s`]+|`+"
 _MARKUP = r"[@#<>\[\]*~`\\$&|]|://|www\.|(?<![^\W_])_|_(?![^\W_])|\B:\w+:|\bGH-\d"
-# A home or temporary folder, on this machine or on the one that a transcript came from.
+# A home, temporary or Homebrew folder, here or on the machine that a transcript came from.
 _PRIVATE_PATH = (
     r"(?<![\w./-])(?:~|(?:/mnt/[a-z]|/[a-z]|[A-Z]:)?[/\\](?:Users|home)[/\\][^/\\\s`'\"]+"
-    r"|/root|(?:/private)?/(?:tmp|var/folders))(?P<rest>(?:[/\\][^/\\\s`'\":;,)]*)*)(?![\w-])"
+    r"|/root|/opt/homebrew|(?:/private)?/(?:tmp|var/folders))(?P<rest>(?:[/\\][^/\\\s`'\":;,)]*)*)(?![\w-])"
 )
 _LEAST_MINUTES = {1: 60, 2: 10}  # That a pattern must have wasted, for each priority.
 _LOWEST_PRIORITY = 3
@@ -79,7 +81,7 @@ def _body(pattern: Pattern) -> Iterator[str]:
         yield f"Claude Code runs {_data(pattern, pattern.command)}, which prints:"
         yield _data(pattern, pattern.example)
     else:  # Its example may be a prompt.
-        yield f"It happens when Claude Code works here: {_prose(pattern, pattern.title)}."
+        yield "Have Claude Code make a change in this repository."
     yield "## Cause and fix"
     yield "\n".join(f"- {name}: {text}" for name, text in _facts(pattern) if text)
     yield "## Acceptance Criteria"
@@ -97,12 +99,14 @@ def _facts(pattern: Pattern) -> Iterator[tuple[str, str]]:
         for text in (pattern.cause, pattern.fix)
     )
     yield "Root cause", cause
-    for one in filter(_is_shared, pattern.causes):
+    for one in islice(filter(_is_shared, pattern.causes), _MOST_CAUSES):
         yield f"{_data(pattern, str(one))} says", _data(pattern, one.text)
     yield "Suggested fix", fix
     yield "Remedy", "" if remedy(pattern).rstrip(".") in fix else remedy(pattern)
     if found := pattern.safe_remedy:
         yield "What worked", _data(pattern, found.example)
+    elif pattern.cure:
+        yield "The line to add", _prose(pattern, pattern.cure.values.get("line", ""))
 
 
 def _is_shared(cause: Cause) -> bool:
