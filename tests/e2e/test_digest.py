@@ -39,7 +39,7 @@ def test_the_digest_has_every_section_and_is_saved(home):
         "Configuration",
     ]
     for expected in (
-        "### [MEDIUM] `pytest -q` fails",
+        "### [MEDIUM] `pytest` is not on PATH",
         "2 of 3 sessions in `project`",
         ERROR,
         f"as in `{WORKING}`",
@@ -119,10 +119,14 @@ def test_the_demo_runs_the_pipeline_to_a_verdict_and_touches_no_user_data(home, 
     digest = home.json("digest", *options, env={"TMPDIR": str(tmp_path / "tmp")})
     assert sorted(home.path.rglob("*")) == before
     assert not list((tmp_path / "tmp").iterdir())
-    assert [verdict["status"] for verdict in digest["verdicts"]] == ["fixed"]
+    verdicts = {(one["by"], one["status"]) for one in digest["verdicts"]}
+    assert verdicts == {("apply", "fixed"), ("lesson", "fixed")}
+    kinds = "repeated_request skipped_check lint_rule approval_wait slow_hook context_cost"
+    assert set(kinds.split()) <= {one["signal"] for one in digest["patterns"]}
     assert digest["patterns"][0]["affected_files"] == ["CLAUDE.md:5"]
+    assert digest["worth_doing"] == [one["id"] for one in digest["patterns"][:3]]
     page = (tmp_path / "demo.html").read_text()
-    for part in ("Friction over time", "0 of 12", "delivered to 12 sessions", 'class="replay"'):
+    for part in ("Friction over time", "0 of 9", "delivered to 9 sessions", 'class="replay"'):
         assert part in page
     assert "prefers-color-scheme: dark" in page
     assert not re.search(r"url\(|@import", page)
@@ -156,7 +160,7 @@ def test_a_narrow_terminal_gets_a_styled_digest_and_whole_lines_of_text(home):
     assert "**" not in screen
     screen = on_a_terminal(home, "lessons")
     assert lesson["id"] in screen
-    assert "\n  `pytest -q` fails: `pytest` is not on PATH." in screen
+    assert "\n  `pytest` is not on PATH" in screen
 
 
 def test_show_gives_the_evidence_and_history_of_a_pattern_or_its_lesson(home):
