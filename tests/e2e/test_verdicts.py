@@ -48,7 +48,8 @@ def test_silence_without_opportunities_is_not_a_cure(home, name):
 def test_another_subcommand_is_no_opportunity(home):
     for days in (1, 2):
         session = home.session(days).prompt("Switch")
-        home.save(session.bash("git switch --bogus", "error: unknown option `bogus'", 129))
+        session.bash("git switch --bogus", "error: unknown option `bogus'", 129)
+        home.save(session.bash("ls").reply("There is no such option."))
     home.run("resolve", scanned_patterns()[0].id)
     home.save(later(home, 1).prompt("Look").bash("git status"))
     home.save(later(home, 2).prompt("Switch").bash("cd app && git switch main"))

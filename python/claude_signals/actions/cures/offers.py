@@ -54,7 +54,7 @@ def where_possible(patterns: Sequence[Pattern]) -> list[Pattern]:
     applied = Ledger()
     with suppress(SignalsError):  # `notice` has logged it.
         applied = ledger.read()
-    claimed = {name for cure in applied.cures for name in cure.claims}
+    claimed = {name for cure in applied.cures if cure.is_in_force(Files()) for name in cure.claims}
     return [
         _where_possible(one, applied) if one.cure and one.id not in claimed else one
         for one in patterns

@@ -30,7 +30,8 @@ _WORKSPACE_ERROR = (
 )
 _SHOP_INSTRUCTIONS = "# Storefront\n\nA web shop.\n\n- Install packages with `npm install`.\n"
 _LINT_ERROR = (
-    "src/Page{}.tsx\n  14:5  error  Promises must be awaited  @typescript-eslint/no-floating-promises"
+    "src/Page{}.tsx\n"
+    "  14:5  error  Promises must be awaited  @typescript-eslint/no-floating-promises"
     "\n\n✖ 1 problem (1 error, 0 warnings)"
 )
 _COMPLAINTS = {
@@ -85,7 +86,7 @@ def _write(folder: str, claude_dir: str) -> None:
 
 def _cure_the_slow_hook(store: Store, project: str, at: float) -> None:
     for pattern in catalog.load(store, project):
-        if cure := pattern.cure:
+        if (cure := pattern.cure) and cure.kind == "async_hook":
             plan.apply(store, [pattern.id])
             # The next scan would date it now.
             store.decide(
