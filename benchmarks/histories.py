@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import random
 import re
@@ -14,6 +15,18 @@ from claude_signals.cli.demo.transcript import Transcript
 _UUID_START = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)")
 _SESSIONS_PER_PROJECT = 100
 _SOURCE_LINE = '    const total = items.reduce((sum, item) => sum + item["price"], 0); // ✓\n'
+_WORDS = (
+    "cart price search invoice review wishlist total export period balance coupon address stock "
+    "refund banner filter session locale avatar token basket courier receipt rating catalog tax"
+).split()
+_ERRORS = [
+    ("pytest -q", "bash: pytest: command not found", "uv run pytest -q"),
+    ("python build.py", "bash: python: command not found", "python3 build.py"),
+    ("tsc --noEmit", "bash: tsc: command not found", "npx tsc --noEmit"),
+    ("rg price", "bash: rg: command not found", "grep -rn price ."),
+    ("prettier -c .", "bash: prettier: command not found", "npx prettier -c ."),
+]
+_LINT_ERROR = "src/page.ts\n  14:5  error  Unused  no-unused-vars\n\n✖ 1 problem (1 error, 0 warnings)"
 
 
 def write(claude_dir: Path, megabytes: int) -> list[Path]:
@@ -76,3 +89,45 @@ def session(project: str, start: float, chance: random.Random) -> Transcript:
         made.bash(f'git add -A && git commit -m "Change part {turn}"', "[main 1a2b3c4] Change")
         made.reply("Done.")
     return made
+
+
+def busy_project(claude_dir: Path, project: str, sessions: int) -> None:
+    """Ten short sessions a day, until yesterday. Nearly each has something of every kind."""
+    for number in range(sessions):
+        start = time.time() - 86400 - (sessions - number) * 8640
+        save_busy_session(claude_dir, project, start, random.Random(number))
+
+
+def save_busy_session(claude_dir: Path, project: str, start: float, chance: random.Random) -> str:
+    """Write its transcript and what the hooks would have journaled, and return the first's path."""
+    made = Transcript(project, start, str(uuid.UUID(int=chance.getrandbits(128))))
+    made.usage(cache_read=chance.choice((30_000, 30_000, 340_000)))
+    made.slash(chance.choice(("ship", "review", "plan")), " ".join(chance.sample(_WORDS, 3)))
+    for failed, error, worked in chance.sample(_ERRORS, 2):
+        made.bash(failed, error, 127).wait(5).bash(worked, "Done")
+    for part in chance.sample(_WORDS, 3):
+        made.prompt(f"Change {part} so that {' '.join(chance.sample(_WORDS, 6))}")
+        made.bash(f"grep -rn {part} src | head -20", _SOURCE_LINE).edit(f"src/{part}.ts")
+        if chance.random() < 0.4:
+            failure = f" FAIL  src/{part}.test.ts > adds\n      Tests  1 failed | 41 passed (42)"
+            made.bash("npx vitest run", failure, 1).wait(30).edit(f"src/{part}.ts")
+        made.bash("npx vitest run", "      Tests  42 passed (42)").reply("Done.")
+    if chance.random() < 0.2:
+        made.prompt("The lint check failed in CI").bash("npx eslint .", _LINT_ERROR, 1)
+        made.edit("src/page.ts").bash("npx eslint .").reply("Mended.")
+    if chance.random() < 0.1:
+        made.prompt(f"From now on, always use the {chance.choice(_WORDS[:9])} helper").reply("Yes.")
+    made.prompt("Commit and push, then open a pull request").wait(15)
+    made.bash('git add -A && git commit -m "Change"', "[main 1a2b3c4] Change")
+    made.approved("git push", 70).bash("gh pr create --fill", "Created").reply("Pushed.")
+    made.stop_hooks({"make docs": 24})
+    entries = [("session", made.session_id), *(("delivery", f"les-{one}") for one in range(5))]
+    data = {"session_id": made.session_id, "channel": "briefing"}
+    lines = [
+        {"kind": kind, "subject": subject, "project": project, "time": start, "data": data}
+        for kind, subject in entries
+    ]
+    journal = claude_dir / "signals/sessions" / made.session_id / "journal.jsonl"
+    journal.parent.mkdir(parents=True, exist_ok=True)
+    journal.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return made.save(str(claude_dir))
