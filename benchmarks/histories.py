@@ -15,10 +15,34 @@ from claude_signals.cli.demo.transcript import Transcript
 _UUID_START = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)")
 _SESSIONS_PER_PROJECT = 100
 _SOURCE_LINE = '    const total = items.reduce((sum, item) => sum + item["price"], 0); // ✓\n'
-_WORDS = (
-    "cart price search invoice review wishlist total export period balance coupon address stock "
-    "refund banner filter session locale avatar token basket courier receipt rating catalog tax"
-).split()
+_WORDS = [
+    "cart",
+    "price",
+    "search",
+    "invoice",
+    "review",
+    "wishlist",
+    "total",
+    "export",
+    "period",
+    "balance",
+    "coupon",
+    "address",
+    "stock",
+    "refund",
+    "banner",
+    "filter",
+    "session",
+    "locale",
+    "avatar",
+    "token",
+    "basket",
+    "courier",
+    "receipt",
+    "rating",
+    "catalog",
+    "tax",
+]
 _ERRORS = [
     ("pytest -q", "bash: pytest: command not found", "uv run pytest -q"),
     ("python build.py", "bash: python: command not found", "python3 build.py"),
@@ -26,7 +50,9 @@ _ERRORS = [
     ("rg price", "bash: rg: command not found", "grep -rn price ."),
     ("prettier -c .", "bash: prettier: command not found", "npx prettier -c ."),
 ]
-_LINT_ERROR = "src/page.ts\n  14:5  error  Unused  no-unused-vars\n\n✖ 1 problem (1 error, 0 warnings)"
+_LINT_ERROR = (
+    "src/page.ts\n  14:5  error  Unused  no-unused-vars\n\n✖ 1 problem (1 error, 0 warnings)"
+)
 
 
 def write(claude_dir: Path, megabytes: int) -> list[Path]:

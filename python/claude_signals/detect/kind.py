@@ -35,7 +35,8 @@ class OnError(Struct, frozen=True, tag=True):
     """When a command fails with this error."""
 
     fingerprint: str
-    commands: list[str] = []  # The programs that the lesson's remedy fits. Empty for any.
+    # What the lesson fits: how the failing step starts, or a known error's scope. Empty for any.
+    commands: list[str] = []
 
 
 class OnFile(Struct, frozen=True, tag=True):

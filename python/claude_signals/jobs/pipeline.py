@@ -15,10 +15,11 @@ from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural, short_hash
 from claude_signals.jobs import access, checkouts, exclusion, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
-from claude_signals.lessons import capture, expiry, ids, library, own_remedies, publish
+from claude_signals.lessons import capture, expiry, ids, library, machine, own_remedies, publish
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE
 from claude_signals.lessons.runs import retros
 from claude_signals.patterns import catalog, verdicts
+from claude_signals.shell.known import table
 from claude_signals.store import database, exports
 from claude_signals.store.store import PROJECT, Store, open_store
 from claude_signals.transcripts.sources import default_places
@@ -70,7 +71,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         staleness.mark_what_is_stale(store, config, thoroughly=is_full)
         remasking.begin(store, config)
         intake = ingest(store, config, default_places() if places is None else places, progress)
-        intake.problems += unfinished
+        intake.problems += [*unfinished, *table.problems()]
         if intake.files_read:
             checkouts.sort_into_projects(store)
         fixes.notice_merges(store)
@@ -83,6 +84,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
                 else:
                     _refresh(store, config, project)
         publish.publish_global(store)
+        machine.publish()
         exports.export_pending_days(store, config)
         remasking.finish(store)
         if is_full:
@@ -137,6 +139,7 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
         untold = {*store.switched_on("mute"), *(one.id for one in patterns if one.is_cured)}
         _write_lessons(store, project, updates, untold)
     publish.publish(store, project, sessions, patterns)
+    machine.note(project, sessions)
     configuration.publish(personal, project)
     staleness.note_fresh(store, config, project, patterns)
 

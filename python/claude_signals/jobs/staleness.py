@@ -26,6 +26,7 @@ from claude_signals.detect.findings import (
 from claude_signals.jobs import access
 from claude_signals.lessons import expiry
 from claude_signals.patterns.pattern import Pattern
+from claude_signals.shell.known import table
 from claude_signals.store.store import PROJECT, Project, Store
 
 _DETECTION_SETTINGS = ("tagger.", "scope_rules.", "redaction.")
@@ -51,7 +52,8 @@ def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None
     """Unless `thoroughly`, projects are looked at only when the person's settings changed."""
     if personal.masking_problem:
         raise SignalsError(personal.masking_problem)
-    personal_stamp = _detection_stamp(personal)
+    rows = table.version()
+    personal_stamp = _detection_stamp(personal, rows)
     is_changed = store.cached("stamp", "detection") != personal_stamp
     if not (is_changed or thoroughly):
         return
@@ -60,14 +62,15 @@ def mark_what_is_stale(store: Store, personal: Config, thoroughly: bool) -> None
             store.forget_files_without_facts()
             store.cache("stamp", "detection", "", personal_stamp)
         for project in set(map(store.project, (*store.projects(), *store.cached_keys("project")))):
-            _mark_if_stale(store, personal.for_project(project.folder), project)
+            stamp = _detection_stamp(personal.for_project(project.folder), rows)
+            _mark_if_stale(store, project, stamp)
 
 
-def _mark_if_stale(store: Store, config: Config, project: Project) -> None:
+def _mark_if_stale(store: Store, project: Project, detection: str) -> None:
     folder = project.folder
     notes = (store.cached("project", path) for path in (folder, *project.checkouts))
     noted = convert(next(filter(None, notes), {}), _Note)
-    if noted.detection not in ("", _detection_stamp(config)):
+    if noted.detection not in ("", detection):
         store.mark_sessions_of(folder)
         store.mark(PROJECT, folder)
     elif access.problem_with(folder) or noted.surroundings != _surroundings(folder, noted):
@@ -76,22 +79,25 @@ def _mark_if_stale(store: Store, config: Config, project: Project) -> None:
 
 def is_current(store: Store, personal: Config) -> bool:
     """Whether what is stored, if anything, was found by these detectors and settings."""
-    return store.cached("stamp", "detection") in (None, _detection_stamp(personal))
+    return store.cached("stamp", "detection") in (None, _detection_stamp(personal, table.version()))
 
 
 def note_fresh(store: Store, config: Config, project: str, patterns: Sequence[Pattern]) -> None:
     advised = (path for one in patterns if one.advice for path in one.advice.rests_on)
     rests_on = sorted({*advised, *expiry.watched(store, project)})
-    noted = _Note(_detection_stamp(config), has_patterns=bool(patterns), rests_on=rests_on)
+    detection = _detection_stamp(config, table.version())
+    noted = _Note(detection, has_patterns=bool(patterns), rests_on=rests_on)
     noted.surroundings = _surroundings(project, noted)
     store.cache("project", project, project, noted)
     for checkout in store.project(project).checkouts:
         store.clear(PROJECT, checkout)
 
 
-def _detection_stamp(config: Config) -> str:
+def _detection_stamp(config: Config, rows: str) -> str:
+    """Return a stamp of all that findings depend on. `rows` is that of the known errors."""
     values = [item for item in config.values.items() if item[0].startswith(_DETECTION_SETTINGS)]
-    return short_hash(session.VERSION, _SHAPE_OF_FINDINGS, repr(values), str(redaction.VERSION))
+    versions = (session.VERSION, str(redaction.VERSION), rows)
+    return short_hash(*versions, _SHAPE_OF_FINDINGS, repr(values))
 
 
 def _surroundings(project: str, noted: _Note) -> str:

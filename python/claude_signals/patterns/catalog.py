@@ -17,7 +17,7 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, short_hash
-from claude_signals.detect.command_error.words import acceptance_of
+from claude_signals.detect.command_error.remedies import acceptance_of
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import History
 from claude_signals.patterns import grouping, verdicts
