@@ -18,7 +18,7 @@ _TITLE_CHARACTERS = 250  # GitHub takes 256.
 _TITLE_BYTES = 500  # The limit of Beads.
 _MOST_CAUSES = 3
 _LONGEST_TEXT = 2400  # Advice is never cut short: its last words may be "but not in production".
-_SPAN_OR_WORD = r"(?P<span>(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)[.,:;]?)|[^\s`]+|`+"
+_SPAN_OR_WORD = r"(?P<span>\(?(?P<fence>`+)(?!`).+?(?<!`)(?P=fence)(?!`)\)?[.,:;]?)|[^\s`]+|`+"
 _MARKUP = r"[@#<>\[\]*~`\\$&|]|://|www\.|(?<![^\W_])_|_(?![^\W_])|\B:\w+:|\bGH-\d"
 # A home, temporary or Homebrew folder, here or on the machine that a transcript came from.
 _PRIVATE_PATH = (
