@@ -99,8 +99,8 @@ def _details(digest: Digest, pattern: Pattern) -> Iterator[tuple[str, str]]:
     if pattern.state != "over":
         yield "Root cause", as_prose(pattern.cause, 400)
         yield "Suggested fix", as_prose(pattern.fix, 400)
-    if pattern.cure:
-        yield "Cure applied" if pattern.is_cure_applied else "Cure", as_prose(pattern.cure.summary)
+    if pattern.cure and pattern.is_cure_applied:
+        yield "Cure applied", as_prose(pattern.cure.summary)
     if opinion := digest.analysis.by_pattern.get(pattern.id):
         words = as_prose(f"{opinion.root_cause} {opinion.suggested_fix}", 600)
         words += "".join(f" {code_span(path)}" for path in opinion.files)
