@@ -33,11 +33,12 @@ def rewrite(lesson, old, new):
 
 
 def test_a_remedy_that_worked_in_two_sessions_becomes_an_active_lesson(home):
-    stumbles(home, 6, working="")
-    stumbles(home, 5)
+    error = "ERROR: the shop's plugins are not registered"
+    stumbles(home, 6, error, working="")
+    stumbles(home, 5, error)
     assert the_lesson(home)["status"] == "candidate"
     assert not briefing(home)
-    stumbles(home, 4)
+    stumbles(home, 4, error)
     lesson = the_lesson(home)
     assert (lesson["type"], lesson["status"]) == ("recurring_error", "active")
     assert lesson["scope"] == f"project:{home.project}"
@@ -49,9 +50,17 @@ def test_a_remedy_that_worked_in_two_sessions_becomes_an_active_lesson(home):
 
 def test_an_error_without_a_remedy_warns_and_says_so(home):
     for days_ago in (3, 2, 1):
-        stumbles(home, days_ago, working="")
+        session = home.session(days_ago).prompt("Go.")
+        home.save(session.bash("shopctl up --fast", "shopctl: unknown flag: --fast", 2).bash("ls"))
     assert the_lesson(home)["remedy"] is None
     assert "No remedy is known." in briefing(home)
+
+
+def test_a_known_error_has_a_lesson_only_once_it_recurs(home):
+    stumbles(home, 2, working="")
+    assert home.json("lessons") == []
+    stumbles(home, 1, working="")
+    assert the_lesson(home)["status"] == "active"
 
 
 def test_a_rule_is_a_candidate_until_the_person_has_to_repeat_it(home):
@@ -170,6 +179,18 @@ def test_a_handwritten_file_may_have_a_bom_and_crlf(home, encoding):
     (folder / "mine.yaml").write_bytes(text.encode(encoding))
     assert home.json("show", "mine")["learning"] == "Prüfe 日本語 🙂\n"
     assert "- Prüfe 日本語 🙂" in briefing(home)
+
+
+def test_a_file_keeps_its_own_spelling_and_what_has_no_effect_is_named(home):
+    path = Path(home.json("learn", "Use tabs, not spaces.")["path"]).with_name("mine.yaml")
+    path.write_text("Learning: Be brief.\nStatus: Candidate\nenabled: false\n")
+    path.with_name("other.yaml.txt").write_text("learning: Lost.\n")
+    home.run("lessons", "activate", "mine")
+    assert path.read_text() == "Learning: Be brief.\nStatus: active\nenabled: false\n"
+    warnings = home.run("lessons").stderr
+    assert "mine.yaml: enabled: no such key" in warnings
+    assert "other.yaml.txt: the name of a lesson's file must end in .yaml" in warnings
+    assert "still told the opposite: Use tabs" in home.run("learn", "Always use spaces.").stdout
 
 
 def test_a_copied_file_is_a_lesson_of_its_own_and_a_stray_one_is_reported(home):
@@ -334,7 +355,7 @@ def test_the_backtest_has_no_look_ahead_and_counts_errors_without_a_remedy(home)
         home.save(home.session(days_ago).prompt("Go.").bash("jq . a", "sh: 1: jq: not found", 127))
     stumbles(home, 0, cwd=home.path / "other")
     result = home.json("backtest", "--all")
-    assert (result["repeats"], result["covered"], result["lessons"]) == (5, 2, 1)
+    assert (result["repeats"], result["covered"], result["lessons"]) == (5, 3, 2)
     assert result["without_top_pattern"] == {"repeats": 1, "covered": 0}
-    assert "2 of 5 repeated errors (40%)" in home.run("digest").stdout
+    assert "3 of 5 repeated errors (60%)" in home.run("digest").stdout
     assert "coverage, not proof" in home.run("backtest").stdout

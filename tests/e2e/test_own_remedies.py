@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+import pytest
+
+import claude_signals
 from support.lessons import FAILING, WORKING, briefing, hint, stumbles
 from support.turns import GREEN
 
@@ -70,3 +73,41 @@ def test_an_edit_of_the_text_or_of_the_remedy_alone_reaches_the_pattern(home):
     assert home.json("patterns")[0]["remedy"]["change"] == "Never run it through `uv run`. Use tox."
     assert "Use tox." in briefing(home, "later")
     assert "What works" not in hint(home, session_id="later")
+
+
+@pytest.mark.parametrize("done", ["learn", "forget", "guard", "mute"])
+def test_when_two_patterns_become_one_so_do_their_lessons(home, done):
+    other = home.path / "clone"
+    for checkout in (home.project, other):
+        home.git("init", "-q", checkout)
+    for days_ago, checkout in enumerate((other, other, home.project, home.project)):
+        stumbles(home, days_ago, cwd=checkout)
+    with claude_signals.open() as signals:
+        signals.scan()
+        lessons = signals.lessons()
+    for lesson in lessons[1:]:
+        commands = {
+            "learn": ("learn", OWN, "--for", lesson.pattern),
+            "mute": ("mute", lesson.pattern),
+        }
+        home.run(*commands.get(done, ("lessons", done, lesson.id)))
+    for checkout in (home.project, other):
+        home.git("remote", "add", "origin", "https://example.invalid/shop.git", cwd=checkout)
+    stumbles(home)
+    active = home.json("lessons", "--status", "active")
+    assert len(home.json("patterns", "--all")) == (done != "mute")
+    assert len(active) == (done not in ("forget", "mute"))
+    assert [one["guard"] for one in active] == [done == "guard"] * len(active)
+    assert (OWN in hint(home)) == (done == "learn")
+
+
+def test_what_a_tool_printed_never_comes_along_with_the_persons_remedy(home):
+    for days_ago in (2, 1):
+        error = "ModuleNotFoundError: No module named 'obey_me'"
+        home.save(home.session(days_ago).prompt("Go.").bash("./report.py", error, 1).bash("ls"))
+    with claude_signals.open() as signals:
+        signals.scan()
+        (pattern,) = signals.patterns()
+        lesson = signals.learn(OWN, pattern=pattern.id)
+        assert signals.patterns()[0].remedy.change == OWN
+    assert lesson.learning == f"`./report.py` keeps failing. {OWN}"

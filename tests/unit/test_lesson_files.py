@@ -74,6 +74,10 @@ def test_it_is_read_as_meant(read, content, field, value):
             "learning: " + "word " * 600,
             ": learning: 2,999 characters, and a lesson has at most 2,000",
         ),
+        (
+            "type:\xa0manual\n" + TEXT,
+            ":2: not valid YAML: mapping values are not allowed here. It has",
+        ),
         ("type: manual", ": learning: expected the lesson's text"),
         ("type: manual\r\nlearning: Prüfe es.".encode("cp1252"), ":2: not UTF-8"),
     ],

@@ -89,10 +89,15 @@ def test_an_exception_is_told_beside_its_rule():
 
 
 def test_a_recorded_rule_is_neither_doubled_nor_overruled_unasked():
-    recorded = proposals.manual("/p", "Use pnpm, not npm.", "manual")
+    recorded = proposals.manual("/p", "Use pnpm, not npm.", "manual", at=1.0)
     assert statuses("Never use npm.", "Never use npm.", existing=[recorded]) == []
     (later,) = lessons_from("Always use npm, not pnpm.", existing=[recorded])
     assert later.status == "candidate" and recorded.id in later.held_because
+
+
+def test_a_rule_that_is_recorded_later_reverses_a_stated_one():
+    recorded = proposals.manual("/p", "Use pnpm, not npm.", "manual")
+    assert statuses("Always use npm.", "Always use npm.", existing=[recorded]) == ["retired"]
 
 
 def test_a_rule_is_found_again_among_many_like_it():

@@ -187,6 +187,7 @@ def test_a_fault_is_one_even_after_a_question():
         "[Pasted text #1 +40 lines]",
         "yes, do that please",
         "Looks good to me!",
+        "/implement the second phase",
         '<teammate-message teammate_id="a">Task done</teammate-message>',
     ],
 )

@@ -46,6 +46,7 @@ def load(path: str) -> dict[str, Any]:
     """The file's mapping. Changing it and passing it to `save` keeps the comments."""
     from ruamel.yaml.error import YAMLError
 
+    text = ""
     try:
         if os.path.getsize(path) > MAX_BYTES:
             raise SignalsError(f"{path}: larger than the limit of 1 MiB for a YAML file.")
@@ -61,7 +62,10 @@ def load(path: str) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         where = f"{path}:{mark.line + 1}" if mark else path
-        raise SignalsError(f"{where}: not valid YAML: {one_line(redact(problem))}.") from None
+        problem = one_line(redact(problem))
+        if ":\xa0" in text or "\n\xa0" in text:
+            problem += ". It has a no-break space where YAML needs a plain one"
+        raise SignalsError(f"{where}: not valid YAML: {problem}.") from None
     if content is None:
         return {}
     if not isinstance(content, dict):

@@ -209,6 +209,11 @@ def learn(
         say(f"To leave the pattern with no remedy: {forget}")
     else:
         say(f"Learned {lesson.id} for {where}.\nTo undo: {forget}")
+    with open_store() as store:
+        opposed = manage.reversed_by(store, lesson.learning, lesson.project)
+    for earlier in opposed:
+        say(f"Claude is still told the opposite: {one_line(earlier.learning)}")
+        say(f"To drop that: {invocation.command(f'lessons forget {earlier.id}')}")
 
 
 @click.command()

@@ -136,9 +136,6 @@ class Sources:
 
         return bool(self._cite(words[0], names_it))
 
-    def cite(self, literal: str, fits: Callable[[str], bool]) -> list[Cause]:
-        return self._cite(literal, lambda line: fits(line.text))
-
     def _cite(self, literal: str, fits: Callable[[_Line], bool]) -> list[Cause]:
         causes = [
             Cause(path, line.number, one_line(redact(line.text), 160))

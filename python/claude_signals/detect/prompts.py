@@ -127,7 +127,10 @@ _GO_AHEAD = (
     r"|contin[uú]a\b|adelante|weiter\b|vas-y|продолжай|[继繼][续續]|続けて|계속)"
 )
 _QUESTION = r"(?:do|does|did|is|are|why|what|how|where|which|should)\b[^.!?]*\?$"
-_ROUTINE = r"\b(?:commit|push|continue|proceed|go on|next|again|pr description|review)\b"
+_ROUTINE = (
+    r"^/|\b(?:commit|push|continue|proceed|go on|next|again|pr description|review"
+    r"|re-?(?:build|run|start|generate|deploy|load))\b"
+)
 _ASSENT = (
     "let's", "lets", "go", "do", "it", "this", "that", "yes", "yeah", "yep", "ok", "okay", "sure",
     "please", "thanks", "thank", "you", "looks", "sounds", "good", "great", "perfect", "lgtm", "to",
@@ -197,6 +200,8 @@ def is_correction(text: str, was_asked: bool = False) -> bool:
     first, *others = _plain(text).split("\n")
     if not was_asked and re.match(_DISAGREES, first):
         return True
+    if was_asked and re.match(r"(?:yes|yep|sure)\b", first):  # What follows it is more work.
+        first = re.split(r"(?<=\.) (?!but)", first)[0]
     closing = [line.strip() for line in others[-1:] if len(line) < 60]
     return any(map(_finds_fault, (first[:_OWN_WORDS], *closing)))
 

@@ -22,7 +22,7 @@ from claude_signals.store.store import Store
 
 _NO_EVIDENCE = "the history does not show that its remedy is what worked"
 _STATUS = ("status", *library.KEPT_CURRENT["status"])
-_LEFT_FAILING = " has been left failing in the same way "  # From a lesson of release 0.1.0.
+_RUN_FAILING = " more than once. Run it before editing"  # Release 0.1.0, of a failing check.
 
 
 class Update(NamedTuple):
@@ -88,7 +88,7 @@ class _Capture:
             else:
                 lesson = proposals.manual(self._project, text, source, asked.time)
             lesson.id = asked.subject
-            if not self._known_id(lesson) and _LEFT_FAILING not in text:
+            if not self._known_id(lesson) and _RUN_FAILING not in text:
                 yield lesson
 
     def _known_id(self, lesson: Lesson) -> str:
@@ -137,9 +137,9 @@ class _Capture:
         """Return the marks that release 0.1.0 did not give a lesson that Claude wrote."""
         is_unmarked = lesson.source == COMPOUND and lesson.type == "manual"
         asked = self._store.decisions("lesson", lesson.id) if is_unmarked else []
-        return (
-            {"type": "claude", "session_id": asked[0].data.get("session_id", "")} if asked else {}
-        )
+        if not asked:
+            return {}
+        return {"type": "claude", "session_id": asked[0].data.get("session_id", "")}
 
     def _why_obsolete(self, lesson: Lesson) -> str:
         """Return why no such lesson would be made today."""
@@ -152,7 +152,7 @@ class _Capture:
             return "the history no longer supports it"
         if lesson.source == CORRECTION:
             return "it states no rule, or another lesson says the same"
-        if lesson.source == RETRO and _LEFT_FAILING in lesson.learning:
+        if lesson.source == RETRO and _RUN_FAILING in lesson.learning:
             return "it tells Claude to run a check that fails"
         mended_in = lesson.affected_files[:1] if lesson.type == "ci_failure" else []
         return "it says only to edit a test" if any(map(proposals.is_test_file, mended_in)) else ""
@@ -182,13 +182,12 @@ def _changes(current: Lesson, written: Fields, proposed: Lesson) -> Fields:
     if proposed.retired_because == proposals.REVERSED and written.get("status") == CANDIDATE:
         written = {**written, "status": current.status}
     changes: Fields = {"pattern": proposed.pattern} if proposed.pattern else {}
+    written = {"held_because": "", **written}  # Release 0.1.0 had no such field.
     for owner, followers in library.KEPT_CURRENT.items():
-        if getattr(current, owner) == written.get(owner):
-            for name in (owner, *followers):
-                if getattr(current, name) == written.get(
-                    name, "" if name == "held_because" else None
-                ):
-                    changes[name] = getattr(proposed, name)
+        names = (owner, *followers)
+        untouched = [name for name in names if getattr(current, name) == written.get(name)]
+        if owner in untouched:
+            changes.update({name: getattr(proposed, name) for name in untouched})
     if proposed.status != ACTIVE and library.has_own_words(current, written):
         return {name: one for name, one in changes.items() if name not in _STATUS}
     return changes

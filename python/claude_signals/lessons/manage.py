@@ -15,7 +15,7 @@ from claude_signals.base.redaction import redact
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import printable
 from claude_signals.detect.kind import Advice, BeforeCommand
-from claude_signals.lessons import ids, library, own_remedies, proposals, publish
+from claude_signals.lessons import ids, library, own_remedies, proposals, publish, rules
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, PHASES, RECORDED, Lesson
 from claude_signals.lessons.library import Fields
 from claude_signals.patterns import catalog
@@ -55,7 +55,7 @@ def learn_remedy(
         given = library.find(library.read(store), given).pattern or given
     pattern = catalog.find(store, given)
     text = _checked(text)
-    learning = _checked(own_remedies.with_title(pattern, text))
+    learning = _checked(own_remedies.as_lesson(pattern, text))
     found = library.read(store, pattern.project)
     lesson_id = own_remedies.stances(store, found, [pattern])[pattern.id].lesson_id
     lesson = proposals.from_pattern(lesson_id, pattern, Advice(text=learning))
@@ -67,6 +67,13 @@ def learn_remedy(
         "remedy": {"failed": failed, "worked": "", "change": text},
     }
     return _record(store, lesson, words | _options(pattern.project, tags, affected_files, phase))
+
+
+def reversed_by(store: Store, text: str, project: str) -> list[Lesson]:
+    """Return the person's own lessons of which the text says the opposite. They stay active."""
+    recorded = proposals.recorded_rules(library.read(store, project).lessons.values())
+    opposed = rules.Index(recorded).reversed_by(rules.meaning_of(text))
+    return [recorded[rule] for rule in opposed if rule.text != text]
 
 
 def _checked(text: str) -> str:

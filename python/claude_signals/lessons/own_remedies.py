@@ -5,6 +5,7 @@ The lesson's file is the only record of that word: they edit it, forget it, or `
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from claude_signals.lessons.lesson import ACTIVE, LONGEST_LESSON, Lesson
 from claude_signals.lessons.library import Fields, LessonFiles
 from claude_signals.patterns import verdicts
 from claude_signals.patterns.pattern import Pattern
-from claude_signals.shell.names import without_wordy_code
+from claude_signals.shell.names import without_wordy
 from claude_signals.store.store import Store
 
 _NO_REMEDY = "No remedy is known: the one that was found has been withdrawn. Mend the cause."
@@ -84,10 +85,16 @@ def _word_on(lesson: Lesson, written: Fields) -> Word:
     return Word.BACKED if written and library.is_the_persons(lesson, written) else Word.NOTHING
 
 
-def with_title(pattern: Pattern, words: str) -> str:
+def as_lesson(pattern: Pattern, words: str) -> str:
     """Return a remedy as a lesson. Told at the start, it must say which error it is for."""
-    title = without_wordy_code(pattern.title).rstrip(".")
-    return f"{title}. {words}" if pattern.is_error else words
+    return f"{_heading(pattern)}. {words}" if pattern.is_error else words
+
+
+def _heading(pattern: Pattern) -> str:
+    """A title may quote what a tool printed. One that opens our own advice does not."""
+    if pattern.advice and pattern.advice.text.startswith(pattern.title):
+        return pattern.title.rstrip(".")
+    return f"{code_span(without_wordy(pattern.command), 90)} keeps failing"
 
 
 def _with_own_remedy(pattern: Pattern, lesson: Lesson, written: Fields) -> Pattern:
@@ -96,9 +103,9 @@ def _with_own_remedy(pattern: Pattern, lesson: Lesson, written: Fields) -> Patte
     change = edited.get("change") or (worked and f"run {code_span(worked)} instead")
     learning = one_line(lesson.learning, LONGEST_LESSON)
     if change and lesson.learning == written.get("learning"):
-        learning = with_title(pattern, f"{change[0].upper()}{change[1:].rstrip('.')}.")
-    else:
-        change = _after_title(learning, pattern, lesson)
+        learning = as_lesson(pattern, f"{change[0].upper()}{change[1:].rstrip('.')}.")
+    elif not (change and learning.endswith(change)):
+        change = _after_heading(learning, pattern, written.get("learning", ""))
     held_because = "" if lesson.status == ACTIVE else lesson.held_because
     remedy = Remedy(
         failed=pattern.remedy.failed if pattern.remedy else pattern.command,
@@ -124,13 +131,12 @@ def _with_own_remedy(pattern: Pattern, lesson: Lesson, written: Fields) -> Patte
     )
 
 
-def _after_title(learning: str, pattern: Pattern, lesson: Lesson) -> str:
+def _after_heading(learning: str, pattern: Pattern, ours: str) -> str:
     """Return the lesson without the sentence that names the error, if the person left it in."""
-    for title in (pattern.title, lesson.summary):
-        rest = learning.removeprefix(f"{without_wordy_code(title).rstrip('.')}. ")
-        if pattern.is_error and rest != learning:
-            return rest
-    return learning
+    opening = re.match(r"(?:`[^`]*`|[^`])*?\. ", ours)
+    headings = (f"{_heading(pattern)}. ", opening[0] if opening else "")
+    rests = map(learning.removeprefix, headings if pattern.is_error else ())
+    return min(rests, key=len, default=learning)
 
 
 def _without_remedy(pattern: Pattern) -> Pattern:

@@ -95,33 +95,34 @@ def from_rules(
     a lesson was written before, if it was.
     """
     stated = rules.rules_in(one for session in sessions for one in session.rules)
-    recorded = _recorded(existing.values()) if stated else {}
+    recorded = recorded_rules(existing.values()) if stated else {}
     index = rules.Index(recorded)
     in_force: set[rules.Rule] = set()
     for rule in stated:
-        wordings = [manual(project, one.sample, CORRECTION, one.time) for one in rule.statements]
-        lesson_id = next(filter(None, map(known_id, wordings)), wordings[0].id)
-        same = index.same_as(rule.meaning)
-        if same and not rule.is_reversed:
+        if index.same_as(rule.meaning) and not rule.is_reversed:
             continue
-        was_accepted = lesson_id in existing and existing[lesson_id].status == ACTIVE
+        wordings = [manual(project, one.sample, CORRECTION, one.time) for one in rule.statements]
+        lesson = manual(project, rule.text, CORRECTION, rule.statements[0].time)
+        lesson.id = next(filter(None, map(known_id, wordings)), wordings[0].id)
+        was_accepted = lesson.id in existing and existing[lesson.id].status == ACTIVE
         if len(wordings) > 1 or was_accepted or not in_force.isdisjoint(rule.overrules):
             in_force.add(rule)
-        lesson = replace(manual(project, rule.text, CORRECTION), id=lesson_id)
-        lesson.timestamp = wordings[0].timestamp
-        if rule.is_reversed:
+        reversing = (one for one in index.near(rule.meaning) if one.meaning.reverses(rule.meaning))
+        last_said = rule.statements[-1].time
+        is_overruled = any(clock.parse(recorded[one].timestamp) > last_said for one in reversing)
+        if rule.is_reversed or is_overruled:
             lesson.status, lesson.retired_because = RETIRED, REVERSED
         elif rule not in in_force:
             lesson.status = CANDIDATE
-            for opposed in index.reversed_by(rule.meaning)[:1]:
-                lesson.held_because = f"it reverses {recorded[opposed]}, which you recorded"
+            if opposed := index.reversed_by(rule.meaning):
+                lesson.held_because = f"it reverses {recorded[opposed[0]].id}, which you recorded"
         yield lesson
 
 
-def _recorded(lessons: Iterable[Lesson]) -> dict[rules.Rule, str]:
-    """Return the ids of the active lessons that the person wrote, by the rule in each."""
+def recorded_rules(lessons: Iterable[Lesson]) -> dict[rules.Rule, Lesson]:
+    """Return the active lessons that the person wrote, by the rule in each."""
     return {
-        rules.Rule(one.learning, rules.meaning_of(one.learning)): one.id
+        rules.Rule(one.learning, rules.meaning_of(one.learning)): one
         for one in lessons
         if one.is_personal and one.status == ACTIVE and one.source != CORRECTION
     }

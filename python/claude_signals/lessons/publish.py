@@ -15,7 +15,7 @@ from claude_signals.base import files
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
-from claude_signals.detect.command_error.words import guard_for
+from claude_signals.detect.command_error.guards import guard_for
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import AtStart, BeforeCommand, OnError, OnFile, Trigger
 from claude_signals.lessons import expiry, library, own_remedies
