@@ -29,7 +29,7 @@ def make(draft: Draft, values: dict[str, str]) -> list[str]:
     would_hide_agents = name == instructions.CLAUDE and instructions.needs_import(draft.project)
     opening = f"{instructions.IMPORT}\n\n" if would_hide_agents else ""
     draft.add_line(path, f"- {words} {_MARK}", opening)
-    return [f"Claude reads {name} in every session. Commit it to share the line."]
+    return [f"{name} is read in every session. Commit the line if it holds for others too."]
 
 
 def _escaped(found: re.Match[str]) -> str:

@@ -49,6 +49,7 @@ def made_up_home() -> Iterator[None]:
     saved = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="signals-demo-") as folder:
         os.environ["CLAUDE_CONFIG_DIR"] = os.path.join(folder, "claude")
+        os.environ["XDG_CACHE_HOME"] = os.path.join(folder, "cache")
         try:
             _write(os.path.realpath(folder), os.environ["CLAUDE_CONFIG_DIR"])
             yield
