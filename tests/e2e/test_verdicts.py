@@ -111,6 +111,14 @@ def test_a_session_that_failed_before_it_was_told_counts_as_before(home, name, c
     assert verdict() == ("too_early", (7, 7), (0, 0))
 
 
+@pytest.mark.parametrize(("between", "by"), [(clean, "merge"), (failing, "lesson")])
+def test_a_lesson_takes_over_the_verdict_only_from_a_fix_that_failed(home, name, between, by):
+    decide(home, "merge", name)
+    go_on(home, between, range(1, 6))
+    decide(home, "delivery", "les-1", at=time.time() + 600, pattern=name, session_id="told")
+    assert scanned_patterns()[0].verdict.by == by
+
+
 def test_a_fix_under_an_old_id_still_counts(home, name):
     decide(home, "resolve", "pat-oldest")
     decide(home, "alias", "pat-oldest", now="pat-older")

@@ -17,7 +17,7 @@ from claude_signals.detect.kind import Cure
 from claude_signals.detect.kinds import KINDS
 from claude_signals.patterns import significance
 from claude_signals.patterns.pattern import Pattern, State, Verdict
-from claude_signals.patterns.significance import TOO_EARLY, Tally
+from claude_signals.patterns.significance import NO_EFFECT, REGRESSED, TOO_EARLY, Tally
 from claude_signals.store.store import Decision, Store
 
 # Kinds of decision that start a fix. The subject of the first three is the pattern's id.
@@ -28,6 +28,7 @@ _DELIVERY = "delivery"
 
 _LESSON = "lesson"
 _BRIEFING = "briefing"
+_FAILED = (NO_EFFECT, REGRESSED)
 _FIXES = {
     MERGE: "the fix was merged",
     RESOLVE: "it was resolved",
@@ -66,11 +67,12 @@ def judged(
 
 def _judged(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Pattern:
     sessions = _outside_undone_cures(sessions, fixes)
-    if standing := _standing(fixes):
+    standing = _standing(pattern, sessions, fixes)
+    if standing:
         pattern = replace(pattern, verdict=_latest_verdict(pattern, sessions, standing))
     if cure := next((one.cure for one in reversed(standing) if one.cure), None):
         pattern = replace(pattern, cure=cure, is_cure_applied=True)
-    return replace(pattern, state=_state(pattern, sessions, standing))
+    return replace(pattern, state=_state(pattern, sessions))
 
 
 def _outside_undone_cures(sessions: list[Session], fixes: list[Fix]) -> list[Session]:
@@ -79,12 +81,15 @@ def _outside_undone_cures(sessions: list[Session], fixes: list[Fix]) -> list[Ses
     return [one for one in sessions if not any(start <= one.started < end for start, end in spans)]
 
 
-def _standing(fixes: list[Fix]) -> list[Fix]:
-    """The fixes that count: no cure that was undone, and no lesson that came after a cure."""
+def _standing(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> list[Fix]:
+    """The fixes that count. A lesson takes no verdict from a cure, nor from a fix that may hold."""
     standing: list[Fix] = []
     for fix in fixes:
-        follows_cure = fix.by == _LESSON and any(one.by == APPLY for one in standing)
-        if fix.until == math.inf and not follows_cure:
+        if fix.by == _LESSON and standing and standing[-1].by != _LESSON:
+            has_failed = _status_at(fix.since, standing[-1], pattern, sessions) in _FAILED
+            if not has_failed or any(one.cure for one in standing):
+                continue
+        if fix.until == math.inf:
             standing.append(fix)
     return standing
 
@@ -92,18 +97,24 @@ def _standing(fixes: list[Fix]) -> list[Fix]:
 def _latest_verdict(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Verdict:
     *earlier, fix = fixes
     verdict = _verdict(fix, _opportunities(pattern, sessions, fix))
-    if earlier and fix.by == _LESSON and _had_lapsed(earlier[-1], fix, pattern, sessions):
+    is_later_lesson = earlier and fix.by == _LESSON
+    if is_later_lesson and _status_at(fix.since, earlier[-1], pattern, sessions) == REGRESSED:
         return replace(verdict, follows_regression_of=clock.iso(earlier[-1].since))
     return verdict
 
 
-def _state(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> State:
+def _judged_fix(verdict: Verdict, fixes: list[Fix]) -> Fix:
+    """The fix that the verdict is about."""
+    same = (one for one in reversed(fixes) if clock.iso(one.since) == verdict.since)
+    return next((one for one in same if one.by == verdict.by), fixes[-1])
+
+
+def _state(pattern: Pattern, sessions: list[Session]) -> State:
     if pattern.status == significance.FIXED:
         return "over"
     if pattern.has_failed_fix or regression_of(pattern):
         return "open"
-    mendings = [one for one in fixes if one.by != _LESSON]
-    if mendings and _latest_verdict(pattern, sessions, mendings).status == TOO_EARLY:
+    if pattern.verdict and pattern.verdict.by != _LESSON and pattern.status == TOO_EARLY:
         return "watching"
     if _has_stopped(pattern, _opportunities(pattern, sessions, None)):
         return "over"
@@ -135,9 +146,9 @@ def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tup
     muted = store.switched_on("mute") if decided else set()
     for pattern in decided:
         if pattern.verdict and pattern.id not in muted:
-            since = short_hash(repr(_standing(fixes[pattern.id])[-1].since))
+            since = short_hash(repr(_judged_fix(pattern.verdict, fixes[pattern.id]).since))
             line = f"Signals: {pattern.title}. {describe(pattern.verdict)}"
-            if pattern.is_cure_applied and pattern.status == significance.NO_EFFECT:
+            if pattern.is_cure_applied and pattern.status == NO_EFFECT:
                 undo = invocation.in_claude_code(f"apply --undo {pattern.id}")
                 line += f" To undo it: {undo}"
             yield f"verdict-{pattern.id}-{since}-{pattern.status}", line
@@ -147,7 +158,7 @@ def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opp
     """Oldest first. `sessions` may include those of other projects."""
     own = [session for session in sessions if session.project == pattern.project]
     fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id, [])
-    latest = next(reversed(_standing(fixes)), None)
+    latest = _judged_fix(pattern.verdict, fixes) if pattern.verdict and fixes else None
     return _opportunities(pattern, _outside_undone_cures(own, fixes), latest)
 
 
@@ -158,11 +169,9 @@ def regression_of(pattern: Pattern) -> float:
     It stands until that lesson is seen to help.
     """
     verdict = pattern.verdict
-    if verdict and verdict.status in (TOO_EARLY, significance.NO_EFFECT):
+    if verdict and verdict.status in (TOO_EARLY, NO_EFFECT):
         return clock.parse(verdict.follows_regression_of)
-    return (
-        clock.parse(verdict.since) if verdict and verdict.status == significance.REGRESSED else 0.0
-    )
+    return clock.parse(verdict.since) if verdict and verdict.status == REGRESSED else 0.0
 
 
 def describe(verdict: Verdict) -> str:
@@ -191,11 +200,9 @@ def _verdict(fix: Fix, opportunities: Sequence[Opportunity]) -> Verdict:
     return Verdict(status=status, before=before, after=Tally.of(after), since=since, by=fix.by)
 
 
-def _had_lapsed(fix: Fix, next_fix: Fix, pattern: Pattern, sessions: list[Session]) -> bool:
-    until_then = [
-        one for one in _opportunities(pattern, sessions, fix) if one.time < next_fix.since
-    ]
-    return _verdict(fix, until_then).status == significance.REGRESSED
+def _status_at(time: float, fix: Fix, pattern: Pattern, sessions: list[Session]) -> str:
+    until_then = [one for one in _opportunities(pattern, sessions, fix) if one.time < time]
+    return _verdict(fix, until_then).status
 
 
 def _fixes_by_pattern(
