@@ -15,7 +15,7 @@ from harness import ROOT, SIGNALS, ratio_to_bare_start, report, scratch_home, se
 ERROR_LESSONS = 250
 WRITTEN_LESSONS = 250
 TRANSCRIPT_BYTES = 200 * 1024 * 1024
-ORDINARY, AFTER_FAILURE = 3.5, 5.0
+ORDINARY, AFTER_FAILURE = 3.5, 4.0
 
 _PYTEST_PASSED = "tests/test_errors.py ........ [100%]\n\n======== 118 passed in 2.41s ========"
 _PYTEST_FAILED = "FAILED tests/test_app.py::test_total - assert 1 == 2\n1 failed, 3 passed in 0.10s"
@@ -45,9 +45,11 @@ ORDINARY_COMMANDS = {
 }
 # What each is, then its command, output and exit code.
 FAILURES = (
-    ("a known error", "tool7 build", _MISSING, 127),
-    ("a known error behind a pipe", "tool7 build 2>&1 | tail -5", _MISSING, 0),
-    ("an unknown error", "git push", "fatal: The current branch has no upstream branch.", 128),
+    ("an error with a lesson", "tool7 build", _MISSING, 127),
+    ("the same behind a pipe", "tool7 build 2>&1 | tail -5", _MISSING, 0),
+    ("a known error, first seen", "ls *.md", "(eval):1: no matches found: *.md", 1),
+    ("a missing program, first seen", "jq . a.json", "bash: line 1: jq: command not found", 127),
+    ("an unknown error", "./ship.sh", "Error: no profile is active", 1),
     ("a failed pytest", "pytest -q", _PYTEST_FAILED, 1),
     ("a failed npm test behind a pipe", "npm test 2>&1 | tail -5", _VITEST_FAILED, 0),
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from claude_signals.shell import cues
+from claude_signals.hooks import hint
 from claude_signals.shell.disk import Disk
 from claude_signals.shell.facts import distill
 from claude_signals.shell.known import own_rows, table
@@ -51,7 +51,7 @@ def error_in(command, output, failed=True, directory="/app"):
     payload = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": directory}
     result = {"error": output} if failed else {"tool_response": {"stdout": output}}
     call = tools.call_from_payload({**payload, **result, "hook_event_name": event})
-    if failed or cues.may_hold_trouble(command, output):
+    if hint.went_wrong(call):
         return judge(distill(call)).error
     return None
 
@@ -173,8 +173,9 @@ def test_an_error_in_the_middle_of_long_output_is_found_and_kept(command, line, 
         ("git merge topic", "CONFLICT (content): Merge conflict in a.py"),
     ],
 )
-def test_an_ordinary_failure_is_no_known_error(command, output):
-    assert key_of(command, f"Exit code 1\n{output}") is None
+def test_an_ordinary_failure_has_no_advice_at_a_first_sighting(command, output):
+    match = recognise(command, f"Exit code 1\n{output}", True)
+    assert not match or match.row.obvious
 
 
 @pytest.mark.parametrize(
@@ -283,3 +284,9 @@ def test_output_without_a_cue_parses_no_row():
     table.row_at.cache_clear()
     assert recognise("make", "all done", False) is None
     assert table.row_at.cache_info().currsize == 0
+
+
+def test_the_steps_after_a_long_message_are_kept():
+    command = f'git commit -m "{"Many words. " * 300}" && git push'
+    error = error_in(command, "Exit code 1\n ! [rejected]        a -> a (fetch first)")
+    assert (error.fingerprint, error.step.text) == ("git-push-behind", "git push")

@@ -5,11 +5,17 @@ import pytest
 from claude_signals.base.exchange.call import HookCall
 from claude_signals.base.redaction import MASK, redact
 from claude_signals.base.text import without_escapes, without_local_paths
+from claude_signals.hooks import hint
 from claude_signals.services import git
-from claude_signals.shell import cues, safety, syntax
+from claude_signals.shell import safety, syntax
 from claude_signals.shell.command_errors import error_of
+from claude_signals.transcripts.events import Event
 from claude_signals.transcripts.tools import call_from_payload
 from support.turns import configure
+
+
+def is_worth_judging(command, output):
+    return hint.went_wrong(Event("tool", tool="Bash", status="ok", target=command, text=output))
 
 
 @pytest.mark.parametrize("command", ["sort x", "base64 f", "ps aux", "df h", "curl localhost"])
@@ -36,7 +42,7 @@ def test_a_reader_that_is_told_to_do_more_does_not_only_read(command):
 def test_hooks_and_scans_both_find_a_known_wording_behind_exit_code_0(command, output):
     payload = {"tool_name": "Bash", "tool_input": {"command": command}}
     payload.update(hook_event_name="PostToolUse", tool_response={"stdout": output})
-    assert cues.may_hold_trouble(command, output)
+    assert is_worth_judging(command, output)
     assert error_of(call_from_payload(payload))
 
 
@@ -49,7 +55,7 @@ def test_hooks_and_scans_both_find_a_known_wording_behind_exit_code_0(command, o
     ],
 )
 def test_a_hook_passes_over_ordinary_output(command, output):
-    assert not cues.may_hold_trouble(command, output)
+    assert not is_worth_judging(command, output)
 
 
 def test_a_hook_masks_the_persons_patterns_without_having_read_its_settings(home):

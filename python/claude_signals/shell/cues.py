@@ -12,46 +12,65 @@ ERROR_IN_OTHER_LOCALES = (
     "fehler:", "schwerwiegend:", "erreur :", "erreur:", "erro:", "errore:", "ошибка:", "错误",
     "錯誤", "エラー",
 )  # fmt: skip
+_ERROR_WORDS = ("error", "fatal", "npm err", "panic: ", *ERROR_IN_OTHER_LOCALES)
 _FROM_THE_SHELL = ("\n(eval):", "bash: line ")  # Even in the middle of long output.
 _EDGE = 1000
 
 
-def may_hold_trouble(command: str, output: str) -> bool:
-    """Whether an error or a failed check could hide in the output of a command that exited 0."""
-    if not output:
-        return False
-    steps = _rough_steps(command)
-    lines = f"{output[:_EDGE]}\n{output[-_EDGE:]}".split("\n")
+def may_hold_an_error(command: str, output: str) -> bool:
+    """Whether an error could hide in the output of a command that exited with 0."""
     if any(mark in output for mark in _FROM_THE_SHELL):
         return True
-    if all(step & ONLY_SHOW for step in steps):
-        is_coloured = "\x1b" in output or "\r" in output
-        lines = lines if is_coloured else list(filter(may_be_a_message, lines))
-        return bool(lines) and _may_hold_error(lines, "\n".join(lines))
-    if len(steps) > 1:  # An exit code may be hidden.
-        signatures = tuple(f"{name}: " for step in steps for name in step)
-        is_signed = any(line.startswith(signatures) for line in lines)
-        if is_signed or not all(step & NEVER_CHECKS for step in steps):
-            return True
-    return "fail" in "".join(lines).lower() or _may_hold_error(lines, output)
+    steps = _rough_steps(command)
+    lines = _edges(output).split("\n")
+    is_coloured = "\x1b" in output or "\r" in output
+    if all(step & ONLY_SHOW for step in steps) and not is_coloured:
+        lines = list(filter(may_be_a_message, lines))
+        output = "\n".join(lines)
+    if not output:
+        return False
+    if is_coloured:
+        from claude_signals.base.text import printable
+
+        lines = printable("\n".join(lines)).split("\n")
+    signatures = tuple(f"{name.rpartition('/')[2]}: " for step in steps for name in step)
+    is_signed = len(steps) > 1 and any(line.startswith(signatures) for line in lines)
+    return is_signed or speaks_of_an_error("\n".join(lines)) or _has_a_trigger(lines, output)
 
 
-def _may_hold_error(lines: list[str], text: str) -> bool:
-    """Whether a line speaks of an error or has a wording of one, or the text has a row's cue."""
-    if speaks_of_an_error("\n".join(lines)):
-        return True
+def may_hide_a_failed_check(command: str, output: str) -> bool:
+    """Whether a command that exited with 0 may have run a check that failed."""
+    steps = _rough_steps(command)
+    if not output or all(step & (ONLY_SHOW | NEVER_CHECKS) for step in steps):
+        return False
+    return len(steps) > 1 or "fail" in _edges(output).lower() or "error" in _edges(output).lower()
+
+
+def _edges(output: str) -> str:
+    return output if len(output) < 2 * _EDGE else f"{output[:_EDGE]}\n{output[-_EDGE:]}"
+
+
+def _has_a_trigger(lines: list[str], text: str) -> bool:
+    """Whether a line has the wording of an error, or the text has the cue of a known one."""
+    from claude_signals.base.text import without_escapes
+    from claude_signals.shell.known.table import cues_in
     from claude_signals.shell.messages import matches_in
 
-    if any(matches_in(lines)):
-        return True
-    from claude_signals.shell.known.table import cues_in
-
-    return bool(cues_in(text))
+    return bool(cues_in(without_escapes(text))) or any(matches_in(lines))
 
 
 def speaks_of_an_error(text: str) -> bool:
+    """Whether a line opens by announcing an error. One that gives a count of errors does not."""
     lowered = text.lower()
-    return any(word in lowered for word in ("error", "fatal", *ERROR_IN_OTHER_LOCALES))
+    if not any(word in lowered for word in _ERROR_WORDS):
+        return False
+    for line in lowered.split("\n"):
+        opening = " ".join(line.split(None, 2)[:2])
+        label, _, figure = line.partition(": ")
+        is_a_count = " " in label and figure.strip("0123456789.% ") == "" != figure
+        if not is_a_count and any(word in opening for word in (*_ERROR_WORDS, "×", "✗", "❌")):
+            return True
+    return False
 
 
 def may_be_a_message(line: str) -> bool:

@@ -105,7 +105,7 @@ def _distill_other_call(event: events.Event) -> None:
 
 
 def _distill_shell_call(event: events.Event) -> None:
-    command = syntax.without_heredocs(event.target)
+    command = syntax.with_short_texts(syntax.without_heredocs(event.target), _LONGEST_COMMAND)
     event.target = _safe(command, _LONGEST_COMMAND)
     output = event.text
     if not output:

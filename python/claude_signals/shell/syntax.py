@@ -99,6 +99,22 @@ def without_heredocs(command: str) -> str:
     return "\n".join(kept)
 
 
+def with_short_texts(command: str, limit: int) -> str:
+    """Return the command with its long quoted texts cut, if it is longer than `limit`.
+
+    Cutting the whole would lose the steps after a long message or script.
+    """
+
+    def cut(quoted: re.Match[str]) -> str:
+        text = quoted[0]
+        if len(text) <= limit // 4 or text[0] not in "'\"":
+            return text
+        start = re.split(r"\s\S*\Z", text[: limit // 4])[0].partition("$(")[0].rstrip("\\")
+        return f"{start if len(start) < limit // 4 else text[0]} …{text[0]}"
+
+    return command if len(command) <= limit else re.sub(f"(?s){_QUOTED}", cut, command[:_LONGEST])
+
+
 def _unquote(word: str) -> str:
     if "'" in word or '"' in word:
         is_enclosed = word[0] in "'\"" and word[-1] == word[0]

@@ -71,6 +71,9 @@ def _changed_remotely(error: CommandError, old: CommandTry, new: CommandTry) -> 
 ENVIRONMENT = "the project's environment"
 # So are extending PATH and giving the full path of a program that is installed elsewhere.
 FOUND_BY_ITS_FOLDER = "found by its folder"
+STARTS_WITH_CD = (
+    "start the command with a `cd` to the absolute path of the directory that it is for"
+)
 _RUN_IN_THE_ENVIRONMENT = (
     "uv run", "uv", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pixi run",
     "bundle exec", "npx", "bunx", "npm exec", "pnpm exec", "pnpm", "yarn", "yarn exec",
@@ -361,7 +364,7 @@ def _moved(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | No
     failed, worked = " && ".join([*old.moves, old.text]), " && ".join([*moves, new.text])
     change = f"run it from the {place} directory"
     if error.kind == messages.BLOCKED and new.moves:  # A hook sees only the command's own text.
-        change = f"start the command with a `cd` to the full path of {place}"
+        change = STARTS_WITH_CD
     return Remedy(failed, worked, change, "directory", "directory")
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from claude_signals.base.text import CODE_SPAN
 from claude_signals.detect import prompts
+from claude_signals.detect.command_error.changes import STARTS_WITH_CD
 from claude_signals.detect.command_error.tries import CommandTry, can_be_quoted
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
@@ -54,6 +55,10 @@ def _why_held(
         if any(map(syntax.has_redirection, new.meanwhile)):
             return safety.ANOTHER_STEP
         beside += [step for line in new.meanwhile for step in syntax.parse(line)]
+    elif remedy.change == STARTS_WITH_CD:  # It names no place, but may be a way round the hook.
+        is_asked_for = not {"cd", "directory", "cwd", "absolute"}.isdisjoint(_words(output))
+        if not (is_asked_for or safety.is_everyday(worked.unwrapped)):
+            return safety.ANOTHER_PROGRAM
     elif remedy.kind == "directory":
         beside += [step for step in new.earlier if step.words[0] in ("cd", "pushd")]
         if old.words[0] == "cd" and not beside:

@@ -58,6 +58,12 @@ _A_SLIP = (
     r"(?:Key|Index|Type|Value|Name|Assertion|Reference|Syntax|Indentation|ZeroDivision)Error\b"
     r"|AttributeError: '|jq: error \(at "
 )
+_WITHOUT_A_REMEDY = {
+    messages.MISSING_PROGRAM: "Do without it, or ask the user to install it.",
+    messages.BAD_ARGUMENTS: "Take the arguments from its `--help`.",
+    messages.MISSING_TOOL: "Do the work without it.",
+    messages.NEEDS_TERMINAL: "Give the user the command to run.",
+}
 _CURES = {
     "glob_option": "Make zsh pass on a word that it cannot expand, as bash does",
     "working_directory": "Return the shell to the project's directory after each command",
@@ -128,7 +134,11 @@ class _Error:
         state, repeats = replay(self.errors, others, self.history, basis)
         remedy, causes = self._remedy(), self._causes()
         advice = self._advice(state.status, state.retired_because)
-        fingerprints = by_subject(self.found.occurrences)
+        at_failure = [OnError(one, self._fitting()) for one in by_subject(self.found.occurrences)]
+        # Nothing that Claude does beforehand keeps a connection up.
+        at_start = (
+            [] if self.row and self.row.fallback and self.kind == messages.NETWORK else [AtStart()]
+        )
         is_of_repository = self._is_of_repository(causes)
         return Description(
             title=self._title(),
@@ -144,7 +154,7 @@ class _Error:
             is_of_repository=is_of_repository,
             cure=self._cure(advice),
             advice=advice,
-            triggers=[AtStart(), *(OnError(one, self._fitting()) for one in fingerprints)],
+            triggers=[*at_start, *at_failure],
             guard=guard_of(self.errors, self.row, remedy, self.command),
             repeats=repeats,
         )
@@ -312,7 +322,7 @@ class _Error:
         if self.is_refused:
             return form or "Do what its message asks, and do not look for a way round it."
         if not (self.row and self.known):
-            return form or "No remedy is known."
+            return form or _WITHOUT_A_REMEDY.get(self.kind, "No remedy is known.")
         if not told:
             return self.known.advice
         if self.kind not in _IS_MISSING:

@@ -26,6 +26,9 @@ _PLAIN_WORD = r"-{0,2}[A-Za-z_][A-Za-z0-9_.:+-]{0,39}"
 _PRINT_FILES = ("awk", "bat", "cat", "egrep", "grep", "head", "less", "rg", "sed", "tail")
 _PRINTS_LOGS = r"\S+(?: \S+)? logs\b|journalctl|tmux capture-pane|gh (?:run|issue|pr) view"
 _LOG_FILE = r"\.(?:log|txt|out|output|md|jsonl)$"
+# How a task runner marks the lines of a task: `[lint] `, `web:build: ` or `apps/web test: `.
+_MARK_OF_A_TASK = r"\[[\w:@/.-]+\] +|[\w@/.-]+[: ][\w:-]+: "
+_RUN_SCRIPTS = (*programs.TASK_RUNNERS, *programs.PACKAGE_MANAGERS, *programs.SHELLS, "lefthook")
 _CAPTURED_BY_A_TEST = r"(?ms)^-+ Captured [\w ]+ -+$.*?(?=^[=_]{3}|\Z)"
 
 
@@ -54,7 +57,8 @@ def recognise(command: str, output: str, failed: bool, directory: str = "") -> M
     call = _Call(command, output, failed, directory)
     obvious = None
     for line, numbers in cued:
-        matches = (call.match(table.row_at(number), line) for number in numbers)
+        rows = list(map(table.row_at, numbers))
+        matches = (call.match(row, line, start) for start in call.starts(line) for row in rows)
         if not (match := next(filter(None, matches), None)):
             continue
         if not match.row.obvious:
@@ -65,11 +69,12 @@ def recognise(command: str, output: str, failed: bool, directory: str = "") -> M
 
 def _cued_lines(output: str, only_messages: bool) -> list[tuple[str, list[int]]]:
     """Return the lines that hold a cue, each with the numbers of the rows to try on it."""
-    cues = table.cues_in(output)
+    if only_messages:
+        output = "\n".join(filter(may_be_a_message, output.split("\n")))
+    cues = table.cues_in(output) if output else {}
     cued = []
     for line in dict.fromkeys(output.split("\n")) if cues else ():
-        is_from_a_diff = line.startswith("+")
-        if is_from_a_diff or (only_messages and not may_be_a_message(line)):
+        if line.startswith("+"):  # From a diff or a trace.
             continue
         line = line[:_LONGEST_LINE].rstrip()
         lowered = line.lower()
@@ -95,11 +100,18 @@ class _Call:
         self.directory = directory.replace("\\", "/")
         self.steps = syntax.parse(command)
         self.forms = {step: _forms(step) for step in self.steps}
+        self.scripts = list(filter(_runs_a_script, self.steps))
         self._fitting: dict[str, list[Step]] = {}
 
-    def match(self, row: Row, line: str) -> Match | None:
+    def starts(self, line: str) -> Iterator[int]:
+        """Yield where a message may start in the line."""
+        yield 0
+        if self.scripts and (mark := re.match(_MARK_OF_A_TASK, line)):
+            yield mark.end()
+
+    def match(self, row: Row, line: str, start: int) -> Match | None:
         for message, command in row.messages if self._may_apply(row) else ():
-            if not (said := compiled(message, line.isascii()).match(line)):
+            if not (said := compiled(message, line.isascii()).match(line, start)):
                 continue
             subject = said.groupdict("").get("word", "")
             if row.words and subject not in row.words:
@@ -157,7 +169,7 @@ class _Call:
             fitting = [
                 step
                 for step, forms in (self.forms.items() if is_possible else ())
-                if _allows(row.command, row.unless_command, forms)
+                if _allows(self._command_for(row, step), row.unless_command, forms)
             ]
             is_allowed = (
                 fitting
@@ -166,6 +178,10 @@ class _Call:
             )
             self._fitting[row.id] = fitting if is_allowed else []
         return bool(self._fitting[row.id])
+
+    def _command_for(self, row: Row, step: Step) -> str:
+        """Return what the step must be. A script may have run the row's command unseen."""
+        return "" if row.in_scripts and step in self.scripts else row.command
 
     def _quotes(self, step: Step) -> bool:
         """Return whether it prints text that this command line did not just write."""
@@ -176,6 +192,11 @@ class _Call:
         file = step.written[-1]
         is_own = any(mark + file in self.command for mark in (">", "> ", "tee "))
         return len(step.words) > 1 and not is_own
+
+
+def _runs_a_script(step: Step) -> bool:
+    program = "".join(step.unwrapped[:1])
+    return program in _RUN_SCRIPTS or program.endswith(".sh") or program.startswith(("./", "bin/"))
 
 
 def _shows_a_log(step: Step) -> bool:

@@ -127,7 +127,7 @@ _TEXTS = (
 _FIELDS: dict[str, tuple[Callable[[object], bool], str]] = {
     **dict.fromkeys(_TEXTS, (_is_text, "text")),
     **dict.fromkeys(
-        ("each_word", "only_failed", "fallback", "obvious", "off"),
+        ("each_word", "only_failed", "in_scripts", "fallback", "obvious", "off"),
         (lambda value: isinstance(value, bool), "true or false"),
     ),
     **dict.fromkeys(("cues", "words"), (_are_texts, "a list of texts")),

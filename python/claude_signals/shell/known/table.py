@@ -67,6 +67,7 @@ if TYPE_CHECKING:
         words: list[str]
         each_word: bool
         only_failed: bool
+        in_scripts: bool
         fallback: bool
         obvious: bool
         reach: Reach
@@ -159,6 +160,7 @@ class Row:
         self.words = fields.get("words", [])
         self.each_word = fields.get("each_word", self.is_about_a_program or self.word_is == "step")
         self.only_failed = fields.get("only_failed", False)
+        self.in_scripts = fields.get("in_scripts", False)
         self.fallback = fields.get("fallback", False)
         self.obvious = fields.get("obvious", False)
         self.title = fields["title"]
