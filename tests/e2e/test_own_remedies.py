@@ -111,3 +111,16 @@ def test_what_a_tool_printed_never_comes_along_with_the_persons_remedy(home):
         lesson = signals.learn(OWN, pattern=pattern.id)
         assert signals.patterns()[0].remedy.change == OWN
     assert lesson.learning == f"`./report.py` keeps failing. {OWN}"
+
+
+def test_a_cure_takes_the_persons_words_and_ends_the_briefing_but_not_the_hint(home):
+    home.repository({"CLAUDE.md": "Be brief.\n"})
+    pattern_id = learned(home)["pattern"]
+    home.run("learn", OWN, "--for", pattern_id)
+    home.run("apply", pattern_id, "--yes")
+    written = "".join(path.read_text() for path in home.project.glob("CLAUDE*.md"))
+    assert OWN in written and "uv run" not in written
+    assert briefing(home) == ""
+    assert OWN in hint(home)
+    home.run("apply", "--undo", pattern_id, "--yes")
+    assert OWN in briefing(home, "later")
