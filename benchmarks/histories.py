@@ -8,41 +8,20 @@ import random
 import re
 import time
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
+from claude_signals.base import clock
 from claude_signals.cli.demo.transcript import Transcript
 
 _UUID_START = re.compile(rb"[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)")
 _SESSIONS_PER_PROJECT = 100
 _SOURCE_LINE = '    const total = items.reduce((sum, item) => sum + item["price"], 0); // ✓\n'
-_WORDS = [
-    "cart",
-    "price",
-    "search",
-    "invoice",
-    "review",
-    "wishlist",
-    "total",
-    "export",
-    "period",
-    "balance",
-    "coupon",
-    "address",
-    "stock",
-    "refund",
-    "banner",
-    "filter",
-    "session",
-    "locale",
-    "avatar",
-    "token",
-    "basket",
-    "courier",
-    "receipt",
-    "rating",
-    "catalog",
-    "tax",
-]
+_WORDS = (
+    "cart", "price", "search", "invoice", "review", "wishlist", "total", "export", "period",
+    "balance", "coupon", "address", "stock", "refund", "banner", "filter", "session", "locale",
+    "avatar", "token", "basket", "courier", "receipt", "rating", "catalog", "tax",
+)  # fmt: skip
 _ERRORS = [
     ("pytest -q", "bash: pytest: command not found", "uv run pytest -q"),
     ("python build.py", "bash: python: command not found", "python3 build.py"),
@@ -117,15 +96,8 @@ def session(project: str, start: float, chance: random.Random) -> Transcript:
     return made
 
 
-def busy_project(claude_dir: Path, project: str, sessions: int) -> None:
-    """Ten short sessions a day, until yesterday. Nearly each has something of every kind."""
-    for number in range(sessions):
-        start = time.time() - 86400 - (sessions - number) * 8640
-        save_busy_session(claude_dir, project, start, random.Random(number))
-
-
-def save_busy_session(claude_dir: Path, project: str, start: float, chance: random.Random) -> str:
-    """Write its transcript and what the hooks would have journaled, and return the first's path."""
+def busy_session(project: str, start: float, chance: random.Random) -> Transcript:
+    """A short one with errors, checks, requests, waits and runs: what makes findings large."""
     made = Transcript(project, start, str(uuid.UUID(int=chance.getrandbits(128))))
     made.usage(cache_read=chance.choice((30_000, 30_000, 340_000)))
     made.slash(chance.choice(("ship", "review", "plan")), " ".join(chance.sample(_WORDS, 3)))
@@ -146,14 +118,20 @@ def save_busy_session(claude_dir: Path, project: str, start: float, chance: rand
     made.prompt("Commit and push, then open a pull request").wait(15)
     made.bash('git add -A && git commit -m "Change"', "[main 1a2b3c4] Change")
     made.approved("git push", 70).bash("gh pr create --fill", "Created").reply("Pushed.")
-    made.stop_hooks({"make docs": 24})
-    entries = [("session", made.session_id), *(("delivery", f"les-{one}") for one in range(5))]
-    data = {"session_id": made.session_id, "channel": "briefing"}
-    lines = [
-        {"kind": kind, "subject": subject, "project": project, "time": start, "data": data}
-        for kind, subject in entries
+    return made.stop_hooks({"make docs": 24})
+
+
+def save_journal(claude_dir: Path, made: Transcript, lessons: Sequence[dict[str, str]]) -> None:
+    """Write what the hooks note of a session that is briefed with these lessons."""
+    start = clock.parse(made.records[0]["timestamp"])
+    entries = [("session", made.session_id, {})]
+    entries += [
+        ("delivery", one["id"], {"channel": "briefing", "pattern": one["pattern"]})
+        for one in lessons
     ]
     journal = claude_dir / "signals/sessions" / made.session_id / "journal.jsonl"
     journal.parent.mkdir(parents=True, exist_ok=True)
-    journal.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return made.save(str(claude_dir))
+    with journal.open("w") as file:
+        for kind, subject, data in entries:
+            entry = {"kind": kind, "subject": subject, "project": made.cwd, "time": start}
+            print(json.dumps({**entry, "data": {"session_id": made.session_id, **data}}), file=file)

@@ -1,4 +1,7 @@
-"""What is found in one session. All of it can be computed again from the facts."""
+"""What is found in one session. All of it can be computed again from the facts.
+
+A scan holds a project's findings by the thousand. They form no cycles, hence `gc=False`.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ Change = Literal[
 ]
 
 
-class Remedy(Struct, frozen=True, omit_defaults=True):
+class Remedy(Struct, frozen=True, omit_defaults=True, gc=False):
     """What got past a command's error."""
 
     failed: str
@@ -34,7 +37,7 @@ class Remedy(Struct, frozen=True, omit_defaults=True):
         return f"{self.change}, as in {code_span(self.example)}" if self.example else self.change
 
 
-class FailedCommand(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class FailedCommand(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     kind: str  # One of those in `shell.messages`.
     command: str  # The step that failed, shortened.
     signature: str
@@ -44,7 +47,7 @@ class FailedCommand(Struct, frozen=True, kw_only=True, omit_defaults=True):
     named: str = ""  # What that row's texts call `{word}`.
 
 
-class Occurrence(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Occurrence(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """One moment of friction."""
 
     type: str  # The name of its kind.
@@ -86,7 +89,7 @@ class Occurrence(Struct, frozen=True, kw_only=True, omit_defaults=True):
         )
 
 
-class CheckRun(Struct, omit_defaults=True):
+class CheckRun(Struct, omit_defaults=True, gc=False):
     command: str
     passed: Optional[bool]
     uuid: str
@@ -103,7 +106,7 @@ class CheckRun(Struct, omit_defaults=True):
     flaky: bool = False
 
 
-class WorkRun(Struct, frozen=True):
+class WorkRun(Struct, frozen=True, gc=False):
     id: str  # A fork's copy of a run has the same one.
     protocol: str
     spans: list[list[float]]  # Work outside any command can come in several stretches.
@@ -128,7 +131,7 @@ class WorkRun(Struct, frozen=True):
         return any(start <= time <= end for start, end in self.spans)
 
 
-class Facets(Struct, frozen=True, kw_only=True):
+class Facets(Struct, frozen=True, kw_only=True, gc=False):
     """Plain figures about a session's main thread."""
 
     languages: list[str]
@@ -144,7 +147,7 @@ class Facets(Struct, frozen=True, kw_only=True):
     output_tokens: int
 
 
-class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Session(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     id: str
     project: str  # The folder that stands for its project.
     checkout: str = ""  # The path under which it is stored.
@@ -183,16 +186,13 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def anchors(self) -> set[tuple[str, float]]:
         """One transcript record for each piece of evidence, with its time."""
-        found = [(one.uuids[0], one.time) for one in (*self.occurrences, *self.rules)]
-        found += [(one.uuid, one.time) for one in self.checks]
-        return {anchor for anchor in found if anchor[0]}
+        found = {(one.uuids[0], one.time) for one in self.occurrences + self.rules if one.uuids[0]}
+        return found | {(one.uuid, one.time) for one in self.checks if one.uuid}
 
     def friction(self) -> list[Occurrence]:
         """The signals, and one occurrence for each other thing in it that recurs."""
         merged: dict[str, Occurrence] = {}
         for one in self.occurrences if self.recurring else ():
-            if one.key in merged:
-                merged[one.key] = merged[one.key].joined_with(one)
-            elif one.key in self.recurring:
-                merged[one.key] = one
+            if (key := one.key) in self.recurring:
+                merged[key] = merged[key].joined_with(one) if key in merged else one
         return sorted([*self.signals, *merged.values()], key=lambda one: one.time)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,7 +59,7 @@ class BeforeCommand(Struct, frozen=True, tag=True):
 Trigger = Union[AtStart, OnError, OnFile, BeforeCommand]
 
 
-class Repeat(Struct, frozen=True, array_like=True):
+class Repeat(Struct, frozen=True, array_like=True, gc=False):
     """A later session that met the pattern, and whether the right lesson was there by then."""
 
     session_id: str
@@ -150,11 +150,11 @@ class History:
 
     @cached_property
     def _by_signature(self) -> dict[str, list[Session]]:
-        index: dict[str, list[Session]] = {}
+        index: dict[str, list[Session]] = defaultdict(list)
         for session in self.sessions:
             failed = (one.failure.signature for one in session.occurrences if one.failure)
             for signature in (*session.clean, *failed):
-                index.setdefault(signature, []).append(session)
+                index[signature].append(session)
         return index
 
 
@@ -166,9 +166,13 @@ class Recurrence:
     occurrences: list[Occurrence]
     history: History
 
+    @cached_property
+    def session_ids(self) -> set[str]:
+        return {one.session_id for one in self.occurrences}
+
     @property
     def frequency(self) -> int:
-        return len({one.session_id for one in self.occurrences})
+        return len(self.session_ids)
 
     @property
     def programs(self) -> list[str]:

@@ -38,7 +38,7 @@ class Computed(NamedTuple):
     aliases: dict[str, str]  # Ids that have just given way to another's.
 
 
-class _Evidence(Struct):
+class _Evidence(Struct, gc=False):
     uuids: list[str]
     time: float
 
@@ -69,7 +69,7 @@ def compute(store: Store, config: Config, project: str) -> Computed:
     once_there = frozenset(path for one in known for path in one.advice.once_there)
     history = History(project, sessions, config.values, accepted, once_there)
     found = list(grouping.patterns_in(store.project(project), history))
-    taken = set(store.pattern_ids()) - {one.id for one in known}
+    taken = {one.id for one in found if store.has_pattern(one.id)} - {one.id for one in known}
     patterns, aliases = _with_old_ids([_unlike(taken, one) for one in found], known)
     patterns = grouping.with_distinct_titles(patterns)
     patterns = verdicts.judged(store, project, sessions, patterns, aliases)
@@ -90,7 +90,13 @@ def _with_old_ids(
     When a new detector words a subject differently, the evidence shows which pattern is which.
     """
     by_subject = {(one.signal, one.subject): one.id for one in patterns}
-    by_evidence = {(one.signal, it.uuids[0]): one.id for one in patterns for it in one.occurrences}
+    reworded = {one.signal for one in known if (one.signal, one.subject) not in by_subject}
+    by_evidence = {
+        (one.signal, it.uuids[0]): one.id
+        for one in patterns
+        if one.signal in reworded
+        for it in one.occurrences
+    }
     kept: dict[str, str] = {}
     aliases: dict[str, str] = {}
     oldest_first = sorted(known, key=lambda one: one.occurrences[0].time)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 
 from msgspec.structs import asdict, replace
 
@@ -31,8 +32,8 @@ def copied_evidence(sessions: Sequence[Session]) -> dict[str, list[str]]:
     copied = {}
     for session in sorted(sessions, key=lambda one: (one.started, one.ended, one.id)):
         anchors = session.anchors()
-        if shared := {uuid for uuid, _ in anchors & seen}:
-            copied[session.id] = sorted(shared)
+        if shared := anchors & seen:
+            copied[session.id] = sorted({uuid for uuid, _ in shared})
         seen |= anchors
     return copied
 
@@ -72,15 +73,16 @@ def _first_checkout(found: Recurrence, checkouts: dict[str, str]) -> str:
 
 
 def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
-    by_kind: dict[str, list[Occurrence]] = {}
+    by_kind: dict[str, list[Occurrence]] = defaultdict(list)
+    fewest = history.settings["analyzer.min_session_signals"]
     for session in history.sessions:
-        friction = sum(KINDS[one.type].is_friction for one in session.occurrences)
-        has_enough = friction >= history.settings["analyzer.min_session_signals"]
-        for occurrence in session.occurrences:
-            if has_enough or not KINDS[occurrence.type].is_friction:
-                by_kind.setdefault(occurrence.type, []).append(occurrence)
+        counted = session.occurrences
+        if fewest > 1 and sum(KINDS[one.type].is_friction for one in counted) < fewest:
+            counted = [one for one in counted if not KINDS[one.type].is_friction]
+        for occurrence in counted:
+            by_kind[occurrence.type].append(occurrence)
     for kind, occurrences in by_kind.items():
-        occurrences.sort(key=lambda occurrence: occurrence.time)
+        occurrences.sort(key=attrgetter("time"))
         for subject, group in KINDS[kind].group(occurrences).items():
             found = Recurrence(subject, group, history)
             if found.frequency >= SESSIONS_TO_RECUR:
@@ -89,21 +91,22 @@ def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
 
 def _recent(found: Recurrence) -> Recent:
     """Its share of the latest sessions. One that made no call, and was not hit, says nothing."""
-    hit = {one.session_id for one in found.occurrences}
+    hit = found.session_ids
     newest_first = reversed(found.history.sessions)
     telling = (one.id for one in newest_first if one.facets.tool_calls or one.id in hit)
     recent = list(islice(telling, _RECENT_SESSIONS))
-    waste = waste_of(one for one in found.occurrences if one.session_id in recent)
+    hits = hit.intersection(recent)
+    waste = waste_of(one for one in found.occurrences if one.session_id in hits)
     spans = ([one in hit for one in recent[:count]] for count in _SPANS_OF_THE_USUAL)
     is_usual = any(sum(span) > max(len(span) / 2, 1) for span in spans)
-    return Recent(len(hit.intersection(recent)), len(recent), round(waste, 2), is_usual)
+    return Recent(len(hits), len(recent), round(waste, 2), is_usual)
 
 
 def _severity(found: Recurrence) -> Severity:
     is_high_signal = any(one.severity == "high" for one in found.occurrences)
     is_frequent = found.frequency >= (_HIGH_SIGNAL_HIGH_FROM if is_high_signal else _HIGH_FROM)
-    days = {clock.day(one.time) for one in found.occurrences}
-    return "high" if is_frequent and len(days) > 1 else "medium"
+    spans_days = clock.day(found.occurrences[0].time) != clock.day(found.occurrences[-1].time)
+    return "high" if is_frequent and spans_days else "medium"
 
 
 def with_distinct_titles(patterns: Sequence[Pattern]) -> list[Pattern]:
@@ -120,20 +123,23 @@ def with_distinct_titles(patterns: Sequence[Pattern]) -> list[Pattern]:
 def with_what_recurs(sessions: Sequence[Session], patterns: Sequence[Pattern]) -> list[Session]:
     """The sessions, each knowing which of its occurrences are friction because they recur."""
     recurring: dict[str, set[str]] = {}
-    for occurrence in (one for pattern in patterns for one in pattern.occurrences):
-        if not occurrence.is_signal and KINDS[occurrence.type].is_friction:
+    friction = (pattern for pattern in patterns if KINDS[pattern.signal].is_friction)
+    for occurrence in (one for pattern in friction for one in pattern.occurrences):
+        if not occurrence.is_signal:
             recurring.setdefault(occurrence.session_id, set()).add(occurrence.key)
     return [replace(one, recurring=sorted(recurring.get(one.id, ()))) for one in sessions]
 
 
 def trend_of(occurrences: Sequence[Occurrence], latest: float) -> Trend:
     """Whether it grows, in the week up to the project's latest session: a holiday is no cure."""
-    hits = {(clock.day(occurrence.time), occurrence.session_id) for occurrence in occurrences}
+    since = clock.start_of_window(2 * _WEEK + 1, latest)
+    lately = [one for one in occurrences if one.time >= since]
+    hits = {(clock.day(one.time), one.session_id) for one in lately}
     by_day = Counter(day for day, _ in hits)
     fortnight = clock.last_days(2 * _WEEK, latest)
     before = sum(by_day[day] for day in fortnight[:_WEEK])
     week = [by_day[day] for day in fortnight[_WEEK:]]
-    is_new = sum(week) == len(hits)
+    is_new = sum(week) == len(hits) and len(lately) == len(occurrences)
     if sum(map(bool, week)) >= _DAYS_FOR_A_SLOPE:
         return _slope(week, from_first_hit=is_new)
     if is_new:

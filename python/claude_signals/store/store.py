@@ -27,7 +27,7 @@ SESSION = "session"  # Its findings are out of date.
 PROJECT = "project"  # Its patterns, lessons and snapshot are.
 DAY = "day"  # Its JSON Lines export is.
 
-
+DELIVERY = "delivery"  # A kind of decision: a hook told Claude a lesson.
 # Kinds of decision that only note what was seen. They put no project out of date.
 CHECKOUT = "checkout"
 _ONLY_SEEN = ("session", CHECKOUT)
@@ -66,6 +66,11 @@ class _InProject(Struct, omit_defaults=True):
     recurring: list[str] = []
 
 
+def _oldest_first(sessions: Iterable[Session]) -> list[Session]:
+    """Return them in order. To sort them, SQLite would copy all their findings."""
+    return sorted(sessions, key=lambda one: (one.ended, one.id))
+
+
 @contextmanager
 def open_store() -> Iterator[Store]:
     with closing(database.connect()) as connection:
@@ -88,13 +93,15 @@ class Store:
         with self.connection:
             yield
 
-    def _select(self, query: str, order: str = "rowid", **equal: object) -> sqlite3.Cursor:
+    def _select(self, query: str, order: str = "rowid", group: str = "", **equal: object) -> sqlite3.Cursor:
         given = {column: value for column, value in equal.items() if value is not None}
         conditions = [f"{column} = :{column}" for column in given if column != "project"]
         if "project" in given:
             given["project"] = json.dumps(self.project(str(given["project"])).checkouts)
             conditions.append("project IN (SELECT value FROM json_each(:project))")
-        return self._run(f"{query} WHERE {' AND '.join(conditions) or 1} ORDER BY {order}", given)
+        ending = f"GROUP BY {group} " if group else ""
+        ending += f"ORDER BY {order}" if order else ""
+        return self._run(f"{query} WHERE {' AND '.join(conditions) or 1} {ending}", given)
 
     # Projects.
 
@@ -173,20 +180,21 @@ class Store:
         """Oldest first, and without the evidence that they copied from another session."""
         recent = f"SELECT * FROM sessions WHERE ended >= {since:f}"
         query = f"SELECT project, findings, in_project FROM ({recent})"
-        return list(self._loaded(self._select(query, "ended, id", project=project, day=day)))
+        return _oldest_first(self._loaded(self._select(query, "", project=project, day=day)))
 
     def sessions_with_copies(self, project: str) -> list[Session]:
         query = "SELECT project, findings, '{}' FROM sessions"
-        return list(self._loaded(self._select(query, "ended, id", project=project)))
+        return _oldest_first(self._loaded(self._select(query, "", project=project)))
 
     def _loaded(self, rows: Iterable[tuple[str, bytes, bytes]]) -> Iterator[Session]:
+        project_of = cache(self.project)
         for checkout, findings, in_project in rows:
             try:
                 stored = codec.load_as(Session, findings)
             except ValidationError:
                 continue  # Another release's, which could not be analysed again. The scan said so.
             marks = codec.load_as(_InProject, in_project)
-            project = self.project(checkout)
+            project = project_of(checkout)
             session = replace(
                 stored,
                 project=project.folder,
@@ -233,7 +241,7 @@ class Store:
         """Keep what only its project shows of each session: what recurs, and what is a copy."""
         marks = {one.id: _InProject(copied.get(one.id, []), one.recurring) for one in sessions}
         query = "SELECT id, day, in_project FROM sessions"
-        for session_id, day, saved in self._select(query, project=project).fetchall():
+        for session_id, day, saved in self._select(query, "", project=project).fetchall():
             if session_id in marks and marks[session_id] != codec.load_as(_InProject, saved):
                 content = codec.dumps(marks[session_id])
                 self._run("UPDATE sessions SET in_project = ? WHERE id = ?", (content, session_id))
@@ -269,7 +277,11 @@ class Store:
 
     def patterns(self, project: str | None = None) -> list[bytes]:
         """The patterns as `patterns.catalog` encoded them."""
-        return [row[0] for row in self._select("SELECT content FROM patterns", project=project)]
+        rows = self._select("SELECT rowid, content FROM patterns", "", project=project)
+        return [content for _, content in sorted(rows)]
+
+    def has_pattern(self, pattern_id: str) -> bool:
+        return bool(self._select("SELECT 1 FROM patterns", id=pattern_id).fetchone())
 
     def pattern_ids(self, project: str | None = None) -> list[str]:
         return [key for (key,) in self._select("SELECT id FROM patterns", project=project)]
@@ -305,6 +317,21 @@ class Store:
         """Oldest first. One made in a checkout that is gone names the one in use."""
         query = "SELECT kind, subject, project, time, data FROM decisions"
         rows = self._select(query, "time, rowid", kind=kind, subject=subject, project=project)
+        return self._decoded(rows)
+
+    def first_decisions(self, kind: str, project: str) -> list[Decision]:
+        """Return the oldest decision on each subject, oldest first."""
+        # Beside `min`, SQLite takes the other columns from the row that has the minimum.
+        query = "SELECT kind, subject, project, min(time), data FROM decisions"
+        rows = self._select(query, "4, rowid", "subject", kind=kind, project=project)
+        return self._decoded(rows)
+
+    def sessions_told(self, project: str | None = None) -> Counter[str]:
+        """Return for each lesson the number of sessions into which it was delivered."""
+        query = "SELECT subject, count(DISTINCT json_extract(data, '$.session_id')) FROM decisions"
+        return Counter(dict(self._select(query, "", "subject", kind=DELIVERY, project=project)))
+
+    def _decoded(self, rows: Iterable[tuple[str, str, str, float, str]]) -> list[Decision]:
         place_of = cache(lambda path: self.project(path).place_of(path))
         return [
             Decision(kind, subject, place_of(path), at, json.loads(data))

@@ -151,9 +151,6 @@ def build(
     files = library.read(store)
     attempts = fixes.attempts(store, project)
     days = figures.days(sessions, friction, attempts)
-    told = {
-        (one.subject, one.data["session_id"]) for one in store.decisions("delivery", None, project)
-    }
     recoveries = store.decisions("recovery", project=project)
     broken = files.problems if project is None else library.read(store, project).problems
     notes = [f"{problem} That lesson is skipped." for problem in broken]
@@ -171,7 +168,7 @@ def build(
         days=days,
         delights=delights,
         lessons=library.visible(store, files, project),
-        deliveries=Counter(lesson_id for lesson_id, _ in told),
+        deliveries=store.sessions_told(project),
         coverage=backtest.report(store, project),
         attempts=attempts,
         acceptance=fixes.acceptance(store, project),
