@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -51,16 +52,23 @@ class Tally(Struct, frozen=True):
 
 def chance_of_drop(high: Tally, low: Tally) -> float:
     """If both had one rate, the chance that `low` would get so few of the hits."""
+    return sum(_ways_to_drop(high, low))
+
+
+def _is_unlikely(high: Tally, low: Tally, level: float) -> bool:
+    """Return whether `chance_of_drop` is at most a level under a half, mostly without its sum."""
+    has_dropped = low.hits * high.opportunities < high.hits * low.opportunities
+    return has_dropped and all(chance <= level for chance in accumulate(_ways_to_drop(high, low)))
+
+
+def _ways_to_drop(high: Tally, low: Tally) -> Iterator[float]:
+    """Yield the chance that `low` gets as many hits as it has, then one fewer, and so on."""
     hits = high.hits + low.hits
     arrangements = _log_choose(high.opportunities + low.opportunities, hits)
-    return sum(
-        math.exp(
-            _log_choose(low.opportunities, in_low)
-            + _log_choose(high.opportunities, hits - in_low)
-            - arrangements
-        )
-        for in_low in range(max(0, hits - high.opportunities), low.hits + 1)
-    )
+    for in_low in reversed(range(max(0, hits - high.opportunities), low.hits + 1)):
+        ways = _log_choose(low.opportunities, in_low)
+        ways += _log_choose(high.opportunities, hits - in_low)
+        yield math.exp(ways - arrangements)
 
 
 def _log_choose(total: int, chosen: int) -> float:
@@ -88,32 +96,35 @@ def has_stopped(while_seen: Tally, clean_since: int) -> bool:
 def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:
     """The status after each opportunity. It depends on the order: only a cure can relapse."""
     status = TOO_EARLY
-    stretch: list[bool] = []  # Since the fix, or since the error came back.
-    for is_hit in after:
-        stretch.append(is_hit)
-        if is_hit and (status == FIXED or (status == IMPROVED and _is_back(before, stretch))):
-            status, stretch = REGRESSED, [True]
-        elif status not in (FIXED, IMPROVED) and len(stretch) >= FEWEST_OPPORTUNITIES:
-            status = _weigh(before, Tally.of(stretch), status)
+    stretch = Tally()  # Since the fix, or since the error came back.
+    for seen, is_hit in enumerate(after, 1):
+        stretch = Tally(stretch.hits + is_hit, stretch.opportunities + 1)
+        if is_hit and status in (FIXED, IMPROVED):
+            latest = after[seen - min(stretch.opportunities, FEWEST_OPPORTUNITIES) : seen]
+            if status == FIXED or _is_back(before, stretch, Tally.of(latest)):
+                status, stretch = REGRESSED, Tally(1, 1)
+        elif status not in (FIXED, IMPROVED) and stretch.opportunities >= FEWEST_OPPORTUNITIES:
+            status = _weigh(before, stretch, status)
         yield status
 
 
 def _weigh(before: Tally, after: Tally, status: str) -> str:
-    chance = chance_of_drop(before, after)
     allowance = min(1.0, _LOOKS_AT_FULL_LEVEL / after.opportunities)
     if not after.hits:
-        return FIXED if chance <= _STOPPED_LEVEL * allowance else status
-    if chance <= _CHANGED_LEVEL * allowance:
+        return FIXED if _is_unlikely(before, after, _STOPPED_LEVEL * allowance) else status
+    if _is_unlikely(before, after, _CHANGED_LEVEL * allowance):
         return IMPROVED
+    if status != TOO_EARLY:
+        return status
     goes_on = after.hits >= _FEWEST_HITS_FOR_NO_EFFECT and _is_about_as_often(before, after)
-    shows_nothing = after.hits >= _PLENTY_OF_HITS and chance > _NO_SIGN_LEVEL
-    return NO_EFFECT if status == TOO_EARLY and (goes_on or shows_nothing) else status
+    is_plenty = after.hits >= _PLENTY_OF_HITS
+    shows_nothing = is_plenty and not _is_unlikely(before, after, _NO_SIGN_LEVEL)
+    return NO_EFFECT if goes_on or shows_nothing else status
 
 
-def _is_back(before: Tally, stretch: Sequence[bool]) -> bool:
-    earlier, latest = stretch[:-FEWEST_OPPORTUNITIES], stretch[-FEWEST_OPPORTUNITIES:]
-    has_jumped = chance_of_drop(Tally.of(latest), Tally.of(earlier)) <= _CHANGED_LEVEL
-    return has_jumped or _is_about_as_often(before, Tally.of(stretch))
+def _is_back(before: Tally, stretch: Tally, latest: Tally) -> bool:
+    earlier = Tally(stretch.hits - latest.hits, stretch.opportunities - latest.opportunities)
+    return _is_unlikely(latest, earlier, _CHANGED_LEVEL) or _is_about_as_often(before, stretch)
 
 
 def _is_about_as_often(before: Tally, after: Tally) -> bool:

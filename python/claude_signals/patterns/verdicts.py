@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from claude_signals.base import clock
@@ -18,13 +19,12 @@ from claude_signals.detect.kinds import KINDS
 from claude_signals.patterns import significance
 from claude_signals.patterns.pattern import Pattern, State, Verdict
 from claude_signals.patterns.significance import NO_EFFECT, REGRESSED, TOO_EARLY, Tally
-from claude_signals.store.store import Decision, Store
+from claude_signals.store.store import DELIVERY, Decision, Store
 
 # Kinds of decision that start a fix. The subject of the first three is the pattern's id.
 MERGE = "merge"
 RESOLVE = "resolve"
 APPLY = "apply"
-_DELIVERY = "delivery"
 
 _LESSON = "lesson"
 _BRIEFING = "briefing"
@@ -46,7 +46,7 @@ class Fix(NamedTuple):
     until: float = math.inf  # When a cure was undone.
 
 
-class Opportunity(NamedTuple):
+class Opportunity(Struct, frozen=True, gc=False):
     time: float  # When the session began.
     hit: bool
     session_id: str
@@ -62,7 +62,12 @@ def judged(
 ) -> list[Pattern]:
     """The patterns, each with its state, and the verdict on its latest fix if it has had one."""
     fixes = _fixes_by_pattern(store, project, new_aliases) if patterns else {}
+    sessions = _in_order_of_start(sessions)
     return [_judged(one, sessions, fixes.get(one.id, [])) for one in patterns]
+
+
+def _in_order_of_start(sessions: Iterable[Session]) -> list[Session]:
+    return sorted(sessions, key=lambda one: (one.started, one.id))
 
 
 def _judged(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Pattern:
@@ -78,7 +83,9 @@ def _judged(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Patt
 def _outside_undone_cures(sessions: list[Session], fixes: list[Fix]) -> list[Session]:
     """The sessions that say something of the set-up as it is now."""
     spans = [(one.since, one.until) for one in fixes if one.until < math.inf]
-    return [one for one in sessions if not any(start <= one.started < end for start, end in spans)]
+    for start, end in spans:
+        sessions = [one for one in sessions if not start <= one.started < end]
+    return sessions
 
 
 def _standing(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> list[Fix]:
@@ -116,15 +123,19 @@ def _state(pattern: Pattern, sessions: list[Session]) -> State:
         return "open"
     if pattern.verdict and pattern.verdict.by != _LESSON and pattern.status == TOO_EARLY:
         return "watching"
-    if _has_stopped(pattern, _opportunities(pattern, sessions, None)):
+    if _has_stopped(pattern, sessions):
         return "over"
     # A lesson removes no cause, so it counts only while it is seen to be followed.
     since_lesson = pattern.verdict.after if pattern.verdict else Tally()
     return "watching" if since_lesson.opportunities and not since_lesson.hits else "open"
 
 
-def _has_stopped(pattern: Pattern, opportunities: list[Opportunity]) -> bool:
-    earlier = [one.hit for one in opportunities if one.time <= pattern.last_seen]
+def _has_stopped(pattern: Pattern, sessions: list[Session]) -> bool:
+    last_seen = pattern.last_seen
+    if any(one.started <= last_seen for one in sessions[-significance.FEWEST_OPPORTUNITIES :]):
+        return False
+    opportunities = _opportunities(pattern, sessions, None)
+    earlier = [one.hit for one in opportunities if one.time <= last_seen]
     while_seen = earlier[earlier.index(True) :] if True in earlier else []
     return significance.has_stopped(Tally.of(while_seen), len(opportunities) - len(earlier))
 
@@ -156,7 +167,7 @@ def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tup
 
 def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opportunity]:
     """Oldest first. `sessions` may include those of other projects."""
-    own = [session for session in sessions if session.project == pattern.project]
+    own = _in_order_of_start(one for one in sessions if one.project == pattern.project)
     fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id, [])
     latest = _judged_fix(pattern.verdict, fixes) if pattern.verdict and fixes else None
     return _opportunities(pattern, _outside_undone_cures(own, fixes), latest)
@@ -223,10 +234,7 @@ def _fixes(store: Store, project: str) -> Iterator[tuple[float, str, Fix]]:
         for one in store.decisions(kind, project=project):
             yield one.time, one.subject, Fix(kind, one.data.get("since", one.time))
     yield from _cures(store.decisions(APPLY, project=project))
-    first: dict[str, Decision] = {}
-    for delivery in store.decisions(_DELIVERY, project=project):
-        first.setdefault(delivery.subject, delivery)
-    for one in first.values():
+    for one in store.first_decisions(DELIVERY, project):
         if pattern_id := one.data.get("pattern"):
             was_briefed = one.data.get("channel") == _BRIEFING
             yield one.time, pattern_id, Fix(_LESSON, one.time, one.data["session_id"], was_briefed)
@@ -244,24 +252,23 @@ def _cures(decisions: list[Decision]) -> Iterator[tuple[float, str, Fix]]:
 
 
 def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -> list[Opportunity]:
-    hit_times: dict[str, list[float]] = {}
-    for occurrence in pattern.occurrences:
-        hit_times.setdefault(occurrence.session_id, []).append(occurrence.time)
+    """Return those of the sessions, which are in the order of their start."""
+    first_hits = {one.session_id: one.time for one in reversed(pattern.occurrences)}
     chances = set(pattern.chances)
     needs_person = KINDS[pattern.signal].needs_person
     found = []
-    for session in sorted(sessions, key=lambda one: (one.started, one.id)):
-        hits = hit_times.get(session.id, [])
+    for session in sessions:
+        is_hit = session.id in first_hits
         is_impossible = needs_person and session.headless
-        if hits or not (is_impossible or chances.isdisjoint(session.chances)):
-            is_after = fix is not None and _is_after(session, hits, fix)
-            found.append(Opportunity(session.started, bool(hits), session.id, is_after))
+        if is_hit or not (is_impossible or chances.isdisjoint(session.chances)):
+            is_after = fix is not None and _is_after(session, first_hits, fix)
+            found.append(Opportunity(session.started, is_hit, session.id, is_after))
     return found
 
 
-def _is_after(session: Session, hit_times: list[float], fix: Fix) -> bool:
+def _is_after(session: Session, first_hits: dict[str, float], fix: Fix) -> bool:
     """A session that was already running had read its instructions before the fix."""
     if session.id == fix.session_id:
         # A briefing also comes after a compaction, when the error may have happened already.
-        return fix.was_briefed and all(time > fix.since for time in hit_times)
+        return fix.was_briefed and first_hits.get(session.id, math.inf) > fix.since
     return session.started >= fix.since
