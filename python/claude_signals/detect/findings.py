@@ -128,7 +128,10 @@ class WorkRun(Struct, frozen=True, gc=False):
         return sum(self.tokens_per_phase.values())
 
     def covers(self, time: float) -> bool:
-        return any(start <= time <= end for start, end in self.spans)
+        for start, end in self.spans:  # noqa: SIM110 (`any` takes four times as long)
+            if start <= time <= end:
+                return True
+        return False
 
 
 class Facets(Struct, frozen=True, kw_only=True, gc=False):

@@ -145,15 +145,15 @@ class History:
 
     def running(self, signatures: Iterable[str]) -> list[Session]:
         """The sessions in which a command with one of these signatures ran, well or badly."""
-        found = (self._by_signature.get(signature, ()) for signature in signatures)
+        found = (self._by_signature.get(signature, ()) for signature in sorted(signatures))
         return list({session.id: session for sessions in found for session in sessions}.values())
 
     @cached_property
     def _by_signature(self) -> dict[str, list[Session]]:
         index: dict[str, list[Session]] = defaultdict(list)
         for session in self.sessions:
-            failed = (one.failure.signature for one in session.occurrences if one.failure)
-            for signature in (*session.clean, *failed):
+            failed = [one.failure.signature for one in session.occurrences if one.failure]
+            for signature in session.clean + failed:
                 index[signature].append(session)
         return index
 
@@ -167,8 +167,9 @@ class Recurrence:
     history: History
 
     @cached_property
-    def session_ids(self) -> set[str]:
-        return {one.session_id for one in self.occurrences}
+    def session_ids(self) -> dict[str, None]:
+        """In the order in which they met it."""
+        return {one.session_id: None for one in self.occurrences}
 
     @property
     def frequency(self) -> int:
@@ -180,10 +181,10 @@ class Recurrence:
 
 
 def by_subject(occurrences: list[Occurrence]) -> dict[str, list[Occurrence]]:
-    groups: dict[str, list[Occurrence]] = {}
+    groups: dict[str, list[Occurrence]] = defaultdict(list)
     for occurrence in occurrences:
-        groups.setdefault(occurrence.subject, []).append(occurrence)
-    return groups
+        groups[occurrence.subject].append(occurrence)
+    return dict(groups)
 
 
 @dataclass(frozen=True)

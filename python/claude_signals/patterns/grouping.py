@@ -67,8 +67,7 @@ def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
 
 def _first_checkout(found: Recurrence, checkouts: dict[str, str]) -> str:
     """The oldest checkout that has the pattern by itself, or else where it first occurred."""
-    session_ids = dict.fromkeys(one.session_id for one in found.occurrences)
-    counts = Counter(checkouts[session_id] for session_id in session_ids)
+    counts = Counter(map(checkouts.__getitem__, found.session_ids))
     return max(counts, key=lambda checkout: counts[checkout] >= SESSIONS_TO_RECUR)
 
 
@@ -91,11 +90,11 @@ def _recurrences(history: History) -> Iterator[tuple[str, Recurrence]]:
 
 def _recent(found: Recurrence) -> Recent:
     """Its share of the latest sessions. One that made no call, and was not hit, says nothing."""
-    hit = found.session_ids
+    hit = found.session_ids.keys()
     newest_first = reversed(found.history.sessions)
     telling = (one.id for one in newest_first if one.facets.tool_calls or one.id in hit)
     recent = list(islice(telling, _RECENT_SESSIONS))
-    hits = hit.intersection(recent)
+    hits = hit & recent
     waste = waste_of(one for one in found.occurrences if one.session_id in hits)
     spans = ([one in hit for one in recent[:count]] for count in _SPANS_OF_THE_USUAL)
     is_usual = any(sum(span) > max(len(span) / 2, 1) for span in spans)
@@ -127,7 +126,10 @@ def with_what_recurs(sessions: Sequence[Session], patterns: Sequence[Pattern]) -
     for occurrence in (one for pattern in friction for one in pattern.occurrences):
         if not occurrence.is_signal:
             recurring.setdefault(occurrence.session_id, set()).add(occurrence.key)
-    return [replace(one, recurring=sorted(recurring.get(one.id, ()))) for one in sessions]
+    return [
+        replace(one, recurring=sorted(recurring[one.id])) if one.id in recurring else one
+        for one in sessions
+    ]
 
 
 def trend_of(occurrences: Sequence[Occurrence], latest: float) -> Trend:

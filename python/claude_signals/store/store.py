@@ -93,7 +93,9 @@ class Store:
         with self.connection:
             yield
 
-    def _select(self, query: str, order: str = "rowid", group: str = "", **equal: object) -> sqlite3.Cursor:
+    def _select(
+        self, query: str, order: str = "rowid", group: str = "", **equal: object
+    ) -> sqlite3.Cursor:
         given = {column: value for column, value in equal.items() if value is not None}
         conditions = [f"{column} = :{column}" for column in given if column != "project"]
         if "project" in given:
@@ -239,11 +241,13 @@ class Store:
         self, project: str, sessions: Iterable[Session], copied: dict[str, list[str]]
     ) -> None:
         """Keep what only its project shows of each session: what recurs, and what is a copy."""
-        marks = {one.id: _InProject(copied.get(one.id, []), one.recurring) for one in sessions}
-        query = "SELECT id, day, in_project FROM sessions"
+        marks = {
+            one.id: codec.dumps(_InProject(copied.get(one.id, []), one.recurring))
+            for one in sessions
+        }
+        query = "SELECT id, day, CAST(in_project AS BLOB) FROM sessions"
         for session_id, day, saved in self._select(query, "", project=project).fetchall():
-            if session_id in marks and marks[session_id] != codec.load_as(_InProject, saved):
-                content = codec.dumps(marks[session_id])
+            if (content := marks.get(session_id, saved)) != saved:
                 self._run("UPDATE sessions SET in_project = ? WHERE id = ?", (content, session_id))
                 self.mark(DAY, day)
 

@@ -93,7 +93,11 @@ class Digest:
             return _ours(f"show {pattern.id}", "review the fix that is ready")
         if pattern.state != "open":
             return _ours(f"show {pattern.id}", "see the evidence")
-        if pattern.cure and not pattern.is_cure_applied:
+        # Words that had no effect as a lesson would have none in the instructions.
+        says_the_same = (
+            pattern.has_failed_fix and pattern.cure and pattern.cure.kind == "instruction"
+        )
+        if pattern.cure and not pattern.is_cure_applied and not says_the_same:
             return _ours(f"apply {pattern.id}", pattern.cure.summary.rstrip("."))
         if pattern.step.startswith("/"):
             return Step(pattern.step, "type this in Claude Code")
