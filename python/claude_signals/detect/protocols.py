@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from claude_signals.base.install import versions
 from claude_signals.transcripts import events
 
@@ -100,6 +102,7 @@ def _changes_something(event: Event) -> bool:
     return event.tool in events.EDIT_TOOLS or (event.is_shell and "git commit" in event.target)
 
 
+@cache
 def counts_are_reliable(version: str) -> bool:
     """Whether this version of Claude Code logs true token counts. An unknown one is trusted."""
     return not versions.is_older(version, _RELIABLE_FROM)
