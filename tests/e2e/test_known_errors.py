@@ -57,6 +57,11 @@ def test_commands_that_fail_for_a_reason_of_their_own_get_no_hint(home):
         assert "knows this error" not in hint(home, command, output, 1)
 
 
+def test_a_check_that_fails_on_formatting_is_told_the_fixing_form(home):
+    output = "Would reformat: app.py\n1 file would be reformatted"
+    assert "`ruff format`, on the files" in hint(home, "ruff format --check .", output, 1)
+
+
 def test_an_error_whose_message_says_what_to_do_is_hinted_from_its_second_session(home):
     error = ("git push", "fatal: The current branch a has no upstream branch.")
     live(home, error)

@@ -185,6 +185,12 @@ def test_slips_siblings_and_bare_refusals_are_no_errors():
     assert analysed(session).errors == []
 
 
+def test_the_error_with_which_a_long_script_stops_is_found():
+    output = "".join(f"step {number} done\n" for number in range(30)) + "Error: no key is set"
+    assert errors_of("./ship.sh", output)[0].subject == "error: no key is set"
+    assert errors_of("./ship.sh; cat old.log", output) == []
+
+
 def test_an_import_that_stops_the_tests_is_an_error():
     output = "E   ModuleNotFoundError: No module named 'app'\n=== 1 error in 0.05s ==="
     remedy = remedy_of("pytest", output, ("PYTHONPATH=src pytest", "3 passed in 0.1s"))

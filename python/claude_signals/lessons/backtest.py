@@ -7,12 +7,20 @@ from typing import Any
 from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE
 from claude_signals.patterns import catalog
+from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 
 
 def report(store: Store, project: str | None = None, since: float = 0.0) -> dict[str, Any]:
+    return of_patterns(store, catalog.load(store, project), project, since)
+
+
+def of_patterns(
+    store: Store, patterns: list[Pattern], project: str | None, since: float = 0.0
+) -> dict[str, Any]:
+    """Return the report for a caller that has the project's patterns already."""
     detail: list[dict[str, Any]] = []
-    for pattern in catalog.load(store, project):
+    for pattern in patterns:
         if repeats := [repeat for repeat in pattern.repeats if repeat.time >= since]:
             entry = {
                 "pattern": pattern.id,

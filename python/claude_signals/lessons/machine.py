@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypedDict
 
 from claude_signals.base import files
@@ -27,35 +28,42 @@ class _Sighting(TypedDict):
 
     key: str
     last: float
-    forms: list[tuple[str, float]]  # For each session that mended it: what worked, and when.
+    forms: dict[str, tuple[int, float]]  # What mended it: in how many sessions, and when last.
+
+
+def _count(sighting: _Sighting, form: str, sessions: int, time: float) -> None:
+    earlier, last = sighting["forms"].get(form, (0, 0.0))
+    sighting["forms"][form] = earlier + sessions, max(last, time)
 
 
 def note(project: str, sessions: Sequence[Session]) -> None:
     """Publish the known errors that one project has met."""
     met: set[str] = set()
     sightings: dict[str, _Sighting] = {}
-    remedies = (error.remedy for session in sessions for error in session.errors)
+    errors = [session.errors for session in sessions]
+    remedies = (error.remedy for own in errors for error in own)
     objected = {remedy.change for remedy in remedies if remedy and remedy.was_objected_to}
-    for session in sessions:
+    for own in errors:
         mended: set[str] = set()
-        for error in session.errors:
+        for error in own:
             if not error.failure or not (row := table.rows().get(error.failure.row)):
                 continue
             key = error.subject
             met.add(key)
             if row.reach != table.MACHINE:
                 continue
-            sighting = sightings.setdefault(key, {"key": key, "last": 0.0, "forms": []})
+            sighting = sightings.setdefault(key, {"key": key, "last": 0.0, "forms": {}})
             sighting["last"] = max(sighting["last"], error.time)
             remedy = error.remedy if row.is_about_a_program and key not in mended else None
             is_wanted = remedy and remedy.change not in objected
             if remedy and is_wanted and (form := _for_any_project(remedy, error.failure.named)):
-                sighting["forms"].append((form, error.time))
+                _count(sighting, form, 1, error.time)
                 mended.add(key)
     content = {"met": sorted(met), "of_the_machine": list(sightings.values())}
     snapshot.publish(SEEN_PART, project, content if met else {})
 
 
+@lru_cache(maxsize=1024)
 def _for_any_project(remedy: Remedy, missing: str) -> str:
     """Return the remedy in words that belong to no project, or nothing if it has others."""
     words = [word for span in re.finditer(CODE_SPAN, remedy.change) for word in span[2].split()]
@@ -75,9 +83,10 @@ def publish() -> None:
         hints = files.read_json(os.path.join(os.path.dirname(path), "hints.json"))
         for one in files.read_json(path).get("of_the_machine", []):
             key = one["key"]
-            total = sightings.setdefault(key, {"key": key, "last": 0.0, "forms": []})
+            total = sightings.setdefault(key, {"key": key, "last": 0.0, "forms": {}})
             total["last"] = max(total["last"], one["last"])
-            total["forms"] += one["forms"]
+            for form, (sessions, time) in one["forms"].items():
+                _count(total, form, sessions, time)
             # The person's word on a lesson holds everywhere. Their own words stay in their project.
             if key in hints and not hints[key]["text"]:
                 silenced.add(key)
@@ -97,12 +106,11 @@ def publish() -> None:
 
 def _confirmed_form(sighting: _Sighting, sightings: dict[str, _Sighting]) -> str:
     """Return the form that worked in the most sessions, unless its own program has gone since."""
-    times: dict[str, list[float]] = {}
-    for form, time in sighting["forms"]:
-        times.setdefault(form, []).append(time)
-    form = max(times, key=lambda one: (len(times[one]), max(times[one])), default="")
-    if len(times.get(form, ())) < SESSIONS_TO_RECUR:
+    forms = sighting["forms"]
+    form = max(forms, key=forms.__getitem__, default="")
+    sessions, last_worked = forms.get(form, (0, 0.0))
+    if sessions < SESSIONS_TO_RECUR:
         return ""
     keys = {f"{word}: command not found" for word in re.findall(r"[\w.-]+", form)}
     gone = (sightings[key]["last"] for key in keys & sightings.keys() - {sighting["key"]})
-    return "" if max(gone, default=0.0) > max(times[form]) else form
+    return "" if max(gone, default=0.0) > last_worked else form

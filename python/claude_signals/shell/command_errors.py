@@ -210,6 +210,9 @@ def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str
     elif not _is_short(lines):
         causes = [line for line in lines if line.startswith("fatal: ")]
         causes += [line for line in lines[:1] if failed and blame.starts_as_an_error(line)]
+        # A script says how far it got, and then why it stopped.
+        if not syntax.only_shows(syntax.pipeline_heads(steps)[-1]):
+            causes += filter(blame.starts_as_an_error, lines[-3:] if failed else lines[-1:])
     else:
         causes = [line for line in lines if blame.starts_as_an_error(line.strip())]
         is_answer = not failed or syntax.is_question(steps[-1])

@@ -92,6 +92,12 @@ TOOLCHAINS = (
     "swift", "mix", "zig", "bazel", "sbt", "flutter", "dart", "nuxt", "astro", "ng", "rails",
     "hatch", "xcodebuild", "cabal", "stack", "deno", "docker",
 )
+# Each formatter's fixing form, by the name that `checks.findings` gives it.
+FIXING_FORMS = {
+    "biome": "biome check --write", "prettier": "prettier --write", "ruff format": "ruff format",
+    "black": "black", "isort": "isort", "gofmt": "gofmt -w", "rustfmt": "cargo fmt",
+    "dotnet format": "dotnet format", "spotless": "spotless", "clang-format": "clang-format -i",
+}
 # fmt: on
 
 _ROWS = [(traits, names.split(", ")) for traits, names in (*_UTILITIES.items(), *_OTHERS.items())]

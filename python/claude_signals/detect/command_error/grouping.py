@@ -95,8 +95,9 @@ def _with_each_flag(step: syntax.Step) -> list[str]:
 
 def _rejected_flags(failure: FailedCommand) -> list[str]:
     """Return `cat -A` where that flag is the error: other uses of `cat` are no chance."""
-    step = syntax.main_step(syntax.parse(failure.command))
-    if not step or failure.kind != messages.BAD_ARGUMENTS:
+    if failure.kind != messages.BAD_ARGUMENTS:
+        return []
+    if not (step := syntax.main_step(syntax.parse(failure.command))):
         return []
     flagged = _with_each_flag(step)
     if failure.word.startswith("-"):

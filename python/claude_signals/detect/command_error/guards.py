@@ -18,7 +18,8 @@ def guard_of(
     failures = [one.failure for one in errors if one.failure]
     if failures[0].kind == messages.MISSING_TOOL:
         return None
-    steps = (step for failure in failures for step in syntax.parse(failure.command))
+    commands = {failure.command for failure in failures}
+    steps = (step for one in commands for step in syntax.parse(one))
     words = {*(one.word for one in failures), *(word for step in steps for word in step.written)}
     guards = row.guards if row else []
     if met := [one for one in guards if any(re.search(one["word"], word) for word in words)]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -51,7 +52,8 @@ def _with(error: Occurrence, remedy: Remedy | None) -> Occurrence:
 
 def best_remedy(occurrences: Sequence[Occurrence]) -> tuple[Remedy | None, int]:
     """The change that worked in the most sessions, in its usual form, and how many those were."""
-    tried = [(one.session_id, _without_pager(one.remedy)) for one in occurrences if one.remedy]
+    plain = cache(_without_pager)
+    tried = [(one.session_id, plain(remedy)) for one in occurrences if (remedy := one.remedy)]
     tried = [(session, remedy) for session, remedy in tried if not remedy.held_because] or tried
     sessions: dict[str, set[str]] = {}
     for session_id, remedy in tried:

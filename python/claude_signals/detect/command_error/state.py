@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,21 +31,22 @@ _COULD_NOT_START = (*_CERTAIN, messages.MISSING_MODULE, messages.MISSING_SCRIPT)
 class Basis(NamedTuple):
     """What is known of an error before its evidence is replayed."""
 
-    had_remedy: bool  # Even one that is no longer in the evidence.
-    is_explained: bool  # It has advice of its own, and needs no remedy to be seen.
-    is_circumstantial: bool  # That a like command worked does not show it to be over.
+    had_remedy: bool = False  # Even one that is no longer in the evidence.
+    is_explained: bool = False  # It has advice of its own, and needs no remedy to be seen.
+    is_circumstantial: bool = False  # That a like command worked does not show it to be over.
 
 
 class LessonState:
     def __init__(
-        self, kind: str, fingerprint: str, failing_signatures: set[str], basis: Basis
+        self, kind: str, fingerprint: str, failing_signatures: set[str], basis: Basis | None = None
     ) -> None:
-        self._basis = basis
+        self._basis = basis = basis or Basis()
         self._kind = kind
         self._fingerprint = fingerprint
         self._failing = failing_signatures
         self.sessions: set[str] = set()
         self._sessions_by_change: dict[str, set[str]] = {}
+        self.change = ""  # The key of the confirmed remedy, if there is one.
         self._worked: dict[str, str] = {}  # For each change, the signature that it leads to.
         self._may_warn = not basis.had_remedy
         self._of_the_moment: set[str] = set()  # Changes that are needed only at times.
@@ -66,6 +68,9 @@ class LessonState:
                 self._of_the_moment.add(remedy.key)
             steps = syntax.parse(remedy.worked)
             self._worked[remedy.key] = steps[-1].signature if steps else ""
+            leading = leading_change(self._sessions_by_change)
+            if len(self._sessions_by_change[leading]) >= SESSIONS_TO_RECUR:
+                self.change = leading
 
     def record_session(self, session: Session) -> None:
         """Count a session in which the failing command worked, or its remedy failed.
@@ -82,19 +87,12 @@ class LessonState:
         worked = self._worked.get(self.change)
         if worked in session.clean:
             self._remedy_fails = False
-        elif worked not in self._failing:
+        elif worked is not None and worked not in self._failing:
             self._remedy_fails = self._remedy_fails or any(
                 error.failure.kind in _CERTAIN or error.subject == self._fingerprint
-                for error in session.errors
+                for error in session.occurrences
                 if error.failure and error.failure.signature == worked
             )
-
-    @property
-    def change(self) -> str:
-        """The key of the confirmed remedy, if there is one."""
-        leading = leading_change(self._sessions_by_change)
-        is_confirmed = len(self._sessions_by_change.get(leading, ())) >= SESSIONS_TO_RECUR
-        return leading if is_confirmed else ""
 
     @property
     def retired_because(self) -> str:
@@ -134,14 +132,14 @@ def replay(
     failures = [one.failure for one in occurrences if one.failure]
     failing = {failure.signature for failure in failures}
     remedies = [one.remedy for one in failures if one.remedy]
-    worked = {step.signature for one in remedies for step in syntax.parse(one.worked)[-1:]}
+    commands = {one.worked for one in remedies}
+    worked = {step.signature for one in commands for step in syntax.parse(one)[-1:]}
     hits = (replace(one, failure=None) for one in kindred)
     occurrences = sorted([*occurrences, *hits], key=lambda one: one.time)
-    evidence: list[tuple[float, int, Occurrence | Session]] = [
-        *((occurrence.time, 0, occurrence) for occurrence in occurrences),
-        *((session.ended, 1, session) for session in history.running(failing | worked)),
-    ]
-    unseen = deque(sorted(evidence, key=lambda item: item[:2]))
+    # Of a hit and a session's end at one moment, the hit comes first: the sort is stable.
+    evidence: list[tuple[float, Occurrence | Session]] = [(one.time, one) for one in occurrences]
+    evidence += [(session.ended, session) for session in history.running(failing | worked)]
+    unseen = deque(sorted(evidence, key=itemgetter(0)))
     # A remedy that is still in the evidence ends the bare warning only once it has been seen.
     basis = basis._replace(had_remedy=basis.had_remedy and not remedies)
     state = LessonState(failures[0].kind, subject, failing, basis)
@@ -149,7 +147,7 @@ def replay(
 
     def catch_up(until: float) -> None:
         while unseen and unseen[0][0] <= until:
-            item = unseen.popleft()[2]
+            item = unseen.popleft()[1]
             if isinstance(item, Occurrence):
                 state.record_hit(item)
             else:
@@ -162,8 +160,8 @@ def replay(
     for session_id, own in list(by_session.items())[1:]:
         time = own[0].time
         catch_up(until=scans[max(bisect_right(scans, time - 0.001) - 1, 0)])
-        worked = {occurrence.remedy.key for occurrence in own if occurrence.remedy}
-        is_covered = state.status == "active" and (basis.is_explained or state.change in worked)
+        fits = basis.is_explained or state.change in {one.remedy.key for one in own if one.remedy}
+        is_covered = fits and state.status == "active"
         repeats.append(Repeat(session_id, time, is_covered))
     catch_up(until=float("inf"))
     return state, repeats

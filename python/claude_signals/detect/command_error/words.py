@@ -11,8 +11,7 @@ from claude_signals.base.text import code_span
 from claude_signals.detect.causes import Cause
 from claude_signals.detect.command_error import expiry, grouping, remedies
 from claude_signals.detect.command_error.changes import ENVIRONMENT
-from claude_signals.detect.command_error.guards import guard_for, guard_of
-from claude_signals.detect.command_error.remedies import acceptance_of
+from claude_signals.detect.command_error.guards import guard_of
 from claude_signals.detect.command_error.state import Basis, replay
 from claude_signals.detect.findings import Occurrence, Remedy
 from claude_signals.detect.kind import (
@@ -32,8 +31,6 @@ from claude_signals.shell.command_errors import HOOK_REFUSES
 from claude_signals.shell.known import table
 from claude_signals.shell.known.advice import words_for
 from claude_signals.shell.names import without_wordy_code
-
-__all__ = ["acceptance_of", "describe", "guard_for"]
 
 _OF_ANY_COMMAND = {
     messages.GLOB: "An unquoted pattern that matches no file stops the shell",
@@ -58,6 +55,7 @@ _A_SLIP = (
     r"(?:Key|Index|Type|Value|Name|Assertion|Reference|Syntax|Indentation|ZeroDivision)Error\b"
     r"|AttributeError: '|jq: error \(at "
 )
+_SESSIONS_FOR_A_SLIP = 3
 _WITHOUT_A_REMEDY = {
     messages.MISSING_PROGRAM: "Do without it, or ask the user to install it.",
     messages.BAD_ARGUMENTS: "Take the arguments from its `--help`.",
@@ -73,7 +71,8 @@ _CURES = {
 def describe(found: Recurrence) -> Description | None:
     error = _Error(found)
     is_a_slip = not error.known and re.match(_A_SLIP, error.sample)
-    return None if is_a_slip and not error.form else error.description()
+    is_chance = is_a_slip and not error.form and found.frequency < _SESSIONS_FOR_A_SLIP
+    return None if is_chance else error.description()
 
 
 class _Error:
@@ -188,7 +187,7 @@ class _Error:
     def _cause(self, causes: list[Cause]) -> str:
         cited = f"{causes[0]} names the failing command." if causes else ""
         if self.known:
-            return " ".join(filter(None, (self.known.cause, cited, self._other_faces())))
+            return " ".join(filter(None, (self.known.cause, cited, self._other_messages())))
         if self.is_refused:
             return f"One of your PreToolUse hooks refuses it. {cited}".strip()
         if causes:
@@ -197,14 +196,13 @@ class _Error:
             return "Not known: the project's folder is not here, so no instructions were searched."
         return "No instruction or script in the project names the command now."
 
-    def _other_faces(self) -> str:
-        """Return the titles of the other errors that have this cause."""
-        titles = []
-        for subject, group in by_subject(self.found.occurrences).items():
-            word = most_common(one.failure.named for one in group if one.failure)
-            if subject != self.errors[0].subject and (row := grouping.row_of(group)):
-                titles.append(row.title.replace("{word}", word))
-        return f"It also shows as: {'; '.join(titles)}." if titles else ""
+    def _other_messages(self) -> str:
+        """Return a sample of each other error that has this cause."""
+        groups = by_subject(self.found.occurrences)
+        del groups[self.errors[0].subject]
+        samples = [most_common(one.sample for one in group) for group in groups.values()]
+        quoted = "; ".join(code_span(sample, 160) for sample in samples[:5])
+        return f"It also shows as {quoted}." if quoted else ""
 
     def _fix(self, causes: list[Cause], remedy: Remedy | None) -> str:
         file = self.history.instructions

@@ -6,7 +6,7 @@ import os
 
 from claude_signals.base.exchange import snapshot
 from claude_signals.lessons.delivery import check_notice, context
-from claude_signals.shell import facts, syntax
+from claude_signals.shell import facts, programs, syntax
 from claude_signals.shell.outcome import judge
 
 TYPE_CHECKING = False
@@ -30,7 +30,21 @@ def after_result(call: HookCall, event: Event) -> str:
     error = judge(event).error
     remedy = _remedy(call, error) if error and not error.is_probe else ""
     notice = check_notice.about(call, event, has_remedy=bool(remedy))
-    return " ".join(filter(None, (remedy, notice)))
+    formatting = _how_to_format(event) if notice and not remedy else ""
+    return " ".join(filter(None, (remedy, notice, formatting)))
+
+
+def _how_to_format(event: Event) -> str:
+    """Return the formatter's fixing form, for a check that failed on formatting."""
+    from claude_signals.shell.checks.findings import findings_in
+
+    formatters = (finding.formatter for finding in findings_in(event.excerpt.split("\n")))
+    if not (form := programs.FIXING_FORMS.get(next(filter(None, formatters), ""))):
+        return ""
+    return (
+        f"Do not mend formatting by hand: run the project's format script, or `{form}`, on the"
+        " files that you changed, and do so before you lint or commit."
+    )
 
 
 def _remedy(call: HookCall, error: CommandError) -> str:
