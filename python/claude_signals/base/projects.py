@@ -13,8 +13,12 @@ from claude_signals.base.text import short_hash
 
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/", ".worktrees/", "/.git/worktrees/")
 _REMOTE_IN_CONFIG = r'(?m)^\s*\[remote "([^"]+)"\][^[]*?^\s*url\s*=\s*"?([^"\n]*[^"\s])'
-# A password may hold any character, so the host is what follows the last @.
-_ADDRESS = r"(?:[\w+]+://(?:.*@)?([^/:]+)(?::\d*)?/|(?:[^/]*@)?([^/:]{2,}):(?!//))(.+)"
+# A password may hold any character, so the host follows the last @ that begins no folder's name.
+_ADDRESS = (
+    r"(?:[\w+-]+://(?:.*[^/]@)?([^/:]+)(?::\d*)?/"
+    r"|(?:[^/]*@|[^/:]+:(?!//).*[^/]@)?([^/:]{2,}):(?!//))(.+)"
+)
+_HELPER = r"^[\w+-]+::"  # As in `hg::https://...`.
 _ONLY_FOR_ONE_PROTOCOL = r"^(?:ssh|www|altssh)\.|(?<=/)(?:scm|_git)/|(?<=azure\.com/)v3/"
 
 
@@ -88,8 +92,11 @@ def repository_of(checkout: str) -> str:
 def birthmark_of(checkout: str) -> str:
     """What a repository keeps through a move, and no clone shares. Empty for a plain folder.
 
-    Git writes this file once, when it makes the repository.
+    Git writes this file once, when it makes the repository. A link that was left at its old place
+    has none, so that the move is noticed.
     """
+    if os.path.realpath(checkout) != checkout:
+        return ""
     return files.stamp(f"{repository_of(checkout)}/description")
 
 
@@ -107,11 +114,12 @@ def address_of(url: str, checkout: str = "/") -> str:
     """A remote as `host/path`, or as a folder: one spelling, and never its credentials."""
     if not url:
         return ""
+    url, has_helper = re.subn(_HELPER, "", url)
     found = None if url.startswith("file:") else re.fullmatch(_ADDRESS, url)
     if found:
-        path = re.split("[?#]", found[3])[0].strip("/")
+        path = re.split("[?#;]", found[3])[0].strip("/")
         address = re.sub(_ONLY_FOR_ONE_PROTOCOL, "", f"{found[1] or found[2]}/{path}".lower())
-    elif "://" in url.removeprefix("file://"):
+    elif has_helper or "://" in url.removeprefix("file://"):
         return ""
     else:
         folder = os.path.expanduser(url.removeprefix("file://"))
