@@ -1,12 +1,9 @@
 """Moves and remotes that leave little to go by."""
 
-import os
-
 import pytest
 
 from claude_signals.base.projects import address_of
 from support.lessons import WORKING, hint, learned, stumbles
-from support.release import Release
 
 
 @pytest.mark.parametrize(
