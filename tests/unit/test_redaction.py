@@ -79,9 +79,12 @@ def test_a_secret_is_masked_and_the_words_around_it_stay(name):
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_each_rule_masks_its_own_samples_without_help(rule, monkeypatch):
-    for table in ("_CUES_IN_ANY_TEXT", "_CUES_IN_OPTIONS", "_CUES_IN_LONG_WORDS"):
-        own = [row for row in getattr(rules, table) if row[1] is rule]
-        monkeypatch.setattr(rules, table, own)
+    cued_by = rules.cued_by
+
+    def alone(text):
+        return [one for one in cued_by(text) if one is rule]
+
+    monkeypatch.setattr(redaction, "_rule_finder", lambda: alone)
     assert rule.samples
     for text, secret in map(filled, rule.samples):
         assert secret in "".join(redaction.secrets_in(text)), text

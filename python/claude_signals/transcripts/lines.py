@@ -36,12 +36,14 @@ def open_lines(path: str) -> BinaryIO:
 
 def open_as_saved(path: str) -> BinaryIO:
     """Open a whole file as lines, also if it is one array, is UTF-16 or ends its lines with CR."""
-    with open_lines(path) as file:
-        start = file.readline(_LONG_LINE_BYTES) + file.readline(_BUFFER_BYTES)
+    file = open_lines(path)
+    start = file.readline(_LONG_LINE_BYTES) + file.readline(_BUFFER_BYTES)
     is_utf16 = start[:2] in (b"\xff\xfe", b"\xfe\xff")
     is_array = start.lstrip(b" \t\r\n\xef\xbb\xbf").startswith(b"[")
     if not (is_utf16 or is_array or b"\r{" in start) or os.path.getsize(path) > MAX_LINE_BYTES:
-        return open_lines(path)
+        file.seek(0)
+        return file
+    file.close()
     text = files.read_text(path)
     if text.lstrip().startswith("["):
         try:

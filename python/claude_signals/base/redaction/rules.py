@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from claude_signals.base.redaction import names
 from claude_signals.base.redaction.names import VALUE
+from claude_signals.base.substrings import Substrings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
 _SHORTEST_SECRET = 6
 _LONG_WORD = b"w" * 20
@@ -257,10 +258,26 @@ IN_LONG_WORDS = (
 # fmt: on
 
 RULES = (*IN_LONG_WORDS, *IN_OPTIONS, *IN_ANY_TEXT)
-_CUES_IN_LONG_WORDS, _CUES_IN_OPTIONS, _CUES_IN_ANY_TEXT = (
-    [(cue, rule) for rule in rules for cue in rule.cues]
-    for rules in (IN_LONG_WORDS, IN_OPTIONS, IN_ANY_TEXT)
-)
+
+
+class _Group:
+    """Rules whose cues are looked for together."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._places: dict[str, list[int]] = {}
+        for at, rule in enumerate(rules):
+            for cue in rule.cues:
+                self._places.setdefault(cue, []).append(at)
+        self._cues = Substrings(self._places)
+
+    def cued_by(self, text: str) -> list[Rule]:
+        if not (cues := self._cues.found_in(text)):
+            return []
+        return [self._rules[at] for at in sorted({at for cue in cues for at in self._places[cue]})]
+
+
+_IN_LONG_WORDS, _IN_OPTIONS, _IN_ANY_TEXT = map(_Group, (IN_LONG_WORDS, IN_OPTIONS, IN_ANY_TEXT))
 
 
 def cued_by(text: str) -> list[Rule]:
@@ -269,13 +286,13 @@ def cued_by(text: str) -> list[Rule]:
         return []
     rules = []
     if long_words := _long_words(text):
-        rules += [rule for cue, rule in _CUES_IN_LONG_WORDS if cue in long_words]
+        rules += _IN_LONG_WORDS.cued_by(long_words)
     lowered = text.lower()
     if " -" in text or "\t-" in text:
-        rules += [rule for cue, rule in _CUES_IN_OPTIONS if cue in lowered]
+        rules += _IN_OPTIONS.cued_by(lowered)
     if " " in text or ":" in text or "=" in text or ">" in text or "hook" in lowered:
-        rules += [rule for cue, rule in _CUES_IN_ANY_TEXT if cue in lowered]
-    return [rule for rule in dict.fromkeys(rules) if _is_worth_trying(rule, text, lowered)]
+        rules += _IN_ANY_TEXT.cued_by(lowered)
+    return rules and [rule for rule in rules if _is_worth_trying(rule, text, lowered)]
 
 
 def _is_worth_trying(rule: Rule, text: str, lowered: str) -> bool:

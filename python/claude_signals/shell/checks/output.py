@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from claude_signals.base.substrings import Substrings
 from claude_signals.base.text import without_escapes
 from claude_signals.shell.checks.runners import RUNNERS
 from claude_signals.shell.checks.runners.launchers import LAUNCHER, UNREACHED, WITHOUT_WORK
@@ -102,6 +103,7 @@ class LineFinder:
 
     def __init__(self, by_trigger: dict[str, list[Rule]]) -> None:
         self._by_trigger = by_trigger
+        self._triggers = Substrings(by_trigger)
         self._known: dict[str, Reading | None] = {}
 
     def find(self, lines: list[str]) -> dict[int, Line]:
@@ -115,7 +117,7 @@ class LineFinder:
         return {number: Line(number, *reading) for number, reading in readings if reading}
 
     def _learn(self, text: str) -> None:
-        for trigger in [trigger for trigger in self._by_trigger if trigger in text]:
+        for trigger in self._triggers.found_in(text):
             at = text.find(trigger)
             while at >= 0:
                 start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
