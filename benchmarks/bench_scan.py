@@ -1,16 +1,21 @@
-"""A first scan and a rescan of 300 MB, against a bare json.loads loop over the same files."""
+"""A first scan and a rescan of 300 MB, against a bare json.loads loop and ccusage."""
 
+import json
 import os
 import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import histories
 from harness import SIGNALS, report, scratch_home, seconds
 
 ROUNDS = 5
+TARGETS = {"first scan": 0.5, "rescan with nothing new": 0.15}
+# A second yardstick, which only counts tokens and is native code.
+CCUSAGE = "ccusage@20.0.24"
 BARE_LOOP = """
 import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
@@ -25,6 +30,16 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 
 def bare_loop(claude_dir: Path) -> float:
     return seconds([sys.executable, "-I", "-c", BARE_LOOP, str(claude_dir / "projects")])
+
+
+def install_ccusage(folder: str) -> list[str]:
+    """Return the command that counts all tokens without the network; none if there is no npm."""
+    npm, node = shutil.which("npm"), shutil.which("node")
+    if not npm or not node:
+        print("There is no npm, so ccusage is left out.")
+        return []
+    subprocess.run([npm, "install", "--silent", "--prefix", folder, CCUSAGE], check=True)
+    return [node, f"{folder}/node_modules/.bin/ccusage", "claude", "daily", "--offline", "--json"]
 
 
 def forget_everything(claude_dir: Path) -> None:
@@ -42,22 +57,32 @@ def peak_mebibytes(*arguments: str) -> float:
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def main() -> None:
-    with scratch_home() as home:
-        claude_dir = home / ".claude"
-        written = histories.write(claude_dir, 300)
-        print(f"{sum(map(os.path.getsize, written)) / 1e6:.0f} MB in {len(written)} files")
-        os.sync()
-        rounds = []
-        for _ in range(ROUNDS):
-            forget_everything(claude_dir)
-            rounds.append((bare_loop(claude_dir), *(seconds([SIGNALS, "scan"]) for _ in range(2))))
-        bare, first, again = map(statistics.median, zip(*rounds))
-        report("bare json.loads loop", bare, unit="s")
-        report("first scan", first / bare, 0.5)
-        report("rescan with nothing new", again / bare, 0.15)
+def measure(claude_dir: Path, ccusage: list[str]) -> None:
+    written = histories.write(claude_dir, 300)
+    print(f"{sum(map(os.path.getsize, written)) / 1e6:.0f} MB in {len(written)} files")
+    os.sync()
+    commands = {"first scan": [SIGNALS, "scan"], "rescan with nothing new": [SIGNALS, "scan"]}
+    if ccusage:
+        counted = json.loads(subprocess.check_output(ccusage))
+        assert counted["totals"]["totalTokens"], "ccusage found no transcripts"
+        commands["ccusage"] = ccusage
+    rounds = []
+    for _ in range(ROUNDS):
         forget_everything(claude_dir)
-        report("largest process of a first scan", peak_mebibytes("scan"), 100, "MiB")
+        rounds.append((bare_loop(claude_dir), *map(seconds, commands.values())))
+    bare, *medians = map(statistics.median, zip(*rounds))
+    report("bare json.loads loop", bare, unit="s")
+    for name, median in zip(commands, medians):
+        report(name, median / bare, TARGETS.get(name))
+    forget_everything(claude_dir)
+    report("largest process of a first scan", peak_mebibytes("scan"), 100, "MiB")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(prefix="signals-ccusage-") as folder:
+        ccusage = install_ccusage(folder)  # npm needs the person's own settings.
+        with scratch_home() as home:
+            measure(home / ".claude", ccusage)
 
 
 if __name__ == "__main__":
