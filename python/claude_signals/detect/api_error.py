@@ -82,7 +82,7 @@ def _subject(cause: str) -> str:
 def describe(found: Recurrence) -> Description:
     if found.subject:
         title, cause, fix = _LASTING[found.subject]
-        step = _STEPS.get(found.subject, "")
+        step = _STEPS.get(found.subject, "") if _is_in_latest_session(found) else ""
         return Description(title=title, cause=cause, fix=fix, step=step, chances=[ANY_WORK])
     fix, step = "Claude Code tries again by itself. If it goes on, check your connection.", ""
     if found.history.settings[_AUTO_RESUME]:
@@ -97,6 +97,12 @@ def describe(found: Recurrence) -> Description:
         step=step,
         chances=[ANY_WORK],
     )
+
+
+def _is_in_latest_session(found: Recurrence) -> bool:
+    """Whether it may still hold. Whoever has worked since has logged in, or has credit again."""
+    latest = max(found.history.sessions, key=lambda session: session.ended)
+    return any(one.session_id == latest.id for one in found.occurrences)
 
 
 KIND = Kind(NAME, detect, describe)
