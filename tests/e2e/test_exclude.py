@@ -6,10 +6,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
+from claude_signals.base.exchange import announcements
 from support import ROOT
 from support.history import files_holding, results, stumble
 
@@ -150,3 +151,38 @@ def test_a_backup_from_before_it_brings_nothing_back(home):
     (home.data / "signals.db").write_text("\n")
     assert "was empty" in home.run("scan").stderr
     assert files_holding(home, "zebra") == []
+
+
+def test_no_file_keeps_the_name_of_a_project_under_the_folder(home):
+    project(home, "shop", "camel")
+    app = project(home, "work/okapi")
+    home.git("remote", "add", "origin", "git@example.com:acme/okapi.git", cwd=app)
+    home.git("commit", "-q", "--allow-empty", "-m", "Begin", cwd=app)
+    worktree = home.path / "work/okapi-next"
+    home.git("worktree", "add", "-q", worktree, cwd=app)
+    for days_ago in (4, 3, 2):
+        session = stumble(home, days_ago, worktree).bash(
+            "okapi", "bash: okapi: command not found", 127
+        )
+        home.save(session.bash("npx okapi", "ok").stop_hooks({"make okapi": 90}))
+    for number in range(3):
+        announcements.post(f"news-{number}", "The okapi is out. " * 15, str(app))
+    home.hook("SessionStart", source="startup", cwd=str(worktree))
+    home.wait_for_worker()
+    ids = [one["id"] for one in home.json("patterns", "--all") if "okapi" in one["project"]]
+    home.run("mute", ids[0])
+    for options in (["--project", app], []):
+        command = [ROOT / "bin/signals", "digest", *options]
+        keyboard, terminal = pty.openpty()  # Only there is the person's look noted.
+        with subprocess.Popen(command, stdout=terminal, env=home.env):
+            os.close(terminal)
+            with suppress(OSError):
+                while os.read(keyboard, 4096):
+                    pass
+        os.close(keyboard)
+    holding = " ".join(files_holding(home, "okapi"))
+    assert all(name in holding for name in ("checkouts", "machine", "known", "counted"))
+    home.run("exclude", "~/work")
+    shutil.rmtree(home.path / "work")
+    assert [files_holding(home, text) for text in ("okapi", *ids)] == [[]] * (len(ids) + 1)
+    assert files_holding(home, "Feed the camel")

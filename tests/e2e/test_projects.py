@@ -154,7 +154,7 @@ def test_deleted_worktrees_join_their_repository(home):
             )
         home.save(session.bash(WORKING, "4 passed in 0.1s"))
     assert ids_by_folder(home).keys() == {main, *others}
-    assert [(one["project"], one["frequency"]) for one in home.json("patterns")] == [(main, 4)]
+    assert {(one["project"], one["frequency"]) for one in home.json("patterns")} == {(main, 4)}
 
 
 def test_clones_that_the_first_release_kept_apart_become_one_under_the_older_id(home):

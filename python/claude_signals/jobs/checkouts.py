@@ -9,7 +9,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec import Struct, convert, to_builtins
 from msgspec.structs import replace
@@ -50,9 +50,12 @@ def sort_into_projects(store: Store) -> None:
     here = _here()
     visited = [here] if _is_new_checkout(store, here) else []
     with store.transaction():
-        seen = _look(store, [*store.latest_starts(), *store.activity(), *visited])
-        activity = store.activity()
-        used = {**dict.fromkeys(seen, 0.0), **store.latest_starts(), here: float("inf")}
+        starts, activity = store.latest_starts(), store.activity()
+        changes_before = store.connection.total_changes
+        seen = _look(store, [*starts, *activity, *visited])
+        if store.connection.total_changes != changes_before:  # A checkout may have been set aside.
+            starts, activity = store.latest_starts(), store.activity()
+        used = {**dict.fromkeys(seen, 0.0), **starts, here: float("inf")}
         for path, (_, latest, _) in activity.items():
             used[path] = max(used.get(path, 0.0), latest)
         marks = _marks(seen, activity)
@@ -216,9 +219,10 @@ def _marks(seen: Mapping[str, Sighting], activity: Mapping[str, Activity]) -> di
         # History from another account or machine has other paths and tools, and stays apart.
         if path in seen or not os.path.isdir(path):
             marks[path].add(f"{_home_of(path)} {url}")
+    layout = _Layout(marks, seen, urls)
     for path in marks.keys() - seen.keys():
         if not os.path.isdir(path):
-            marks[path].update(_marks_by_layout(path, marks, seen, urls))
+            marks[path].update(layout.marks_of(path))
     return marks
 
 
@@ -227,33 +231,42 @@ def _home_of(path: str) -> str:
     return found[0] if found else ""
 
 
-def _marks_by_layout(
-    path: str, known: Iterable[str], seen: Mapping[str, Sighting], urls: Mapping[str, str]
-) -> Iterator[str]:
+class _Layout:
     """What the place of a folder that is gone says of its repository."""
-    around = [one for one in seen if paths.is_within(path, one) and not os.path.isdir(one)]
-    inside, named = _WORKTREE_INSIDE.match(path), _NAMED_WORKTREE.search(path)
-    is_home = inside and inside[1] in (_home_of(path), os.path.expanduser("~"))
-    if around:
-        mains = [max(around, key=len)]
-    elif inside and inside[1] in known and not is_home and not os.path.isdir(inside[1]):
-        mains = [inside[1]]
-    elif named:
-        name = named[named.lastindex or 0]
-        mains = [
-            one
-            for one in known
-            if projects.name_of(one) == name
-            and _home_of(one) == _home_of(path)
-            and not _NAMED_WORKTREE.search(one)
-        ]
-        is_unique = len({urls.get(one, one) for one in mains}) == 1
-        if not mains and path not in urls:
-            yield f"worktrees of {_home_of(path)} {name}"
-        mains = mains if is_unique else []
-    else:
-        mains = []
-    yield from (one for one in mains if urls.get(one, "") in ("", urls.get(path, urls.get(one))))
+
+    def __init__(
+        self, known: Collection[str], seen: Iterable[str], urls: Mapping[str, str]
+    ) -> None:
+        self._known = known
+        self._urls = urls
+        self._gone = {path for path in seen if not os.path.isdir(path)}
+        self._by_name: dict[tuple[str, str], list[str]] = {}
+        for path in known:
+            if not _NAMED_WORKTREE.search(path):
+                self._by_name.setdefault((_home_of(path), projects.name_of(path)), []).append(path)
+
+    def marks_of(self, path: str) -> Iterator[str]:
+        urls, home = self._urls, _home_of(path)
+        above = (path[:at] for at in reversed(range(len(path))) if path[at] == "/")
+        around = next(filter(self._gone.__contains__, above), "") if self._gone else ""
+        inside, named = _WORKTREE_INSIDE.match(path), _NAMED_WORKTREE.search(path)
+        is_home = inside and inside[1] in (home, os.path.expanduser("~"))
+        if around:
+            mains = [around]
+        elif inside and inside[1] in self._known and not is_home and not os.path.isdir(inside[1]):
+            mains = [inside[1]]
+        elif named:
+            name = named[named.lastindex or 0]
+            mains = self._by_name.get((home, name), [])
+            is_unique = len({urls.get(one, one) for one in mains}) == 1
+            if not mains and path not in urls:
+                yield f"worktrees of {home} {name}"
+            mains = mains if is_unique else []
+        else:
+            mains = []
+        for main in mains:
+            if urls.get(main, "") in ("", urls.get(path, urls.get(main))):
+                yield main
 
 
 def _groups(marks: Mapping[str, set[str]]) -> list[list[str]]:
@@ -262,6 +275,7 @@ def _groups(marks: Mapping[str, set[str]]) -> list[list[str]]:
 
     def leader_of(mark: str) -> str:
         while leaders.get(mark, mark) != mark:
+            leaders[mark] = leaders.get(leaders[mark], leaders[mark])  # It halves the way.
             mark = leaders[mark]
         return mark
 

@@ -13,7 +13,7 @@ from claude_signals.base.install import invocation
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import plural, short_hash
-from claude_signals.jobs import access, checkouts, exclusion, remasking, staleness
+from claude_signals.jobs import access, checkouts, exclusion, pruning, remasking, staleness
 from claude_signals.jobs.ingest import Intake, Progress, decisions_in, ingest, ingest_journals
 from claude_signals.lessons import capture, expiry, ids, library, machine, own_remedies, publish
 from claude_signals.lessons.lesson import ACTIVE, CANDIDATE
@@ -23,7 +23,6 @@ from claude_signals.shell.known import table
 from claude_signals.store import database, exports
 from claude_signals.store.store import PROJECT, Store, open_store
 from claude_signals.transcripts.sources import default_places
-from claude_signals.turns.sweep import sweep
 
 
 def scan(
@@ -89,8 +88,8 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         remasking.finish(store)
         if is_full:
             _announce_first_scan(store)
+            pruning.prune(store)
             database.back_up(store.connection)
-            sweep()
     return intake
 
 

@@ -114,11 +114,11 @@ def with_dated_ids(store: Store, project: str, patterns: Sequence[Pattern]) -> l
     """The patterns with their second ids. One that is new is given its id here, for good."""
     given = {one.data["pattern"]: one.subject for one in store.decisions(_DATED, project=project)}
     for pattern in (one for one in patterns if one.id not in given):
-        day = clock.day(pattern.first_seen).replace("-", "")
+        prefix = f"{PREFIX}{clock.day(pattern.first_seen).replace('-', '')}-"
+        taken = store.subjects(_DATED, prefix)
         # The number follows from the id, so that it does not depend on the order of the scans.
         numbers = count(int(short_hash(pattern.id), 16) % 900 + 1)
-        candidates = (f"{PREFIX}{day}-{number:03}" for number in numbers)
-        given[pattern.id] = next(one for one in candidates if not store.decisions(_DATED, one))
+        given[pattern.id] = next(one for n in numbers if (one := f"{prefix}{n:03}") not in taken)
         store.decide(_DATED, given[pattern.id], project, pattern=pattern.id)
     return [replace(one, dated_id=given[one.id]) for one in patterns]
 

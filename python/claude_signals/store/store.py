@@ -157,6 +157,12 @@ class Store:
     def note_file(self, path: str, stamp: str, session_id: str = "") -> None:
         self._run("REPLACE INTO files VALUES (?, ?, ?)", (path, stamp, session_id))
 
+    def files(self) -> list[str]:
+        return [path for (path,) in self._run("SELECT path FROM files")]
+
+    def forget_files(self, paths: list[str]) -> None:
+        self.connection.executemany("DELETE FROM files WHERE path = ?", zip(paths))
+
     def forget_files_without_facts(self) -> None:
         """The next scan reads again whatever was left out, and the hook logs."""
         self._run("DELETE FROM files WHERE session_id NOT IN (SELECT id FROM sessions)")
@@ -263,14 +269,15 @@ class Store:
             self.erase_session(session_id)
         for table in ("decisions", "cache"):
             self._run(f"DELETE FROM {table} WHERE project = ?", (checkout,))
+        self._run("DELETE FROM decisions WHERE kind = 'digest' AND subject = ?", (checkout,))
         if others:  # They keep the ids of the patterns that are left.
             self._run("UPDATE patterns SET project = ? WHERE project = ?", (min(others), checkout))
             self.mark(PROJECT, min(others))
         self._run("DELETE FROM patterns WHERE project = ?", (checkout,))
         self._run("DELETE FROM checkouts WHERE path = ?", (checkout,))
         vars(self).pop("checkouts", None)
-        # A model's summary of several projects belongs to none of them.
-        self._run("DELETE FROM cache WHERE kind = 'analysis' AND project = ''")
+        # What was said or shown of several projects belongs to none of them.
+        self._run("DELETE FROM cache WHERE kind IN ('analysis', 'look') AND project = ''")
         self.clear(PROJECT, checkout)
 
     def _mark_where_counted(self, session_id: str) -> None:
@@ -330,6 +337,11 @@ class Store:
         rows = self._select(query, "4, rowid", "subject", kind=kind, project=project)
         return self._decoded(rows)
 
+    def subjects(self, kind: str, prefix: str) -> set[str]:
+        """Return the subjects of this kind that begin so, in any project."""
+        query = "SELECT subject FROM decisions WHERE kind = ? AND subject BETWEEN ? AND ?"
+        return {subject for (subject,) in self._run(query, (kind, prefix, prefix + "\U0010ffff"))}
+
     def sessions_told(self, project: str | None = None) -> Counter[str]:
         """Return for each lesson the number of sessions into which it was delivered."""
         query = "SELECT subject, count(DISTINCT json_extract(data, '$.session_id')) FROM decisions"
@@ -372,8 +384,13 @@ class Store:
         return codec.loads(row[0]) if row else None
 
     def cached_keys(self, kind: str, project: str | None = None) -> list[str]:
+        """In the order in which they were last written."""
         rows = self._select("SELECT key FROM cache", kind=kind, project=project)
         return [key for (key,) in rows]
+
+    def forget_cached(self, kind: str, keys: list[str]) -> None:
+        rows = [(kind, key) for key in keys]
+        self.connection.executemany("DELETE FROM cache WHERE kind = ? AND key = ?", rows)
 
     def forget_cached_lessons(self, folder: str) -> None:
         self._run("DELETE FROM cache WHERE kind = 'lesson' AND instr(key, ?) = 1", (folder + "/",))

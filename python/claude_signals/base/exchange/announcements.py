@@ -73,8 +73,8 @@ def withdraw(key: str) -> bool:
 def withdraw_others(prefix: str, keep: Iterable[str] = (), project: str = "") -> None:
     """Withdraw the project's news whose key has this beginning and is no longer in `keep`."""
     kept = set(map(paths.safe_name, keep))
-    for key, entry in (*_entries("waiting"), *_entries("counted")):
-        if key.startswith(prefix) and key not in kept and _is_of(project, entry):
+    for key, entry in (*_entries("waiting", prefix), *_entries("counted", prefix)):
+        if key not in kept and _is_of(project, entry):
             withdraw(key)
 
 
@@ -100,11 +100,15 @@ def take(project: str) -> list[str]:
     return [_line(told, counted)] if taken else []
 
 
-def only_counted(project: str) -> list[str]:
-    """Return the past week's news that a line had no room for, and drop what is older."""
+def drop_old_counted() -> None:
     for key, _ in _entries("counted"):
         if os.path.getmtime(_path("counted", key)) < time.time() - _COUNTED_KEPT_FOR:
             withdraw(key)
+
+
+def only_counted(project: str) -> list[str]:
+    """Return the past week's news that a line had no room for."""
+    drop_old_counted()
     return [entry["message"] for _, entry in sorted(_for_project("counted", project), key=_rank)]
 
 
@@ -126,10 +130,11 @@ def _path(stage: Stage, key: str) -> str:
     return paths.data_dir("announcements", stage, paths.safe_name(key))
 
 
-def _entries(stage: Stage) -> Iterator[tuple[str, dict[str, Any]]]:
+def _entries(stage: Stage, prefix: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     for key in files.names_in(paths.data_dir("announcements", stage)):
         # A temporary file would be shown again under its own name.
-        if not key.endswith(".tmp") and (entry := files.read_json(_path(stage, key))):
+        is_wanted = key.startswith(prefix) and not key.endswith(".tmp")
+        if is_wanted and (entry := files.read_json(_path(stage, key))):
             yield key, entry
 
 

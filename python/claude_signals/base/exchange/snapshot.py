@@ -60,6 +60,14 @@ def _checkouts(stamp: str) -> dict[str, Checkout]:
     return dict(read("checkouts").get("folders", {})) if stamp else {}
 
 
+@lru_cache(maxsize=1)
+def _by_home(stamp: str) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path, checkout in _checkouts(stamp).items():
+        found.setdefault(checkout["home"], []).append(path)
+    return found
+
+
 def read(part: str, project: str = "") -> dict[str, Any]:
     return files.read_json(path_of(part, project))
 
@@ -117,8 +125,8 @@ def lessons_folder(project: str) -> str:
 def lessons_stamp(project: str) -> str:
     """Changes when a person edits, adds or deletes a lesson file of any of its checkouts."""
     home = home_of(project)
-    known = _checkouts(files.stamp(path_of("checkouts"))) if project else {}
-    checkouts = sorted({home, *(path for path in known if known[path]["home"] == home)})
+    by_home = _by_home(files.stamp(path_of("checkouts"))) if project else {}
+    checkouts = sorted({home, *by_home.get(home, ())})
     stamps = [
         name + files.stamp(f"{folder}/{name}")
         for folder in map(lessons_folder, checkouts)

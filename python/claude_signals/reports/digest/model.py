@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
@@ -60,18 +61,25 @@ class Digest:
     notes: list[str]  # What is absent or broken, a line each.
 
     def lesson_of(self, pattern: Pattern) -> Lesson | None:
-        return next((lesson for lesson in self.lessons if lesson.pattern == pattern.id), None)
+        return self._lessons_by_pattern.get(pattern.id)
+
+    @cached_property
+    def _lessons_by_pattern(self) -> dict[str | None, Lesson]:
+        return {lesson.pattern: lesson for lesson in reversed(self.lessons)}
 
     def place_of(self, pattern: Pattern) -> str:
         """The project's name, or its path where two have the same name."""
         name = projects.name_of(pattern.project)
-        namesakes = {one.project for one in self.patterns if projects.name_of(one.project) == name}
-        return paths.abbreviate(pattern.project) if len(namesakes) > 1 else name
+        return paths.abbreviate(pattern.project) if self._namesakes[name] > 1 else name
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        return Counter(map(projects.name_of, {pattern.project for pattern in self.patterns}))
 
     def attempts_at(self, pattern: Pattern) -> list[fixes.FixAttempt]:
         return [attempt for attempt in self.attempts if pattern.id in attempt.patterns]
 
-    @property
+    @cached_property
     def overview(self) -> figures.Overview:
         return figures.overview(self.sessions, self.friction, self.patterns)
 
