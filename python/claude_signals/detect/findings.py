@@ -97,6 +97,7 @@ class CheckRun(Struct, omit_defaults=True, gc=False):
     key: str
     runner: str
     kind: str
+    has_warnings: bool = False  # It passed, and its summary counts warnings or reruns.
     # The rest is set only for a failure.
     summary: str = ""
     failures: list[str] = []
@@ -104,6 +105,19 @@ class CheckRun(Struct, omit_defaults=True, gc=False):
     closed_at: float = 0.0  # When the same check next passed in the session.
     mended_in: list[str] = []  # The files edited until then.
     flaky: bool = False
+
+
+class Spent(Struct, frozen=True, array_like=True, gc=False):
+    """One turn's tool calls, and its tokens by phase."""
+
+    calls: int
+    plan: int
+    implement: int
+    review: int
+
+    @property
+    def tokens(self) -> int:
+        return self.plan + self.implement + self.review
 
 
 class WorkRun(Struct, frozen=True, gc=False):
@@ -114,6 +128,7 @@ class WorkRun(Struct, frozen=True, gc=False):
     agent_count: int
     tokens_per_phase: dict[str, int]
     tokens_per_agent: dict[str, int]
+    turns: dict[str, Spent] = {}  # A fork's copy of a turn has the same key.
 
     @property
     def ended(self) -> float:

@@ -32,6 +32,9 @@ _NAMED_WORKTREE = re.compile(
 _WORKTREE_INSIDE = re.compile(r"(.+?)/(?:\.[^/]+/)?worktrees/.")
 _HOME = re.compile(r"/root\b|(?:\w:)?/(?:Users|home)/[^/]+|")
 _PUSHED_TO = re.compile(r"(?:To|From) (\S+[:/]\S+/\S+)$")
+_COMMITTED = re.compile(r"\[[^\]]+ ([0-9a-f]{7})[0-9a-f]*\] (.+)")
+_IN_REFLOG = re.compile(r"(?m)^\w+ (\w{7})[^\t\n]*\tcommit(?: \(\w+\))?: (.+)")
+_COMMIT = "commit "  # Starts what a session shows when that is no remote.
 
 
 class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -41,6 +44,7 @@ class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
     birthmark: str = ""
     repository: str = ""  # The git folder.
     url: str = ""  # Its remote, as `projects.address_of` spells it.
+    written: str = ""  # The same before aliases, which is all that a hook can read.
     root: str = ""  # Its first commit.
     base: str = ""  # The path that it was moved from, or is a worktree of.
 
@@ -69,14 +73,22 @@ def sort_into_projects(store: Store) -> None:
 def remote_shown(checkout: str, whole: Thread) -> str:
     """The one remote that a session used, if its folder is named after it.
 
-    A session may also push another repository, which the name rules out.
+    A session may also push another repository, which the name rules out. Without a remote, a
+    checkout that is gone is known by the session's last commit.
     """
     pushes = (_PUSHED_TO.match(event.excerpt) for event in whole[1] if event.excerpt)
     urls = [found[1] for found in pushes if found]
     urls += [url.partition("/pull/")[0] for url in whole[0].pull_requests]
     folders = checkout.lower().split("/")
     named = {one for one in map(projects.address_of, urls) if os.path.basename(one) in folders}
-    return named.pop() if len(named) == 1 else ""
+    if len(named) == 1:
+        return named.pop()
+    commits = [found for event in whole[1] if (found := _COMMITTED.match(event.excerpt))]
+    return _commit_mark(*commits[-1].groups()) if commits and not os.path.isdir(checkout) else ""
+
+
+def _commit_mark(start_of_hash: str, subject: str) -> str:
+    return _COMMIT + short_hash(start_of_hash, "".join(subject.split())[:16])
 
 
 def _here() -> str:
@@ -123,6 +135,8 @@ def _look(store: Store, checkouts: list[str]) -> dict[str, Sighting]:
         for path in on_disk:
             for worktree in unseen.intersection(_listed_worktrees(path)):
                 note(worktree, Sighting(base=path))
+        for gone, path in _traced_by_commits(store, unseen - seen.keys(), on_disk):
+            note(gone, Sighting(base=path))
     return seen
 
 
@@ -132,7 +146,8 @@ def _is_checkout(path: str) -> bool:
 
 def _stamp(checkout: str) -> str:
     repository = projects.repository_of(checkout)
-    return short_hash(repository, files.stamp(f"{repository}/config"))
+    birthmark = projects.birthmark_of(checkout)
+    return short_hash(repository, birthmark, files.stamp(f"{repository}/config"))
 
 
 def _sighting(checkout: str) -> Sighting:
@@ -144,13 +159,16 @@ def _sighting(checkout: str) -> Sighting:
         birthmark=projects.birthmark_of(checkout),
         repository=projects.repository_of(checkout),
         url=redact_identifier(url),
+        written=redact_identifier(projects.remote_of(checkout)),
         root=git.answer(checkout, *first_commit) if has_git else "",
     )
 
 
 def _remote(checkout: str) -> str:
     """Like `projects.remote_of`, but behind the aliases of git and ssh."""
-    names = git.answer(checkout, "remote").split()
+    # In the order in which they were added: `git remote` would sort them.
+    keys = git.answer(checkout, "config", "--name-only", "--get-regexp", r"^remote\..+\.url$")
+    names = [key.removeprefix("remote.").removesuffix(".url") for key in keys.split()]
     if not names:
         return ""
     name = "origin" if "origin" in names else names[0]
@@ -189,7 +207,9 @@ def _moved_from(now: Sighting, seen: Mapping[str, Sighting]) -> str:
     Two repositories made from one template share a first commit, so the earlier must be gone.
     """
     for path, before in reversed(list(seen.items())):
-        is_same = now.birthmark == before.birthmark != ""
+        # An archive or a coarse clock can give two repositories one birthmark.
+        has_other_root = bool(now.root and before.root) and now.root != before.root
+        is_same = now.birthmark == before.birthmark != "" and not has_other_root
         is_copy = now.root == before.root != "" and not (now.url and before.url)
         if is_same and projects.birthmark_of(path) != now.birthmark:
             return path
@@ -204,6 +224,40 @@ def _listed_worktrees(checkout: str) -> Iterator[str]:
         yield os.path.dirname(files.read_text(path).strip())
 
 
+def _traced_by_commits(
+    store: Store, gone: set[str], on_disk: list[str]
+) -> Iterator[tuple[str, str]]:
+    """Yield each path that is gone with the one repository in which its commits were made.
+
+    Git's reflog moves with a repository, and no clone or fork has it.
+    """
+    wanted = {
+        path: commits
+        for path, activity in store.activity().items()
+        if path in gone and (commits := activity.remotes - _urls_in(activity))
+    }
+    asked = short_hash(*sorted(on_disk), *sorted(set().union(*wanted.values())))
+    if not wanted or store.cached("traced", "") == asked:
+        return
+    store.cache("traced", "", "", asked)
+    repositories = {os.path.realpath(projects.repository_of(path)): path for path in on_disk}
+    made = {path: _commits_made_in(repository) for repository, path in repositories.items()}
+    for path, commits in wanted.items():
+        makers = [one for one in made if commits & made[one]]
+        if len(makers) == 1:
+            yield path, makers[0]
+
+
+def _commits_made_in(repository: str) -> set[str]:
+    branches = glob.glob(f"{glob.escape(repository)}/logs/refs/heads/**", recursive=True)
+    logs = filter(os.path.isfile, (f"{repository}/logs/HEAD", *branches))
+    return {_commit_mark(*one) for log in logs for one in _IN_REFLOG.findall(files.read_text(log))}
+
+
+def _urls_in(activity: Activity) -> set[str]:
+    return {one for one in activity.remotes if not one.startswith(_COMMIT)}
+
+
 def _marks(seen: Mapping[str, Sighting], activity: Mapping[str, Activity]) -> dict[str, set[str]]:
     """By path, oldest first. A path is a mark too, so that another can point to it."""
     oldest_first = [*seen, *sorted(activity, key=lambda path: activity[path].first)]
@@ -212,8 +266,8 @@ def _marks(seen: Mapping[str, Sighting], activity: Mapping[str, Activity]) -> di
         marks[path].update(filter(None, (sighting.url, sighting.base)))
         if sighting.repository:
             marks[path].add(f"{sighting.repository} {sighting.birthmark}")
-    shown = {path: one.remotes for path, one in activity.items() if len(one.remotes) == 1}
-    urls = {path: min(shown[path]) for path in shown}
+    shown = {path: _urls_in(one) for path, one in activity.items()}
+    urls = {path: min(shown[path]) for path in shown if len(shown[path]) == 1}
     urls.update({path: one.url for path, one in seen.items() if one.url})
     for path, url in urls.items():
         # History from another account or machine has other paths and tools, and stays apart.
@@ -327,7 +381,7 @@ def _publish(found: list[Project], seen: Mapping[str, Sighting]) -> None:
                 one = seen.get(path, Sighting())
                 folders[path] = {
                     "home": project.folder,
-                    "remote": one.url,
+                    "remotes": sorted({one.url, one.written} - {""}),
                     "birthmark": one.birthmark,
                 }
     if folders != snapshot.read("checkouts").get("folders", {}):

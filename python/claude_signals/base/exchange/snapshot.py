@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     class Checkout(TypedDict):
         home: str
-        remote: str
+        remotes: list[str]
         birthmark: str
 
 
@@ -46,13 +46,19 @@ def _home_of(checkout: str, stamp: str) -> str:
         return seen["home"]
     remote = projects.remote_of(checkout) if known else ""
     for path, other in known.items():
-        has_moved = (
-            birthmark == other["birthmark"] != "" and projects.birthmark_of(path) != birthmark
-        )
-        if has_moved or (remote and remote == other["remote"]):
+        is_clone = remote == path or remote in other["remotes"]
+        has_other_remote = bool(remote and other["remotes"])
+        is_same = birthmark == other["birthmark"] != "" and not has_other_remote
+        if is_clone or (is_same and _is_moved_or_worktree(checkout, path, birthmark)):
             return other["home"]
     # Another repository may have taken this path. Until a scan has looked, it is told nothing.
     return f"{checkout}/?" if seen else checkout
+
+
+def _is_moved_or_worktree(checkout: str, earlier: str, birthmark: str) -> bool:
+    """Whether a checkout with the birthmark of an earlier one is more than a copy of it."""
+    has_moved = projects.birthmark_of(earlier) != birthmark
+    return has_moved or projects.repository_of(earlier) == projects.repository_of(checkout)
 
 
 @lru_cache(maxsize=1)
