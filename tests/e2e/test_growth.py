@@ -13,7 +13,7 @@ from claude_signals.base.settings import config
 from claude_signals.jobs import pipeline
 from claude_signals.store.store import open_store
 from support import ROOT
-from support.history import files_holding, files_under, results, save_history, stumble
+from support.history import files_holding, files_under, results, save_history
 
 DAY = 86400
 histories = runpy.run_path(str(ROOT / "benchmarks/histories.py"))
@@ -92,21 +92,16 @@ def test_what_a_killed_write_left_goes_after_a_day(home):
     assert sorted(home.data.rglob("*.tmp")) == [home.data / name for name in spared]
 
 
-def test_a_deleted_worktree_leaves_no_snapshot(home):
-    home.repository()
-    worktree = home.path / "giraffe"
-    home.git("worktree", "add", "-q", worktree)
-    home.save(stumble(home, 1), stumble(home))
-    config.publish(config.load(), str(worktree))
-    with open_store() as store:
-        store.decide("session", "in-the-worktree", str(worktree))
+def test_the_settings_of_a_checkout_go_with_it(home):
+    clone = home.path / "clone"
+    (clone / ".claude").mkdir(parents=True)
+    (clone / ".claude/signals.yaml").write_text("memory: {enabled: false}")
+    config.publish(config.load(), str(clone))
     scan_a_day_later(home)
-    assert os.path.exists(snapshot.folder_of(str(worktree)))
-    home.git("worktree", "remove", worktree)
+    assert snapshot.read("settings", str(clone))
+    shutil.rmtree(clone)
     scan_a_day_later(home)
-    assert not os.path.exists(snapshot.folder_of(str(worktree)))
-    assert "python3" in home.told("SessionStart", source="startup")
-    home.wait_for_worker()
+    assert not os.path.exists(snapshot.folder_of(str(clone))) and snapshot.read("settings")
 
 
 def test_news_that_was_only_counted_goes_after_a_week(home):

@@ -131,12 +131,9 @@ def _look(store: Store, checkouts: list[str]) -> dict[str, Sighting]:
         now = replace(now, base=before.base if before else _moved_from(now, seen))
         if now != before:
             note(path, now)
-    if unseen := {path for path in checkouts if path not in seen and not os.path.isdir(path)}:
-        for path in on_disk:
-            for worktree in unseen.intersection(_listed_worktrees(path)):
-                note(worktree, Sighting(base=path))
-        for gone, path in _traced_by_commits(store, unseen - seen.keys(), on_disk):
-            note(gone, Sighting(base=path))
+    unseen = {path for path in checkouts if path not in seen and not os.path.isdir(path)}
+    for gone, path in _traced(store, unseen, on_disk):
+        note(gone, Sighting(base=path))
     return seen
 
 
@@ -216,6 +213,14 @@ def _moved_from(now: Sighting, seen: Mapping[str, Sighting]) -> str:
         if is_copy and not _is_checkout(path):
             return path
     return ""
+
+
+def _traced(store: Store, gone: set[str], on_disk: list[str]) -> list[tuple[str, str]]:
+    """Return each path that went unseen with the checkout that remembers it."""
+    if not gone:
+        return []
+    listed = {one: path for path in on_disk for one in _listed_worktrees(path) if one in gone}
+    return [*listed.items(), *_traced_by_commits(store, gone - listed.keys(), on_disk)]
 
 
 def _listed_worktrees(checkout: str) -> Iterator[str]:

@@ -25,7 +25,7 @@ def prune(store: Store) -> None:
     if abs(time.time() - (store.cached("stamp", "pruned") or 0.0)) < _DAY:
         return
     _remove_half_written()
-    _remove_settings_of_gone_checkouts(store)
+    _remove_settings_of_gone_checkouts()
     with store.transaction():
         store.forget_files([path for path in store.files() if _is_gone(path)])
         store.forget_cached("lesson", list(filter(_is_gone, store.cached_keys("lesson"))))
@@ -46,9 +46,10 @@ def _remove_half_written() -> None:
                     os.remove(path)
 
 
-def _remove_settings_of_gone_checkouts(store: Store) -> None:
-    """Each worktree gets a copy of the settings. One that comes back gets a new copy."""
-    for checkout in filter(_is_gone, {*store.checkouts, *store.latest_starts()}):
-        if files.remove(snapshot.path_of("settings", checkout)):
+def _remove_settings_of_gone_checkouts() -> None:
+    """Each checkout with settings of its own has a copy. One that comes back gets a new copy."""
+    for path in snapshot.everywhere("settings"):
+        if _is_gone(files.read_json(path).get("project", "")):
+            files.remove(path)
             with suppress(OSError):  # The folder that stands for a project has other parts too.
-                os.rmdir(snapshot.folder_of(checkout))
+                os.rmdir(os.path.dirname(path))
