@@ -37,6 +37,16 @@ def test_on_every_kind_of_record(home):
     assert read(path, claude_code.decode) == read(path, json.loads)
 
 
+def test_input_that_only_the_last_line_of_a_message_gives_is_counted_once():
+    made = transcript()
+    for sent, written in ((0, 0), (22, 77), (22, 77)):
+        usage = {"input_tokens": sent, "output_tokens": written}
+        made.add("assistant", message={"id": "one", "content": "Yes.", "usage": usage})
+    reader = Reader()
+    assert sum(event.tokens for event in reader.read_to_end(made.records)) == 99
+    assert [(one.input, one.output) for one in reader.header.requests] == [(22, 77)]
+
+
 @needs_shared
 @pytest.mark.parametrize("folder", ["corpus/projects", "host/samples/transcripts"])
 def test_on_real_transcripts(folder):

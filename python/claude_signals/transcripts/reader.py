@@ -167,18 +167,17 @@ class Reader:
         """A message is written as several lines that repeat its usage. The largest is right."""
         request = self._requests.get(message_id)
         if request is None:
+            request = Request(message_id=message_id, time=time, agent=agent)
+            self._requests[message_id] = request
+            self.header.requests.append(request)
+        # Through some gateways, only the last line says what the model was sent.
+        if not (request.input or request.cache_read or request.written):
             written = int(usage.cache_creation_input_tokens or 0)
             for_an_hour = int((usage.cache_creation or {}).get("ephemeral_1h_input_tokens") or 0)
-            request = self._requests[message_id] = Request(
-                message_id=message_id,
-                time=time,
-                agent=agent,
-                input=int(usage.input_tokens or 0),
-                cache_write_5m=max(0, written - for_an_hour),
-                cache_write_1h=for_an_hour,
-                cache_read=int(usage.cache_read_input_tokens or 0),
-            )
-            self.header.requests.append(request)
+            request.input = int(usage.input_tokens or 0)
+            request.cache_write_5m = max(0, written - for_an_hour)
+            request.cache_write_1h = for_an_hour
+            request.cache_read = int(usage.cache_read_input_tokens or 0)
             self._unassigned_tokens += request.input + written
         more = int(usage.output_tokens or 0) - request.output
         if more > 0:
