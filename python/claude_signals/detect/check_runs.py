@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from claude_signals.base.text import clip
 from claude_signals.detect.findings import CheckRun
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import checks, edits, syntax
+from claude_signals.shell.checks.runners.row import TEST
 from claude_signals.shell.failing import FailingChecks
 from claude_signals.transcripts import events
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 _REWRITES = ("fix", "--write", "format", "fmt", "--update", " -u")
 _MOST_FILES = 5
+_WARNINGS = r"\b[1-9]\d* warning"
+_RERUNS = r"\b[1-9]\d* (?:rerun|flaky)"
 
 
 def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
@@ -50,9 +54,16 @@ def check_runs(timeline: Timeline, project: str) -> list[CheckRun]:
             closed_at=closed_at.get(position, 0.0),
             mended_in=mended_in.get(position, []),
             flaky=position in flaky,
+            has_warnings=_has_warnings(check),
         )
         for position, check in found.items()
     ]
+
+
+def _has_warnings(check: checks.Check) -> bool:
+    """Test runners count every deprecation as a warning, so there only reruns matter."""
+    doubts = _RERUNS if check.kind == TEST else _WARNINGS
+    return bool(check.passed and re.search(doubts, check.summary))
 
 
 def _recoveries(found: dict[int, checks.Check]) -> Iterator[tuple[list[int], int]]:
