@@ -14,13 +14,16 @@ from claude_signals.detect.command_error.tries import CommandTry, can_be_quoted
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
-from claude_signals.shell import messages, names, safety, syntax
+from claude_signals.shell import messages, names, programs, safety, syntax
 from claude_signals.shell.blame import remote_culprit
 from claude_signals.shell.command_errors import HOOK_REFUSES, CommandError
 from claude_signals.shell.syntax import Step
 from claude_signals.transcripts import events
 
 _REPLIES_THAT_COUNT = 2
+_RUN_ANYTHING = frozenset(
+    ("sudo", "doas", "su", "command", "env", "eval", "xargs", *programs.SHELLS)
+)
 
 
 def vetted(
@@ -51,6 +54,9 @@ def _why_held(
     failed, worked = _compared(error, old, new)
     beside = [step for step in new.earlier if step.text in new.preparations]
     beside = [step for step in beside if step.text not in old.preparations]
+    is_a_swap = remedy.kind in ("program", "arguments") and not beside
+    if is_a_swap and _is_asked_for(error, old, new, output):
+        return ""
     if remedy.kind == "first":
         if any(map(syntax.has_redirection, new.meanwhile)):
             return safety.ANOTHER_STEP
@@ -68,7 +74,7 @@ def _why_held(
             return safety.ANOTHER_PLACE
     quoted = " ".join(span[2] for span in re.finditer(CODE_SPAN, remedy.change))
     is_suggested = any(safety.is_suggested(step, failed, output) for step in (*beside, worked))
-    reason = safety.why_held(failed, worked, _kind(error, old, new), beside, new.started_in, roots)
+    reason = safety.why_held(failed, worked, error.kind, beside, new.started_in, roots)
     is_outputs = is_suggested or names.without_wordy(quoted) != quoted
     return reason or (safety.FROM_THE_OUTPUT if is_outputs else "")
 
@@ -80,16 +86,18 @@ def _is_safe_throughout(
     failed, worked = _compared(error, old, new)
     others = [step for step in (*new.steps, *syntax.remote_steps(new.step)) if step is not new.step]
     beside = [step for step in others if step is not worked]
-    kind = _kind(error, old, new)
-    reason = safety.why_held(failed, worked, kind, beside, new.started_in, roots, True)
+    reason = safety.why_held(failed, worked, error.kind, beside, new.started_in, roots, True)
     return not reason and not syntax.has_redirection(new.command)
 
 
-def _kind(error: CommandError, old: CommandTry, new: CommandTry) -> messages.ErrorKind:
-    """The error's kind for the gate. Using the program that a hook asks for is no way round it."""
-    is_asked_for = new.words[0] in _words(error.message) and new.words[0] not in old.words
-    is_by_a_hook = error.fingerprint.startswith(HOOK_REFUSES)
-    return messages.MISSING_PROGRAM if is_by_a_hook and is_asked_for else error.kind
+def _is_asked_for(error: CommandError, old: CommandTry, new: CommandTry, output: str) -> bool:
+    """Whether the person's own hook named the program or subcommand that was used instead."""
+    added = [word for word in new.step.written if word not in old.step.written]
+    are_names = all(re.fullmatch(r"[a-z][\w:-]*", word) for word in added)
+    keeps_its_flags = set(old.flags) <= set(new.flags) or old.words[0] != new.words[0]
+    is_named = bool(added) and set(added) <= set(re.findall(r"[\w:-]*\w", output))
+    is_plain = are_names and keeps_its_flags and _RUN_ANYTHING.isdisjoint(added)
+    return error.fingerprint.startswith(HOOK_REFUSES) and is_named and is_plain
 
 
 def _compared(error: CommandError, old: CommandTry, new: CommandTry) -> tuple[Step, Step]:

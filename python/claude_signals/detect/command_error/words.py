@@ -56,6 +56,7 @@ _A_SLIP = (
     r"|AttributeError: '|jq: error \(at "
 )
 _SESSIONS_FOR_A_SLIP = 3
+_NO_COMMAND = "(none)"
 _WITHOUT_A_REMEDY = {
     messages.MISSING_PROGRAM: "Do without it, or ask the user to install it.",
     messages.BAD_ARGUMENTS: "Take the arguments from its `--help`.",
@@ -135,9 +136,8 @@ class _Error:
         advice = self._advice(state.status, state.retired_because)
         at_failure = [OnError(one, self._fitting()) for one in by_subject(self.found.occurrences)]
         # Nothing that Claude does beforehand keeps a connection up.
-        at_start = (
-            [] if self.row and self.row.fallback and self.kind == messages.NETWORK else [AtStart()]
-        )
+        is_a_dropped_connection = self.known and self.is_broad and self.kind == messages.NETWORK
+        at_start = [] if is_a_dropped_connection else [AtStart()]
         is_of_repository = self._is_of_repository(causes)
         return Description(
             title=self._title(),
@@ -363,6 +363,8 @@ class _Error:
         """Return what a failure must be for the lesson to fit it. See `OnError.commands`."""
         if self.row:
             return [self.row.scope(self.word)]
+        if self.is_refused and not self.form:
+            return [_NO_COMMAND]  # The hook's own message has just said it better.
         if not self.inferred or self.kind in (*_OF_ANY_COMMAND, messages.MISSING_TOOL):
             return []
         is_about_the_program = self.inferred.kind not in ("arguments", "first")
