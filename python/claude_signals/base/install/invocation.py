@@ -69,7 +69,11 @@ def executable() -> str:
     """Return the path of the launcher, or for a wheel of its console script."""
     if os.path.exists(paths.launcher()):
         return paths.launcher()
-    return os.path.abspath(sys.argv[0])
+    if os.path.basename(sys.argv[0]) == "signals":
+        return os.path.abspath(sys.argv[0])
+    import sysconfig  # Another program is using the Python interface.
+
+    return os.path.join(sysconfig.get_path("scripts"), "signals")
 
 
 def argv() -> list[str]:
