@@ -74,7 +74,7 @@ class Config:
                 self.warnings.append(f"{path}: {unknown_key(key)}")
             elif from_project and not SETTINGS[key].per_project:
                 self.warnings.append(f"{path}: {key}: a project cannot set this; it is ignored.")
-            elif from_project and value is True and self._is_switched_off(key):
+            elif from_project and self._switches_back_on(key, value):
                 self.warnings.append(f"{path}: {key}: you switched this off, so it stays off.")
             elif problem := _problem_with(key, value):
                 self._refuse(f"{path}: {problem}", masks)
@@ -88,6 +88,11 @@ class Config:
         if masks:
             problem = self.masking_problem = f"{problem} {_NOTHING_IS_STORED}"
         self.problems.append(problem)
+
+    def _switches_back_on(self, key: str, value: object) -> bool:
+        if key == "protocols":  # Each of them overrides the switch for all.
+            return self._is_switched_off("visibility.auto_retro")
+        return value is True and self._is_switched_off(key)
 
     def _is_switched_off(self, key: str) -> bool:
         return key in self.origins and self.values[key] is False
@@ -283,7 +288,8 @@ def accepts(kind: ValueType, value: Any) -> bool:
 def _annotation(kind: ValueType) -> Any:
     if kind.item:
         item = _annotation(kind.item)
-        return GenericAlias(kind.base, (str, item) if kind.base is dict else (item,))
+        name = _annotation(kind.name) if kind.name else str
+        return GenericAlias(kind.base, (name, item) if kind.base is dict else (item,))
     limits: dict[str, Any] = kind.limits
     return Annotated[kind.base, msgspec.Meta(**limits)]
 

@@ -14,15 +14,21 @@ LARGEST = 10**12
 class ValueType:
     """A type and its limits, as msgspec names them. Hooks cannot import msgspec itself.
 
-    For a list or a map, `item` is the type of its values.
+    For a list or a map, `item` is the type of its values. `name` is that of a map's keys.
     """
 
     def __init__(
-        self, expected: str, base: type, item: ValueType | None = None, **limits: float | str
+        self,
+        expected: str,
+        base: type,
+        item: ValueType | None = None,
+        name: ValueType | None = None,
+        **limits: float | str,
     ) -> None:
         self.expected = expected
         self.base = base
         self.item = item
+        self.name = name
         self.limits = limits
 
 

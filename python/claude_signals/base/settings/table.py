@@ -17,6 +17,7 @@ from claude_signals.base.settings.setting import (
     UP,
     Setting,
     ValueType,
+    one_of,
     whole,
 )
 
@@ -34,6 +35,12 @@ _WEIGHTS = {
     "version-bump": 2,
 }
 
+_PROTOCOLS = ValueType(
+    "names of protocols, each with `auto_retro` set to true or false",
+    dict,
+    ValueType("a protocol's switches", dict, SWITCH, name=one_of("auto_retro")),
+)
+
 _END_OF_A_TURN = [
     *(
         (f"work.weights.{signal}", weight, NUMBER, f"The weight of the work signal `{signal}`")
@@ -48,6 +55,7 @@ _END_OF_A_TURN = [
     ("handoff.enabled", True, SWITCH, "Keep a note on unfinished work for the next session"),
     ("handoff.ask", False, SWITCH, "Also ask Claude, once, to write that note in its own words"),
     ("visibility.auto_retro", True, SWITCH, "Write a retrospective for each substantial run"),
+    ("protocols", {}, _PROTOCOLS, "The same for one protocol: `{commit: {auto_retro: false}}`"),
     ("visibility.cost_tracking", True, SWITCH, "Split a run's tokens by phase and by subagent"),
     ("memory.auto_codify", True, SWITCH, "Turn a recommendation that recurs into a lesson"),
     ("velocity.budgets", {}, NUMBERS_BY_NAME, "Token budgets by protocol, until calibrated"),
@@ -57,7 +65,7 @@ _END_OF_A_TURN = [
 
 
 def _louder(key: str) -> int:
-    if key.startswith(("velocity.", "visibility.")):
+    if key.startswith(("protocols", "velocity.", "visibility.")):
         return 0  # They speak only to the person.
     return DOWN if key.endswith((".threshold", ".throttle_seconds")) else UP
 
