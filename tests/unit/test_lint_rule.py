@@ -87,6 +87,12 @@ def test_leftovers_and_plain_mistakes_are_no_rule(runner):
             "MagicNumber",
         ),
         ("dotnet build", "A.cs(3,9): error CA1822: Make it static [/app/A.csproj]", "CA1822"),
+        ("staticcheck ./...", "a.go:3:2: should not be capitalized (ST1005)", "ST1005"),
+        ("standardrb", "  a.rb:3:7: Style/StringLiterals: Prefer these.", "Style/StringLiterals"),
+        ("ktlint", "A.kt:3:1: Wildcard (standard:no-wildcard-imports)", "no-wildcard-imports"),
+        ("dart analyze", "   info - lib/a.dart:3:1 - No print. - avoid_print", "avoid_print"),
+        ("clang-tidy a.cc", "a.cc:3:9: error: No [misc-x,-warnings-as-errors]", "misc-x"),
+        ("cargo clippy", "error: no\n --> a.rs:4:5\n  = note: `-D clippy::len-zero`", "len_zero"),
         ("yamllint .", "a.yml\n  1:5       error    too many spaces  (colons)", "colons"),
         ("pydocstyle", "calc.py:1 at module level:\n        D100: Missing docstring", "D100"),
         (
@@ -159,6 +165,13 @@ def test_the_fixing_form_shows_a_formatting_failure_that_a_pipe_cut_off():
         ("pytest", f"Was ist das?\n{RED}", []),
         ("ls", f"Gut:\n{GREEN}", []),
         ("ls", "CI is red", []),
+        ("ls", "npm run build blows up", ["build"]),
+        ("ls", "eslint is not happy", ["lint"]),
+        ("ls", "getting lint warnings on the PR", ["lint"]),
+        ("ls", "you forgot to run the tests and now two are broken", ["test"]),
+        ("ls", "you forgot to run the tests", []),
+        ("ls", "test that it rejects empty input", []),
+        ("ls", "test the crash reporter", []),
     ],
 )
 def test_a_reported_check_counts_only_if_it_had_not_run(ran, prompt, expected):
@@ -187,3 +200,35 @@ def test_what_claude_finds_tells_which_check_failed_in_ci():
 def test_a_rule_is_no_mistake_for_having_syntax_in_its_name():
     output = "/app/a.ts\n  1:1  error  No enums  no-restricted-syntax\n  2:1  error  No  no-undef"
     assert subjects(failing("eslint .", output)) == ["no-restricted-syntax"]
+
+
+def test_a_failure_in_ci_that_names_no_check_counts_if_none_ran_and_code_had_to_change():
+    def after(command):
+        return transcript().edit("calc.py").bash(command).prompt("CI failed again").edit("calc.py")
+
+    assert subjects(after("git push"), "skipped_check") == ["ci"]
+    assert subjects(after("pytest"), "skipped_check") == []
+
+
+def test_a_report_of_a_skipped_check_is_no_request_too():
+    report = "the lint job failed, please mend it"
+    assert subjects(transcript().prompt(report), "repeated_request")
+    assert not subjects(transcript().edit("calc.py").prompt(report), "repeated_request")
+
+
+@pytest.mark.parametrize(
+    ("check", "then", "expected"),
+    [
+        ("stylua --check .", "stylua .", ["formatting: stylua"]),
+        ("stylua --check .", "git diff", []),
+        ("make fmt-check", "make fmt", ["formatting: the project's script"]),
+        ("make lint", "make fmt", []),
+    ],
+)
+def test_a_formatter_that_says_little_is_known_by_its_fixing_form(check, then, expected):
+    assert subjects(failing(check, "").bash(then)) == expected
+
+
+def test_a_finding_is_not_left_standing_if_the_same_check_then_passes():
+    session = failing("ruff check", "calc.py:4:89: E501 Line too long")
+    assert subjects(session.bash("./wrap calc.py").bash("ruff check")) == ["E501"]

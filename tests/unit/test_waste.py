@@ -9,7 +9,7 @@ from claude_signals.base.settings.table import defaults
 from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.detect import repeated_request
 from claude_signals.detect.cost import Prices
-from claude_signals.detect.kind import History, Recurrence
+from claude_signals.detect.kind import ANY_REPLY, History, Recurrence
 from claude_signals.detect.kinds import KINDS
 from claude_signals.transcripts import events
 from claude_signals.transcripts.reader import Reader
@@ -190,6 +190,11 @@ def test_a_request_is_matched_in_any_script_and_so_is_its_command(requests):
         "git add, commit and push",
         "yes, please go ahead",
         "looks good, continue",
+        "run the tests",
+        "the tests are failing",
+        "implement the plan",
+        "continue where you left off",
+        "perfect, thank you very much",
         "always use pnpm instead of npm",
         "sí, continúa por favor",
         "ja, bitte mach weiter",
@@ -215,9 +220,28 @@ def test_what_is_no_request(text):
     assert not chores(*[text] * 5, f"{text}!")
 
 
-def test_the_very_same_words_need_a_fourth_time_and_more_than_two_terms():
-    assert chores(*[THE_SAME[0][0]] * 4) and not chores(*[THE_SAME[0][0]] * 3)
-    assert not chores(*["run the tests"] * 9)
+def test_the_very_same_words_are_a_chore_unless_one_task_was_started_over():
+    request = "update the changelog"
+    assert chores(*[request] * 3) == [3]
+    anew = [Transcript("/project", 1_800_000_000 + 300 * n).prompt(request) for n in range(3)]
+    assert not described("repeated_request", anew)
+
+
+@pytest.mark.parametrize(
+    ("form", "name", "drafted"),
+    [
+        ("open a pull request for feat/{}", "open-pr", "open a pull request for <branch>"),
+        ("Release:\n- bump\n- log\n- tag\n- push", "release-bump-log-tag", None),
+        ("sync the fork, don't force it", "sync-fork", None),
+        ("حدّث سجل التغييرات", "حدث-سجل-التغييرات", None),
+        ("创建拉取请求", "创建拉取请求", None),
+    ],
+)
+def test_a_chore_is_named_and_drafted_without_what_changes(form, name, drafted):
+    requests = map(form.format, ("login-form", "cart-total", "dark-mode"))
+    ((said, _),) = described("repeated_request", typing(*requests))
+    assert said.cure.values["name"] == name
+    assert said.cure.values["request"] == (drafted or " ".join(form.split()))
 
 
 @pytest.mark.parametrize(
@@ -344,6 +368,13 @@ def test_recorded_waits_are_measured_and_no_permission_is_offered():
     assert not described("approval_wait", days(*[build] * 2))
 
 
+def test_waits_for_edits_and_for_commands_are_added_up_if_neither_is_enough():
+    edit, command = took(60, "Edit", file_path="a.py"), took(60, command="git status")
+    ((_, group),) = described("approval_wait", days(edit, command, edit, command))
+    assert len(group) == 4
+    assert len(described("approval_wait", days(*[edit, command] * 3))) == 2
+
+
 def carrying(tokens):
     return lambda made: made.prompt("Go").usage(cache_read=tokens).reply("One.").reply("Two.")
 
@@ -355,6 +386,19 @@ def test_only_the_context_past_the_window_is_the_cost():
     }
     assert not described("context_cost", days(*[carrying(201_000)] * 9))
     assert not described("context_cost", days(*[carrying(300_000)] * 9, isSidechain=True))
+
+
+def test_context_that_was_not_cached_costs_its_full_price():
+    uncached = lambda made: made.prompt("Go").usage(input=240_000).reply("One.")  # noqa: E731
+    ((_, group),) = described("context_cost", days(uncached, uncached))
+    assert [one.tokens for one in group] == [40_000] * 2
+
+
+def test_a_short_session_is_a_chance_only_where_nearly_all_were_long():
+    long, short = [carrying(300_000)] * 3, [carrying(20_000)] * 3
+    ((always, _),) = described("context_cost", days(*long, *short))
+    ((sometimes, _),) = described("context_cost", days(*short, *long))
+    assert always.chances == [ANY_REPLY] != sometimes.chances
 
 
 def test_a_cache_that_is_written_again_counts_only_after_a_break():

@@ -12,7 +12,14 @@ from msgspec.structs import replace
 
 from claude_signals.base.text import code_span, duration, plural
 from claude_signals.detect.findings import Occurrence
-from claude_signals.detect.kind import ANY_WORK, Description, Kind, Recurrence, Settings
+from claude_signals.detect.kind import (
+    ANY_WORK,
+    Description,
+    Kind,
+    Recurrence,
+    Settings,
+    by_subject,
+)
 from claude_signals.detect.timeline import DIALOGUES, Call, Timeline
 from claude_signals.shell import programs, syntax
 from claude_signals.transcripts import events
@@ -26,7 +33,7 @@ _CALLS = "calls"
 _LONG_IF_RECORDED = 10.0
 _LONG_IF_INFERRED = 30.0
 _LONGEST_COUNTED = 600.0  # After that the person was away, and would have been all the same.
-_WORTH_TELLING = 180.0
+_WORTH_TELLING = 120.0
 _HOOK_RECORD_LAG = 3.0
 _FEWEST_SESSIONS = 3
 _MOST_NAMED = 3
@@ -142,10 +149,22 @@ def _occurrence(timeline: Timeline, call: Call, seconds: float) -> Occurrence:
     )
 
 
+def group(occurrences: list[Occurrence]) -> dict[str, list[Occurrence]]:
+    """Edits and other calls are told together if neither is worth telling alone."""
+    apart = by_subject(occurrences)
+    is_split = len(apart) > 1 and not any(map(_is_worth_telling, apart.values()))
+    return {_CALLS: occurrences} if is_split else apart
+
+
+def _is_worth_telling(waits: list[Occurrence]) -> bool:
+    sessions = {one.session_id for one in waits}
+    return len(sessions) >= _FEWEST_SESSIONS and sum(one.seconds for one in waits) >= _WORTH_TELLING
+
+
 def describe(found: Recurrence) -> Description | None:
-    waits = [one.seconds for one in found.occurrences]
-    if found.frequency < _FEWEST_SESSIONS or sum(waits) < _WORTH_TELLING:
+    if not _is_worth_telling(found.occurrences):
         return None
+    waits = [one.seconds for one in found.occurrences]
     is_inferred = any("inferred" in one.details for one in found.occurrences)
     is_of_edits = found.subject == _EDITS
     commonest = Counter(one.program for one in found.occurrences).most_common(_MOST_NAMED)
@@ -168,4 +187,4 @@ def describe(found: Recurrence) -> Description | None:
     )
 
 
-KIND = Kind(NAME, detect, describe, needs_person=True, is_friction=False)
+KIND = Kind(NAME, detect, describe, group=group, needs_person=True, is_friction=False)

@@ -12,7 +12,8 @@ _LONGEST_REPLY = 4000
 # Stems, in lower case. Scripts that have no spaces or no case need no word boundary.
 _FAILS = (
     r"\b(?:fail|br[eo]ak|broke|red\b|errors?\b|erroring|complain|unhappy|angry"
-    r"|(?:not|\w+n'?t|never) (?:be )?(?:pass|green|build|compil|work)"
+    r"|bl[eo]ws? up|crashe[sd]|rejected|violation|yell(?:s|ing)|(?<=lint )(?:warning|issue)"
+    r"|(?:not|\w+n'?t|never|no longer) (?:be )?(?:pass|green|build|compil|work|happy|clean)"
     r"|fehl|schl[äa]gt|kaputt|rot\b|meckert|[ée]chou|échec|cass[ée]|rouge|erreur|passe(?:nt)? pas"
     r"|fall[aoói]|falh|rot[oa]s?\b|roj[oa]|quebr|vermelh|erros?\b|errores|no pasa|não passa|errori"
     r"|faal|falen|mislukt|misslyck|feil|fejl|nie przechodz|wywala|błąd|błęd|selh|chyb|başarısız"
@@ -31,8 +32,8 @@ _MEND = (
 )
 # By the purpose of the check. Of CI, only what is done next tells the purpose.
 _CHECKS = {
-    "types": r"(?<![a-z])(?:type.?check\w*|tsc|mypy|pyright|type(?:script|s"
-             r"|ing)?(?= errors?\b))(?![a-z])"
+    "types": r"(?<![a-z])(?:type.?check\w*|tsc|mypy|pyright|phpstan"
+             r"|type(?:script|s|ing)?(?= errors?\b))(?![a-z])"
              r"|类型检查|型別檢查|型チェック|타입 체크",
     "lint": r"(?<![a-z])(?:\w*lint(?:ers?|ing|s)?|ruff|flake8|clippy|rubocop|biome|prettier|\w*fmt"
             r"|format(?:ter|ting)? checks?|formatter|pre-?commit|checkstyle|shellcheck)(?![a-z])"
@@ -54,6 +55,7 @@ _NO_REPORT = (
 # At most so many words, in one clause.
 _NEAR = r"[\s,:'\"`]*(?:(?!and |then )[^\s.!?,]{{1,14}} +){{0,{}}}?[^\s.!?a-z]{{0,6}}?"
 _NO_LONGER = r"(?:does ?n[o']t|won't|no longer) $"  # Before a verb: "it won't compile".
+_DID_NOT_RUN = r"\byou (?:forgot to|did ?n[o']t|never) run (?:\S+ ){0,2}$"
 _RUN_OF_CI = r"/actions/runs/\d|/-/(?:jobs|pipelines)/\d"
 _LONGEST_REPORT = 400  # A report opens its prompt.
 
@@ -132,6 +134,8 @@ def _reports(sentence: str, names: str) -> bool:
         before, after = sentence[: name.start()], sentence[name.end() :]
         follows = re.match(rf"{_NEAR.format(3)}(?:{_FAILS})\w*(?: \w+)?|{_MEND}", after)
         precedes = re.search(rf"(?:{_FAILS}|{_FIX})\w*{_NEAR.format(3)}$|{_NO_LONGER}", before)
+        if re.search(_DID_NOT_RUN, before) and re.search(_FAILS, after):
+            return True
         if follows or precedes:
             return not re.search(_NO_REPORT, before + name[0] + (follows[0] if follows else ""))
     return False

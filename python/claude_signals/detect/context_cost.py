@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from claude_signals.detect.findings import Occurrence
-from claude_signals.detect.kind import Cure, Description, Kind, Recurrence, Settings
+from claude_signals.detect.kind import ANY_REPLY, Cure, Description, Kind, Recurrence, Settings
 from claude_signals.detect.timeline import Timeline
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import CACHE_READ_PRICE, Request
@@ -15,6 +15,7 @@ NAME = "context_cost"
 _CARRIED = "carried"
 _REWRITTEN = "rewritten"
 _LONG_SESSION = "(a long session)"
+_NEARLY_ALL = 0.8
 
 # Tokens of context.
 _WINDOW = 200_000
@@ -29,7 +30,7 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
     """At most one of each subject. No token is in the cost of both."""
     requests = _main_requests(timeline) if timeline.main else []
     if past := [one for one in requests if one.context > _WINDOW]:
-        cost = CACHE_READ_PRICE * sum(one.context - _WINDOW for one in past)
+        cost = sum(map(_cost_past_the_window, past))
         context = f"The context grew to {_thousands(max(one.context for one in past))} tokens"
         yield _occurrence(timeline, _CARRIED, past, cost, context)
     if rewrites := [one for before, one in zip(requests, requests[1:]) if _is_rewrite(before, one)]:
@@ -41,6 +42,13 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
 
 def _main_requests(timeline: Timeline) -> list[Request]:
     return [one for one in timeline.header.requests if not one.agent and one.context]
+
+
+def _cost_past_the_window(request: Request) -> float:
+    """What was not cached at all comes last in the context, and is paid for in full."""
+    past = request.context - _WINDOW
+    uncached = min(past, request.input)
+    return uncached + CACHE_READ_PRICE * (past - uncached)
 
 
 def _is_rewrite(before: Request, request: Request) -> bool:
@@ -82,6 +90,14 @@ def chances(timeline: Timeline) -> list[str]:
     return [_LONG_SESSION] if is_long or was_compacted else []
 
 
+def _is_the_rule(found: Recurrence) -> bool:
+    """Where nearly every session grew so long, any session tells whether that has stopped."""
+    last = found.occurrences[-1].time
+    return found.frequency >= _NEARLY_ALL * sum(
+        one.started <= last for one in found.history.sessions
+    )
+
+
 def describe(found: Recurrence) -> Description | None:
     whole = sum(int(one.details["of"]) for one in found.occurrences)
     share = sum(one.tokens for one in found.occurrences) / whole
@@ -103,7 +119,7 @@ def describe(found: Recurrence) -> Description | None:
         cause=f"Every request carries all of the context. What lay past {window} was {part}.",
         fix=f"Set `autoCompactWindow` to {_WINDOW} in Claude Code's settings, or run `/compact`"
         " between tasks. A summary loses some detail.",
-        chances=[_LONG_SESSION],
+        chances=[ANY_REPLY if _is_the_rule(found) else _LONG_SESSION],
         cure=Cure("compaction_window", f"Compact within {window} tokens", {"tokens": str(_WINDOW)}),
     )
 

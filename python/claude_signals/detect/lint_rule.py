@@ -40,6 +40,7 @@ _MOST_CALLS = 10  # To mend a failure. Later ones are other work.
 _CALLS_TO_MOVE_ON = 2
 _MOST_PLACES = 20
 _FORMATTING = "formatting: "
+_OWN_SCRIPT = "the project's script"
 _SCRIPTS = ".ts .tsx .js .jsx .mjs .vue .svelte .css"
 # Each formatter's fixing form, and the types of file that it reads.
 _FORMATTERS = {
@@ -53,6 +54,19 @@ _FORMATTERS = {
     "dotnet format": ("dotnet format", ".cs"),
     "spotless": ("spotless", ".java .kt"),
     "clang-format": ("clang-format -i", ".c .h .cc .cpp .hpp"),
+    "csharpier": ("csharpier format", ".cs"),
+    "dart format": ("dart format", ".dart"),
+    "deno fmt": ("deno fmt", _SCRIPTS),
+    "dprint": ("dprint fmt", _SCRIPTS),
+    "gofumpt": ("gofumpt -w", ".go"),
+    "goimports": ("goimports -w", ".go"),
+    "mix format": ("mix format", ".ex .exs"),
+    "pint": ("pint", ".php"),
+    "shfmt": ("shfmt -w", ".sh"),
+    "stylua": ("stylua", ".lua"),
+    "swiftformat": ("swiftformat", ".swift"),
+    "terraform fmt": ("terraform fmt", ".tf"),
+    _OWN_SCRIPT: ("", ""),
 }
 # A project's own way to format. Nothing else that mended a failure is repeated to Claude.
 _FIXING_FORM = (
@@ -119,10 +133,11 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
         following = _calls_after(timeline, report.at)
         mending = [call for call in following if call.index <= passed_at]
         mending = mending if passed_at < math.inf else _until_next_run(following)
+        key = report.check.key if report.check else ""
         new = {}
         for subject, found in _by_subject(report, mending).items():
             places = {(subject, one.file, one.line) for one in found}
-            if places <= old or _is_old(found, following, reruns):
+            if places <= old or _is_old(found, key, following, reruns):
                 old |= places
             elif counted_until.get(subject, -1) < report.at:
                 new[subject], counted_until[subject] = found, passed_at
@@ -130,6 +145,7 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
             one = _occurrence(timeline, report.at, subject, mending, share=len(new))
             sample = report.lines[found[0].positions[-1]] if found[0].positions else one.sample
             details = _details(found, report.lines, mending)
+            details["types"] = details["types"] or _type_last_edited(timeline, report.at)
             details["mended"] = "yes" if passed_at < math.inf else ""
             yield replace(one, sample=one_line(sample, 200), details=details)
 
@@ -177,15 +193,31 @@ def _by_subject(report: _Report, mending: list[Call]) -> dict[str, list[Finding]
             found.setdefault(_FORMATTING + finding.formatter, []).append(finding)
         elif finding.rule and (warnings_fail or not finding.is_warning):
             found.setdefault(finding.rule, []).append(finding)
-    has_complained = report.has_failed and report.has_summary
-    runner = report.check.runner if report.check and has_complained else ""
-    # `| tail` often leaves only the count. Then what mended it tells what it was.
-    if not found and runner in _FORMATTERS and (runner == "gofmt" or _fixing_form(mending[:1])):
-        return {_FORMATTING + runner: [Finding([], runner)]}
+    if not found and (formatter := _formatter_that_mended(report, mending)):
+        return {_FORMATTING + formatter: [Finding([], formatter)]}
     return {rule: it for rule, it in found.items() if not re.fullmatch(_NO_LESSON, rule)}
 
 
-def _is_old(found: list[Finding], following: list[Call], reruns: list[_Report]) -> bool:
+def _formatter_that_mended(report: _Report, mending: list[Call]) -> str:
+    """Some only list files, and `| tail` often leaves only a count. Then what came next tells."""
+    check = report.check
+    if not check or not report.has_failed:
+        return ""
+    has_own_form = bool(_fixing_form(mending[:1]))
+    if report.has_summary and check.runner in _FORMATTERS:
+        if check.runner == "gofmt" or has_own_form:
+            return check.runner
+    name = next((one for one in _FORMATTERS if f"{check.key} ".startswith(f"{one} ")), "")
+    if not name:
+        is_of_format = purposes.purpose_of(check.key, check.kind) == purposes.FORMAT
+        return _OWN_SCRIPT if is_of_format and has_own_form else ""
+    is_rewritten = any(
+        _FORMATTERS[name][0] in call.event.target and not call.failed for call in mending[:1]
+    )
+    return name if is_rewritten or has_own_form else ""
+
+
+def _is_old(found: list[Finding], key: str, following: list[Call], reruns: list[_Report]) -> bool:
     """Whether Claude let the findings stand, as it does with those that are not its own."""
     if found[0].formatter:
         return False
@@ -194,6 +226,8 @@ def _is_old(found: list[Finding], following: list[Call], reruns: list[_Report]) 
     last = telling[-1].findings if telling else []
     if files <= {_name(one.file) for one in last if one.rule == found[0].rule}:
         return True
+    if any(one.has_passed and one.check and one.check.key == key for one in telling):
+        return False
     changed = {_name(path) for call in following for path in edits.files_changed(call.event)}
     is_rewritten = any(re.search(_REWRITES, call.event.target) for call in following if call.steps)
     has_passed = bool(telling) and telling[0].has_passed
@@ -241,6 +275,11 @@ def _details(found: list[Finding], lines: list[str], mending: list[Call]) -> dic
         "fix": _fixing_form(mending) if formatter else "",
         "limit": limit[1] if limit else "",
     }
+
+
+def _type_last_edited(timeline: Timeline, index: int) -> str:
+    earlier = (call.event for call in reversed(timeline.calls) if call.index < index)
+    return next((_type(event.target) for event in earlier if event.action == events.EDIT), "")
 
 
 def chances(timeline: Timeline) -> Iterable[str]:
@@ -299,6 +338,7 @@ def describe(found: Recurrence) -> Description | None:
         cause=cause,
         fix=fix,
         chances=list(map(_chance, types)),
+        is_understood=bool(line),
         is_of_repository=True,
         is_cost_inferred=True,
         cure=Cure("instruction", summary, {"line": line}) if line else None,

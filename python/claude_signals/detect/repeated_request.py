@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from claude_signals.base import files, paths
 from claude_signals.base.redaction import MASK
 from claude_signals.base.text import code_span, one_line
-from claude_signals.detect import prompts, protocols, terms
+from claude_signals.detect import check_words, prompts, protocols, skipped_check, terms
 from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.kind import (
     ANY_REPLY,
@@ -24,6 +24,7 @@ from claude_signals.detect.kind import (
     Kind,
     Recurrence,
     Settings,
+    by_subject,
 )
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import programs, safety, syntax
@@ -43,6 +44,7 @@ _MOST_EXTRA_TERMS = 3  # In a request that joins a group for its calls.
 _ALIKE = 0.5  # The share of two requests' terms that both have.
 _TYPICAL = 0.75  # The share of a request's terms that most of its group have.
 _SHORT_ANSWER = 4  # Words. Below that, what mostly answers Claude's question is no request.
+_BEGUN_ANEW = 1800.0  # Seconds. The very same words again so soon are one task, started over.
 _MOST_COMPARED = 50  # For each term of a request, which keeps the grouping linear.
 _MOST_TYPED_ONCE = 1500  # Only the latest of these are compared at all.
 # Among this many different requests, a term in this share of them is filler, in any language.
@@ -59,9 +61,11 @@ _WORDS_IN_A_NAME = 4
 
 # A command, a prompt of a shell, markup, or the output of a program.
 _NOT_TYPED = re.compile(
-    r"^[/<\[{>$❯#!]|```|\n.*\n.*\n.*\n|\w:\d+:\d+|^(?:\w*error|fatal|traceback|warning)\b ?[:(]",
+    r"^[/<\[{>$❯#!]|```|\w:\d+:\d+|^(?:\w*error|fatal|traceback|warning)\b ?[:(]"
+    r"|(?:\n(?! *(?:[-*]|\d[.)]) ).*?){4}",  # Many lines, but for the items of a list.
     re.IGNORECASE | re.DOTALL,
 )
+_FORBIDS = r"(?i)\b(?:don['’]?t|do not|but not|never|without)\b"
 # Beside what only reads and the checks, the steps that a drafted command may name.
 _ORDINARY = re.compile(
     r"(?:git (?:add|commit|push|fetch|switch|checkout -b|branch (?:--show-current|-[avr]+$)"
@@ -88,8 +92,13 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
         elif turns and index in calls:
             turns[-1][2].append(calls[index])
         was_asked = event.kind == events.REPLY and event.text == "?"
-    for index, was_asked, made in turns:
-        if request := _request_in(timeline.events[index], was_asked):
+    requests = [(turn, _request_in(timeline.events[turn[0]], turn[1])) for turn in turns]
+    # A report of a skipped check ends when Claude runs the check, and needs no command.
+    may_report = any(check_words.reported_failure(request) for _, request in requests if request)
+    skipped = skipped_check.detect(timeline, settings) if may_report else ()
+    reports = {index for one in skipped for index in one.indices}
+    for (index, was_asked, made), request in requests:
+        if request and index not in reports:
             yield _occurrence(timeline, index, request, was_asked, made)
 
 
@@ -150,7 +159,7 @@ def _in_general(is_of_a_check: bool, *written: str) -> str:
     if _ORDINARY.match(line):
         is_harmless = not _DRASTIC.search(line)
     else:
-        is_harmless = safety._is_everyday(words) if is_of_a_check else safety.only_reads(words)
+        is_harmless = safety.is_everyday(words) if is_of_a_check else safety.only_reads(words)
     if not is_harmless:
         return ""
     text = re.sub(r"^git add (?!-A$).*", "git add <files>", " ".join(map(_general, written)))
@@ -206,7 +215,10 @@ class _Work:
     """What Claude asked of GitHub for each request. It shows a chore whose wording varies."""
 
     def __init__(self, by_terms: dict[Terms, list[Occurrence]]) -> None:
-        self._of = {key: [_aims(one) for one in same] for key, same in by_terms.items()}
+        self._of = {
+            key: [_aims(one.details.get("steps", "")) for one in same]
+            for key, same in by_terms.items()
+        }
         self._having: dict[str, list[Terms]] = {}
         for key, turns in self._of.items():
             for aim in set().union(*turns):
@@ -223,9 +235,9 @@ class _Work:
                 yield from saying
 
 
-def _aims(occurrence: Occurrence) -> set[str]:
-    steps = occurrence.details.get("steps", "").splitlines()
-    return {_aim(step.split()) for step in steps if step.startswith("gh ")}
+@lru_cache(maxsize=1024)
+def _aims(steps: str) -> frozenset[str]:
+    return frozenset(_aim(step.split()) for step in steps.splitlines() if step.startswith("gh "))
 
 
 def _aim(words: Sequence[str]) -> str:
@@ -234,16 +246,16 @@ def _aim(words: Sequence[str]) -> str:
 
 
 def _by_terms(occurrences: list[Occurrence]) -> dict[Terms, list[Occurrence]]:
-    subjects = {one.subject: frozenset(one.subject.split()) for one in occurrences}
+    subjects = by_subject(occurrences)
     filler: set[str] = set()
     if len(subjects) >= _ENOUGH_TO_TELL_FILLER:
-        counts = Counter(term for key in subjects.values() for term in key)
+        counts = Counter(" ".join(subjects).split())
         filler = {term for term, count in counts.items() if count > _FILLER_SHARE * len(subjects)}
     by_terms: dict[Terms, list[Occurrence]] = {}
-    for one in occurrences:
-        key = subjects[one.subject]
+    for subject, same in subjects.items():
+        key = frozenset(subject.split())
         if filler.isdisjoint(key) or terms.size_in_words(key := key - filler) >= _FEWEST_WORDS:
-            by_terms.setdefault(key, []).append(one)
+            by_terms.setdefault(key, []).extend(same)
     typed_once = [key for key, same in by_terms.items() if len(same) == 1]
     for key in typed_once[:-_MOST_TYPED_ONCE]:
         del by_terms[key]
@@ -293,8 +305,7 @@ def describe(found: Recurrence) -> Description | None:
     if _gains_nothing(found.occurrences, terms.size_in_words(centre), calls):
         return None
     request = _typical_request(found.occurrences, centre)
-    telling = (word for word in terms.words_of(request) if terms.terms_of(word) & centre)
-    name = "-".join(list(dict.fromkeys(telling))[:_WORDS_IN_A_NAME])
+    name = _name_for(request, centre)
     existing = _commands_for(centre, name, _command_files(found.history.folder))
     used = set().union(*(session.chances for session in found.history.sessions))
     commands = sorted({*existing, *_commands_for(centre, name, used)})
@@ -318,25 +329,34 @@ def describe(found: Recurrence) -> Description | None:
     )
 
 
+def _name_for(request: str, centre: Terms) -> str:
+    """Its first telling words. Those after "don't" would name the opposite of what is asked."""
+    asked = re.split(_FORBIDS, request)[0]
+    words = terms.words_of(asked if terms.terms_of(asked) & centre else request)
+    telling = (word for word in words if terms.terms_of(word) & centre)
+    return "-".join(list(dict.fromkeys(telling))[:_WORDS_IN_A_NAME])
+
+
 def _gains_nothing(occurrences: list[Occurrence], size: float, calls: list[str]) -> bool:
-    """Whether it is a go-ahead, one task that was begun anew, or as short as a command would be."""
+    """Whether it is a go-ahead, or one task that was begun anew."""
     answers = sum("answer" in one.details for one in occurrences)
     if size < _SHORT_ANSWER and not calls and answers > _TYPICAL * len(occurrences):
         return True
-    if len({one.sample for one in occurrences}) > 1:
+    if len({one.sample for one in occurrences}) > 1 or len(occurrences) > _FEWEST_SESSIONS:
         return False
-    has_know_how = any(call.startswith(("git ", "gh ")) for call in calls)
-    return len(occurrences) <= _FEWEST_SESSIONS or (size < _MANY_WORDS and not has_know_how)
+    times = [one.time for one in occurrences]
+    return any(later - earlier < _BEGUN_ANEW for earlier, later in zip(times, times[1:]))
 
 
 def _typical_request(occurrences: list[Occurrence], centre: Terms) -> str:
     """The wording that is nearest to the others, and has the fewest particulars."""
     counts = Counter(one.sample for one in occurrences)
-    subjects = {one.sample: frozenset(one.subject.split()) for one in occurrences}
+    subjects = {one.sample: one.subject for one in occurrences}
 
     def oddness(text: str) -> tuple[int, int, int]:
         has_particulars = bool(re.search(r"\d|://", text))
-        return len(subjects[text] ^ centre) + 2 * has_particulars, -counts[text], len(text)
+        differences = centre.symmetric_difference(subjects[text].split())
+        return len(differences) + 2 * has_particulars, -counts[text], len(text)
 
     first, *clauses = re.split(r"(?<=[,.!，、] )", min(counts, key=oddness))
     while clauses and not terms.terms_of(first):  # Such as "ok, " or "yes, ".
@@ -346,6 +366,8 @@ def _typical_request(occurrences: list[Occurrence], centre: Terms) -> str:
 
 def _without_particulars(request: str) -> str:
     request = re.sub(r"https?://\S+", "<address>", request)
+    request = re.sub(terms.BRANCH, "<branch>", request)
+    request = re.sub(r"\bv?\d+(?:\.\d+){2}\b", "<version>", request)
     return re.sub(r"(?<![\w.])\d{2,}\b|(?<=#)\d\b", "<number>", request)
 
 
@@ -353,16 +375,19 @@ def _usual_steps(occurrences: list[Occurrence]) -> list[str]:
     """For each program, as much of its step as was the same in several sessions."""
     seen_in: dict[tuple[str, ...], set[str]] = {}
     places: dict[tuple[str, ...], list[int]] = {}
+    sessions_by_steps: dict[str, list[str]] = {}
     for one in occurrences:
-        for place, step in enumerate(one.details.get("steps", "").splitlines()):
+        sessions_by_steps.setdefault(one.details.get("steps", ""), []).append(one.session_id)
+    for steps, session_ids in sessions_by_steps.items():
+        for place, step in enumerate(steps.splitlines()):
             words = (*re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", step), "")
             for length in range(2, len(words) + 1):
-                seen_in.setdefault(words[:length], set()).add(one.session_id)
-                places.setdefault(words[:length], []).append(place)
+                seen_in.setdefault(words[:length], set()).update(session_ids)
+                places.setdefault(words[:length], []).extend([place] * len(session_ids))
     enough = max(2, len({one.session_id for one in occurrences}) // 3)
     usual = [words for words, ids in seen_in.items() if len(ids) >= enough]
     longest = {_aim(words): words for words in sorted(usual, key=len)}
-    aims = sorted(longest, key=lambda aim: statistics.mean(places[longest[aim]]))
+    aims = sorted(longest, key=lambda aim: statistics.fmean(places[longest[aim]]))
     aims = [aim for aim in aims if aim not in _LAST] + [aim for aim in _LAST if aim in longest]
     in_order = [longest[aim] for aim in aims]
     # Without its arguments, `gh pr` or `git checkout` could be anything.

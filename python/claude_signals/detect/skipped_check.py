@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from claude_signals.base.text import code_span
 from claude_signals.detect import check_words
+from claude_signals.detect.check_words import CI
 from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.kind import (
     Advice,
@@ -37,8 +38,9 @@ _NAMES = {
     purposes.TYPES: "the type check",
     TEST: "the tests",
     BUILD: "the build",
+    CI: "the checks that CI runs",
 }
-_FAILURES = {LINT: "lint", purposes.TYPES: "type check", TEST: "test", BUILD: "build"}
+_FAILURES = {LINT: "lint", purposes.TYPES: "type check", TEST: "test", BUILD: "build", CI: "CI"}
 _TO_ANOTHER_BRANCH = r"gh pr checkout |git (?:checkout|switch) \w[^.]*$"
 _CHANCE = "(edits to check)"
 # A run of all of a check: no test's name, and no path but the whole tree or a usual top folder.
@@ -60,7 +62,7 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
         if not purpose:
             continue
         answer = [call for call in timeline.threads[""] if index < call.index < end][:_MOST_CALLS]
-        purpose = _what_failed(answer) if purpose == check_words.CI else purpose
+        purpose = _what_failed(answer) if purpose == CI else purpose
         purpose = LINT if purpose == purposes.FORMAT else purpose
         if purpose and _was_skipped(timeline, purpose, prompt.time):
             yield _occurrence(timeline, index, purpose, _until_it_passed(answer, purpose))
@@ -77,7 +79,10 @@ def _purpose(check: checks.Check) -> str:
 
 
 def _what_failed(answer: list[Call]) -> str:
-    """Return the purpose of the check that failed in CI, by its log or by a failure here."""
+    """Return the purpose of the check that failed in CI, by its log or by a failure here.
+
+    Where neither tells, it is CI itself, provided that Claude had to change something.
+    """
     if any(re.match(_TO_ANOTHER_BRANCH, step.text) for call in answer for step in call.steps):
         return ""  # It is not this session's work that failed.
     for call in answer:
@@ -91,7 +96,7 @@ def _what_failed(answer: list[Call]) -> str:
             job, is_titled, _ = excerpt.partition("\t")
             if is_titled and (purpose := check_words.check_named_in(job)):
                 return purpose
-    return ""
+    return CI if any(call.event.action == events.EDIT for call in answer) else ""
 
 
 def _was_skipped(timeline: Timeline, purpose: str, until: float) -> bool:
@@ -101,7 +106,8 @@ def _was_skipped(timeline: Timeline, purpose: str, until: float) -> bool:
         checked.take(call.event)
         if call.check and call.check.has_started:  # A script or a git hook shows what it ran.
             checked.purposes.add(_purpose(call.check))
-    return checked.has_edited_code and purpose not in checked.purposes
+    has_run = bool(checked.purposes) if purpose == CI else purpose in checked.purposes
+    return checked.has_edited_code and not has_run
 
 
 def _until_it_passed(answer: list[Call], purpose: str) -> list[Call]:
@@ -133,11 +139,12 @@ def describe(found: Recurrence) -> Description:
     line = f"Run {check} after your last edit, before you commit or say that you are done."
     lesson = f"Run {check} before you commit: the person has had to bring back such failures."
     return Description(
-        title=f"You bring back {_FAILURES[purpose]} failures that Claude had not checked for",
+        title=f"Claude skips {_NAMES[purpose]}, and failures come back",
         cause=f"Claude ends its work without running {check} after its last edit.",
         fix=f"Name the check in {instructions}, or run it in a pre-commit hook.",
         chances=[_CHANCE],
         command=command,
+        is_understood=bool(command),
         is_of_repository=True,
         is_cost_inferred=True,
         cure=Cure("instruction", f"Name the check in {instructions}", {"line": line}),

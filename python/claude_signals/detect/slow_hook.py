@@ -23,7 +23,7 @@ _SLOW = 2.5
 _NOTICEABLE = 1.0
 _MUCH_IN_A_SESSION = 60.0
 # In all its sessions: if it is slow as a rule, and if only now and then.
-_WORTH_TELLING = 30.0
+_WORTH_TELLING = 15.0
 _WORTH_TELLING_IF_RARE = 180.0
 _RARE = 0.25
 
@@ -112,9 +112,10 @@ def describe(found: Recurrence) -> Description | None:
     timeouts = sum(int(one.details["timeouts"]) for one in found.occurrences)
     declared = list(_declarations(command, found.history.folder))
     is_shared = any(one.path == _SHARED_SETTINGS for one in declared)
+    whose = "The" if is_shared else "Your"
     fix, cure = _what_to_do(found, event, command)
     return Description(
-        title=f"Your {event} hook {code_span(command, 80)} takes {duration(usual)} a run",
+        title=f"{whose} {event} hook {code_span(command, 80)} takes {duration(usual)} a run",
         cause=f"Claude Code waits for it: {duration(seconds)} in {runs}, as its transcripts record."
         + (f" It timed out in {timeouts:,} of them." if timeouts else ""),
         fix=fix,

@@ -10,6 +10,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from claude_signals.base.redaction import MASK
+
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff"
 _HIRAGANA = "\u3040-\u309f"
 _KATAKANA = "\u30a1-\u30fa\u30fc"
@@ -19,12 +21,15 @@ _SCRIPTS = (_HAN, _KATAKANA, _HANGUL, _UNSPACED)
 # `\w` lacks the vowel signs of the Indic scripts. Hiragana is grammar, so it only separates.
 _LETTER = rf"(?:[^\W\d_{_HIRAGANA}{''.join(_SCRIPTS)}]|[\u0900-\u0963\u0971-\u0dff])"
 _WORD = "|".join([*(f"[{script}]+" for script in _SCRIPTS), f"{_LETTER}+"])
+_VOWEL_POINTS = "[\u05b0-\u05bd\u064b-\u0652]"  # Of Hebrew and Arabic, which mostly leave them out.
 
 _PULL_REQUEST = r"https?://\S+/(?:pull|merge_requests)/\S*|\b(?:pull|merge)[ -]requests?\b"
-# An address, a file's folders or its extension, a hash, and what follows an apostrophe.
+BRANCH = r"(?<![\w/])(?:feat|feature|fix|bugfix|hotfix|chore|refactor|release)/[\w./-]*\w"
+# An address, a file's folders or its extension, a hash, what follows an apostrophe, a branch,
+# a ticket's key, and what was masked.
 _PARTICULARS = (
     r"https?://\S+|(?<!\S)[@~.]*/?(?:[\w.-]+/){2,}|(?<=\w)\.[a-z]{1,4}\b|\b[0-9a-f]{7,}\b"
-    r"|['’](?:s|t|d|m|re|ll|ve)\b"
+    rf"|['’](?:s|t|d|m|re|ll|ve)\b|{BRANCH}|\b[a-z]{{3,}}-\d+\b|{re.escape(MASK.casefold())}"
 )
 
 _FILLER = frozenset("""
@@ -44,19 +49,26 @@ _FILLER = frozenset("""
     oui peux plait pour pourrais pouvez s stp sur te tout tu une vous
     alle alles anderungen auch auf bitte danke das dem den der die dir du ein eine einen fur ich im
     ist ja jetzt kannst konntest mach machen mal mir mit nein nicht noch und von weiter zu zum
+    alsjeblieft bedankt door een ga graag het maar verder
     adesso anche che dei della di fai favore gli grazie modifiche ora per puoi
     а в все да давай дальше для и из изменения к мне можешь на не нет по пожалуйста продолжаи с
     сделаи спасибо теперь ты что это
     그리고 네 좀 주세요 줘 계속 이제
 """.split())  # fmt: skip  # noqa: SIM905
 _FILLER_IN_A_RUN = (
-    "[请請]|[帮幫][我忙]|麻[烦煩]|可以|能不能|一下|一[个個]|[这這那][个個些]|然[后後]|[并並]且?|[谢謝]{2}"
+    "[请請](?!求)|[帮幫][我忙]|麻[烦煩]|可以|能不能|一下|一[个個]|[这這那][个個些]|然[后後]|[并並]且?|[谢謝]{2}"
     "|[继繼][续續]|好的|[现現]在|看看|[的了吧吗嗎呢把和我你也再先]|お願い|下さい|続け"
     "|해\\s?(?:줘|주세요)|ช่วย|หน่อย|ครับ|ค่ะ|คะ|กรุณา|ด้วย|และ|แล้ว|ให้|ทําต่อ"
 )
 _SAME = {"open": "create", "creating": "create", "prs": "pr", "mr": "pr"}
 # Steps that are asked for all day, and that Claude needs no help with.
-_ROUTINE = "add code commit git pull push stage закоммить коммит запушь コミット プッシュ 커밋 푸시"
+_ROUTINE = (
+    "add code commit git pull push stage закоммить коммит запушь コミット プッシュ 커밋 푸시",
+    "run rerun test",
+    "approved carry execute finish implement left phase plan remaining resume start step task work",
+    "perfect awesome nice much job works worked lgtm fine",
+    "ci lint linter test build pipeline fail red broke broken",
+)
 _ROUTINE_IN_A_RUN = "代[码碼]|提交|推送|変更|修改|변경\\s?사항"
 
 _ENDING = r"(?<=...)(?:ing|ed|[aeio][nr]?)?s?$"
@@ -69,7 +81,7 @@ def words_of(text: str) -> list[str]:
     text = re.sub(_PARTICULARS, " ", re.sub(_PULL_REQUEST, " pr ", text))
     if text.isascii():  # Most are, and need none of the large character classes.
         return [word for word in re.findall("[a-z]+", text) if word not in _FILLER]
-    words = re.findall(_WORD, re.sub(_FILLER_IN_A_RUN, " ", text))
+    words = re.findall(_WORD, re.sub(_FILLER_IN_A_RUN, " ", re.sub(_VOWEL_POINTS, "", text)))
     return [word for word in words if _unaccented(word) not in _FILLER]
 
 
@@ -106,5 +118,6 @@ def size_in_words(terms: Iterable[str]) -> float:
 
 
 def is_routine(text: str) -> bool:
-    """Whether it asks for nothing but to commit or push."""
-    return terms_of(re.sub(_ROUTINE_IN_A_RUN, " ", text)) <= terms_of(_ROUTINE)
+    """Whether it only says to commit or push, to run the tests, to go on, or how things stand."""
+    said = terms_of(re.sub(_ROUTINE_IN_A_RUN, " ", text))
+    return any(said <= terms_of(words) for words in _ROUTINE)

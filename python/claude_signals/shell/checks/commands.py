@@ -22,7 +22,7 @@ ANY: Final = "any"  # The kind of a script such as `ci`: its output has to tell.
 
 _KINDS: dict[str, PromisedKind] = {
     **dict.fromkeys(("test", "tests", "spec", "e2e", "coverage", "cov", "unit"), TEST),
-    **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy", "checkstyle"), LINT),
+    **dict.fromkeys(("lint", "typecheck", "types", "vet", "clippy", "checkstyle", "detekt"), LINT),
     **dict.fromkeys(("build", "compile", "assemble", "package"), BUILD),
     **dict.fromkeys(("check", "checks", "ci", "verify", "validate", "precommit"), ANY),
 }  # fmt: skip
@@ -139,6 +139,11 @@ def _other_linters() -> dict[str, list[list[str]]]:
     for program, *needed in map(str.split, OTHER_LINTERS):
         rows.setdefault(program, []).append(needed)
     return rows
+
+
+def has_no_summary(runner: str) -> bool:
+    """Whether it is a linter that prints only its findings, and tells the rest by its exit code."""
+    return runner in _other_linters()
 
 
 def _has_words(rest: list[str], needed: list[str]) -> bool:

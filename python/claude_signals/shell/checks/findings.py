@@ -22,18 +22,22 @@ _TASK_PREFIX = r"(?m)^(?:\[[a-z0-9@/][^\] ]*\] |[\w@/.-]+[: ](?:lint|check|type|
 _SOURCE = r"[\s>]*\d+ [|│]"
 _WARNING = r"(?i)(?:^|\d\)?:? +|- |\[)(?:warning|warn|note|info)\b|^ *[!⚠] "
 _LINES_TO_A_RULE = 12
+_CLIPPY = "clippy::"  # Its flags spell a rule with hyphens, and all else with underscores.
 # Where each family of tools puts the id of a rule, after a substring that is cheap to find.
 _RULES = (
-    (".go:", r"\.go:\d.* \(([a-z]\w+)\)$"),  # golangci-lint
+    (".go:", r"\.go:\d.* \(([a-z]\w+|[A-Z]{1,2}\d{4})\)$"),  # golangci-lint, Staticcheck
     ("t/", r" ((?:lint|assist)/[\w/]+) "),  # Biome
     ("html#", r"index\.html#(\w+)$"),  # Clippy
-    (".rb:", r": [RCWEF]: (?:\[\w+\] )?(\w+/[\w/]+): "),  # RuboCop
+    (_CLIPPY, r"`(?:-[DW] |#\[\w+\()clippy::([\w-]+)"),
+    (".rb:", r"\d: (?:[RCWEF]: )?(?:\[\w+\] )?([A-Z]\w+/[\w/]+): "),  # RuboCop, Standard
+    (".kt", r"\.kts?:\d.* \((?:standard:)?([a-z][\w-]+)\)$"),  # ktlint
+    (".dart:", r"\.dart:\d.* [-•] ([a-z_]+)$"),  # Dart, Flutter
     ("] (", r"\d\] \(\w+\) (\w+): "),  # Checkstyle under Maven
     ("): ", r"^ *[x×!⚠] [\w-]+\(([\w/-]+)\): "),  # oxlint
     ("]: ", r"^(?:error|warning)\[([\w-]+)\]"),  # ty
     (": error ", r": error (WHITESPACE|FINALNEWLINE|ENDOFLINE): "),  # dotnet format
     (" ", r"(?:^ *|[\d:^-] |error |warning )([A-Z]{1,5}\d{3,5})\b"),  # Ruff and many more
-    (" [", r" \[(?:Error/|Warning/)?([A-Za-z@][\w/@-]{2,})\]$"),  # mypy, Checkstyle
+    (" [", r" \[(?:Error/|Warning/)?([A-Za-z@][\w/@-]{2,})(?:,[\w,.-]+)?\]$"),  # mypy and others
     (" (", r"(?:error|warning)\b.* \(([a-z][\w-]{2,})\)$"),  # SwiftLint, yamllint
     ("(report", r" \((report[A-Z]\w+)\)$"),  # Pyright
     ("  ", r"\S  +([a-z@][\w/@-]+)$"),  # ESLint
@@ -134,5 +138,5 @@ def _rule_in(line: str, is_below: bool) -> str:
         return ""
     for sign, rule in _RULES:
         if sign in line and (found := re.search(rule, line)):
-            return found[1]
+            return found[1].replace("-", "_") if sign == _CLIPPY else found[1]
     return ""

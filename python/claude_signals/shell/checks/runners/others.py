@@ -75,9 +75,10 @@ RUNNERS = (
 # Linters whose verdict is only their exit code, each with the words that make a run a check.
 OTHER_LINTERS = (
     "actionlint", "checkstyle", "clang-format --dry-run", "clang-tidy", "codespell",
-    "csharpier check", "deno fmt --check", "detekt", "dotnet format --verify-no-changes",
-    "dprint check", "gofumpt -l", "goimports -l", "hadolint", "isort --check",
-    "isort --check-only", "ktlint", "lint-staged", "phpcs", "phpstan",
-    "rustfmt --check", "shfmt -d", "stylelint", "swiftformat --lint", "terraform fmt -check",
+    "csharpier check", "dart analyze", "dart format --set-exit-if-changed", "deno fmt --check",
+    "detekt", "dotnet format --verify-no-changes", "dprint check", "flutter analyze", "gofumpt -l",
+    "goimports -l", "hadolint", "isort --check", "isort --check-only", "ktlint", "lint-staged",
+    "mix format --check-formatted", "phpcs", "phpstan", "pint --test", "rustfmt --check",
+    "shfmt -d", "stylelint", "stylua --check", "swiftformat --lint", "terraform fmt -check",
     "tflint", "yamllint",
 )
