@@ -92,7 +92,11 @@ def test_leftovers_and_plain_mistakes_are_no_rule(runner):
         ("ktlint", "A.kt:3:1: Wildcard (standard:no-wildcard-imports)", "no-wildcard-imports"),
         ("dart analyze", "   info - lib/a.dart:3:1 - No print. - avoid_print", "avoid_print"),
         ("clang-tidy a.cc", "a.cc:3:9: error: No [misc-x,-warnings-as-errors]", "misc-x"),
-        ("cargo clippy", "error: no\n --> a.rs:4:5\n  = note: `-D clippy::len-zero`", "len_zero"),
+        (
+            "cargo clippy",
+            "error: no\n --> a.rs:4:5\n  = note: `-D clippy::len-zero`\nerror: could not compile `a`",
+            "len_zero",
+        ),
         ("yamllint .", "a.yml\n  1:5       error    too many spaces  (colons)", "colons"),
         ("pydocstyle", "calc.py:1 at module level:\n        D100: Missing docstring", "D100"),
         (
@@ -212,8 +216,9 @@ def test_a_failure_in_ci_that_names_no_check_counts_if_none_ran_and_code_had_to_
 
 def test_a_report_of_a_skipped_check_is_no_request_too():
     report = "the lint job failed, please mend it"
-    assert subjects(transcript().prompt(report), "repeated_request")
-    assert not subjects(transcript().edit("calc.py").prompt(report), "repeated_request")
+    said = "fail job lint mend"
+    assert said in subjects(transcript().prompt(report), "repeated_request")
+    assert said not in subjects(transcript().edit("calc.py").prompt(report), "repeated_request")
 
 
 @pytest.mark.parametrize(

@@ -220,11 +220,9 @@ def test_what_is_no_request(text):
     assert not chores(*[text] * 5, f"{text}!")
 
 
-def test_the_very_same_words_are_a_chore_unless_one_task_was_started_over():
-    request = "update the changelog"
-    assert chores(*[request] * 3) == [3]
-    anew = [Transcript("/project", 1_800_000_000 + 300 * n).prompt(request) for n in range(3)]
-    assert not described("repeated_request", anew)
+def test_the_very_same_words_need_a_fourth_time_and_must_not_be_vague():
+    assert chores(*["update the changelog"] * 4) and not chores(*["update the changelog"] * 3)
+    assert not chores(*["fix the parser"] * 9)
 
 
 @pytest.mark.parametrize(
@@ -238,7 +236,7 @@ def test_the_very_same_words_are_a_chore_unless_one_task_was_started_over():
     ],
 )
 def test_a_chore_is_named_and_drafted_without_what_changes(form, name, drafted):
-    requests = map(form.format, ("login-form", "cart-total", "dark-mode"))
+    requests = map(form.format, ("login-form", "cart-total", "dark-mode", "tax"))
     ((said, _),) = described("repeated_request", typing(*requests))
     assert said.cure.values["name"] == name
     assert said.cure.values["request"] == (drafted or " ".join(form.split()))

@@ -12,7 +12,7 @@ _LONGEST_REPLY = 4000
 # Stems, in lower case. Scripts that have no spaces or no case need no word boundary.
 _FAILS = (
     r"\b(?:fail|br[eo]ak|broke|red\b|errors?\b|erroring|complain|unhappy|angry"
-    r"|bl[eo]ws? up|crashe[sd]|rejected|violation|yell(?:s|ing)|(?<=lint )(?:warning|issue)"
+    r"|bl[eo]ws? up|crashe[sd]|rejected|violation|yell(?:s|ing)"
     r"|(?:not|\w+n'?t|never|no longer) (?:be )?(?:pass|green|build|compil|work|happy|clean)"
     r"|fehl|schl[äa]gt|kaputt|rot\b|meckert|[ée]chou|échec|cass[ée]|rouge|erreur|passe(?:nt)? pas"
     r"|fall[aoói]|falh|rot[oa]s?\b|roj[oa]|quebr|vermelh|erros?\b|errores|no pasa|não passa|errori"
@@ -55,6 +55,7 @@ _NO_REPORT = (
 # At most so many words, in one clause.
 _NEAR = r"[\s,:'\"`]*(?:(?!and |then )[^\s.!?,]{{1,14}} +){{0,{}}}?[^\s.!?a-z]{{0,6}}?"
 _NO_LONGER = r"(?:does ?n[o']t|won't|no longer) $"  # Before a verb: "it won't compile".
+_HAS_FINDINGS = r"\blint(?:er|ing)? (?:warning|issue|problem)s"
 _DID_NOT_RUN = r"\byou (?:forgot to|did ?n[o']t|never) run (?:\S+ ){0,2}$"
 _RUN_OF_CI = r"/actions/runs/\d|/-/(?:jobs|pipelines)/\d"
 _LONGEST_REPORT = 400  # A report opens its prompt.
@@ -130,6 +131,8 @@ def reported_failure(prompt: str) -> str:
 
 def _reports(sentence: str, names: str) -> bool:
     """Whether a word for failing or fixing stands beside one of the names."""
+    if names == _CHECKS["lint"] and re.search(_HAS_FINDINGS, sentence):
+        return not re.search(_NO_REPORT, sentence)
     for name in re.finditer(names, sentence):
         before, after = sentence[: name.start()], sentence[name.end() :]
         follows = re.match(rf"{_NEAR.format(3)}(?:{_FAILS})\w*(?: \w+)?|{_MEND}", after)

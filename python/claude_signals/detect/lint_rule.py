@@ -31,7 +31,7 @@ from claude_signals.shell.checks import Check, purposes
 from claude_signals.shell.checks.findings import Finding, findings_in
 from claude_signals.shell.checks.runners.row import BUILD, LINT
 from claude_signals.shell.names import is_plain_name
-from claude_signals.shell.programs import GIT_HOOKS
+from claude_signals.shell.programs import FIXING_FORMS, GIT_HOOKS
 from claude_signals.transcripts import events
 
 NAME = "lint_rule"
@@ -42,31 +42,20 @@ _MOST_PLACES = 20
 _FORMATTING = "formatting: "
 _OWN_SCRIPT = "the project's script"
 _SCRIPTS = ".ts .tsx .js .jsx .mjs .vue .svelte .css"
-# Each formatter's fixing form, and the types of file that it reads.
+# The types of file that each formatter reads. Of the others, the session's edits tell.
+_TYPES = {
+    "biome": _SCRIPTS, "prettier": _SCRIPTS, "ruff format": ".py", "black": ".py", "isort": ".py",
+    "gofmt": ".go", "rustfmt": ".rs", "dotnet format": ".cs", "spotless": ".java .kt",
+    "clang-format": ".c .h .cc .cpp .hpp",
+}  # fmt: skip
+# Each formatter's fixing form. Those added here are known by their command, not by their words.
 _FORMATTERS = {
-    "biome": ("biome check --write", _SCRIPTS),
-    "prettier": ("prettier --write", _SCRIPTS),
-    "ruff format": ("ruff format", ".py"),
-    "black": ("black", ".py"),
-    "isort": ("isort", ".py"),
-    "gofmt": ("gofmt -w", ".go"),
-    "rustfmt": ("cargo fmt", ".rs"),
-    "dotnet format": ("dotnet format", ".cs"),
-    "spotless": ("spotless", ".java .kt"),
-    "clang-format": ("clang-format -i", ".c .h .cc .cpp .hpp"),
-    "csharpier": ("csharpier format", ".cs"),
-    "dart format": ("dart format", ".dart"),
-    "deno fmt": ("deno fmt", _SCRIPTS),
-    "dprint": ("dprint fmt", _SCRIPTS),
-    "gofumpt": ("gofumpt -w", ".go"),
-    "goimports": ("goimports -w", ".go"),
-    "mix format": ("mix format", ".ex .exs"),
-    "pint": ("pint", ".php"),
-    "shfmt": ("shfmt -w", ".sh"),
-    "stylua": ("stylua", ".lua"),
-    "swiftformat": ("swiftformat", ".swift"),
-    "terraform fmt": ("terraform fmt", ".tf"),
-    _OWN_SCRIPT: ("", ""),
+    **FIXING_FORMS,
+    **{name: name for name in ("dart format", "deno fmt", "mix format", "terraform fmt")},
+    **{name: name for name in ("pint", "stylua", "swiftformat")},
+    **{name: f"{name} -w" for name in ("gofumpt", "goimports", "shfmt")},
+    "csharpier": "csharpier format",
+    "dprint": "dprint fmt",
 }
 # A project's own way to format. Nothing else that mended a failure is repeated to Claude.
 _FIXING_FORM = (
@@ -204,15 +193,15 @@ def _formatter_that_mended(report: _Report, mending: list[Call]) -> str:
     if not check or not report.has_failed:
         return ""
     has_own_form = bool(_fixing_form(mending[:1]))
-    if report.has_summary and check.runner in _FORMATTERS:
-        if check.runner == "gofmt" or has_own_form:
-            return check.runner
+    has_complained = report.has_summary and check.runner in _FORMATTERS
+    if has_complained and (check.runner == "gofmt" or has_own_form):
+        return check.runner
     name = next((one for one in _FORMATTERS if f"{check.key} ".startswith(f"{one} ")), "")
     if not name:
         is_of_format = purposes.purpose_of(check.key, check.kind) == purposes.FORMAT
         return _OWN_SCRIPT if is_of_format and has_own_form else ""
     is_rewritten = any(
-        _FORMATTERS[name][0] in call.event.target and not call.failed for call in mending[:1]
+        _FORMATTERS[name] in call.event.target and not call.failed for call in mending[:1]
     )
     return name if is_rewritten or has_own_form else ""
 
@@ -265,7 +254,7 @@ def _occurrence(
 def _details(found: list[Finding], lines: list[str], mending: list[Call]) -> dict[str, str]:
     types = {_type(one.file) for one in found} - {""}
     if formatter := found[0].formatter:
-        types = types or set(_FORMATTERS[formatter][1].split())
+        types = types or set(_TYPES.get(formatter, "").split())
     edited = (path for call in mending for path in edits.files_changed(call.event))
     limit = re.search(_LINE_LIMIT, "\n".join(lines[at] for at in found[0].positions))
     places = (f"{_name(one.file)}:{one.line}" for one in found[:_MOST_PLACES] if one.line)
@@ -354,7 +343,7 @@ def _about(subject: str) -> str:
 
 
 def _formatting_line(found: Recurrence) -> str:
-    usual = _FORMATTERS[found.subject.removeprefix(_FORMATTING)][0]
+    usual = _FORMATTERS.get(found.subject.removeprefix(_FORMATTING), "")
     own = most_common(filter(None, (one.details["fix"] for one in found.occurrences)))
     how = (
         f"Run {code_span(own)}" if own else f"Format the files that you change ({code_span(usual)})"

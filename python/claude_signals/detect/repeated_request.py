@@ -44,7 +44,6 @@ _MOST_EXTRA_TERMS = 3  # In a request that joins a group for its calls.
 _ALIKE = 0.5  # The share of two requests' terms that both have.
 _TYPICAL = 0.75  # The share of a request's terms that most of its group have.
 _SHORT_ANSWER = 4  # Words. Below that, what mostly answers Claude's question is no request.
-_BEGUN_ANEW = 1800.0  # Seconds. The very same words again so soon are one task, started over.
 _MOST_COMPARED = 50  # For each term of a request, which keeps the grouping linear.
 _MOST_TYPED_ONCE = 1500  # Only the latest of these are compared at all.
 # Among this many different requests, a term in this share of them is filler, in any language.
@@ -64,6 +63,10 @@ _NOT_TYPED = re.compile(
     r"^[/<\[{>$❯#!]|```|\w:\d+:\d+|^(?:\w*error|fatal|traceback|warning)\b ?[:(]"
     r"|(?:\n(?! *(?:[-*]|\d[.)]) ).*?){4}",  # Many lines, but for the items of a list.
     re.IGNORECASE | re.DOTALL,
+)
+_VAGUE = (
+    "add app bug build carry code debug error feature file fix get hello implement issue job"
+    " list problem project run set something start stuff task test thing work"
 )
 _FORBIDS = r"(?i)\b(?:don['’]?t|do not|but not|never|without)\b"
 # Beside what only reads and the checks, the steps that a drafted command may name.
@@ -302,7 +305,7 @@ def _count(sessions: Iterable[set[str]]) -> int:
 def describe(found: Recurrence) -> Description | None:
     centre = frozenset(found.subject.split())
     calls = _usual_steps(found.occurrences)
-    if _gains_nothing(found.occurrences, terms.size_in_words(centre), calls):
+    if _gains_nothing(found.occurrences, centre, calls):
         return None
     request = _typical_request(found.occurrences, centre)
     name = _name_for(request, centre)
@@ -337,15 +340,17 @@ def _name_for(request: str, centre: Terms) -> str:
     return "-".join(list(dict.fromkeys(telling))[:_WORDS_IN_A_NAME])
 
 
-def _gains_nothing(occurrences: list[Occurrence], size: float, calls: list[str]) -> bool:
-    """Whether it is a go-ahead, or one task that was begun anew."""
+def _gains_nothing(occurrences: list[Occurrence], centre: Terms, calls: list[str]) -> bool:
+    """Whether it is a go-ahead, one task that was begun anew, or too vague to be a command."""
+    size = terms.size_in_words(centre)
     answers = sum("answer" in one.details for one in occurrences)
     if size < _SHORT_ANSWER and not calls and answers > _TYPICAL * len(occurrences):
         return True
-    if len({one.sample for one in occurrences}) > 1 or len(occurrences) > _FEWEST_SESSIONS:
+    if len({one.sample for one in occurrences}) > 1:
         return False
-    times = [one.time for one in occurrences]
-    return any(later - earlier < _BEGUN_ANEW for earlier, later in zip(times, times[1:]))
+    has_know_how = any(call.startswith(("git ", "gh ")) for call in calls)
+    is_vague = size < _MANY_WORDS and not centre.isdisjoint(terms.terms_of(_VAGUE))
+    return len(occurrences) <= _FEWEST_SESSIONS or (is_vague and not has_know_how)
 
 
 def _typical_request(occurrences: list[Occurrence], centre: Terms) -> str:

@@ -53,6 +53,7 @@ _FILLER = frozenset("""
     adesso anche che dei della di fai favore gli grazie modifiche ora per puoi
     а в все да давай дальше для и из изменения к мне можешь на не нет по пожалуйста продолжаи с
     сделаи спасибо теперь ты что это
+    من فضلك رجاء شكرا نعم
     그리고 네 좀 주세요 줘 계속 이제
 """.split())  # fmt: skip  # noqa: SIM905
 _FILLER_IN_A_RUN = (

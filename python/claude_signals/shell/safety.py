@@ -455,6 +455,3 @@ def _is_same_path(one: str, other: str) -> bool:
         return True
     shorter, longer = sorted((one.lstrip("./"), other.lstrip("./")), key=len)
     return bool(shorter) and longer.endswith("/" + shorter)
-
-
-_is_everyday = is_everyday
