@@ -152,11 +152,21 @@ _NO_COMMAND = (
 _ALWAYS = rf"(?:always|never)\b(?! {_NO_COMMAND}) "
 _FROM_NOW = r"(?:from now on|going forward|in (?:the )?future)\b"
 _PRACTICE = r"(?:use|run|add|keep|import|commit|push|put|write|edit|mock|merge|squash|rebase)"
+_PRACTISING = (
+    r"(?:adding|importing|committing|pushing|putting|writing|editing|mocking|merging|squashing"
+    r"|rebasing|amending|creating|leaving|skipping|hard-?coding)"
+)
+# These make a prohibition one about the work at hand.
+_AT_HAND = (
+    r"\b(?:it|this|that|these|those|them|there|anything|else|now|just|until|changes?|more|other"
+    r"|my|i)\b"
+)
 _RULE = "|".join((
     rf"{_ALWAYS}.{{5,}}",
     rf"{_FROM_NOW}(?!,? (?:\w+ )?(?:might|may|could|would|will)\b"
     r"|,? (?:i|it|maybe|we'll)\b).{6,}",
     r"(?:don't|do not|stop) (?:ever )?(?:us(?:e|ing)|run(?:ning)?) .{2,}",
+    rf"(?:(?:don't|do not) {_PRACTICE}|stop {_PRACTISING}) (?![^,;]*{_AT_HAND})[^\s,;]+ .{{3,}}",
     r"(?:don't|do not) (?:ever .{4,}|.{4,} (?:ever again|any ?more)\W*)",
     r"(?:we|this (?:project|repo)) (?:always |never |only )?uses? .{2,}",
     rf"we (?:always|never|don't|do not) {_PRACTICE} .{{2,}}",
@@ -172,6 +182,13 @@ _RULE_IN_A_CLAUSE = (
 _SAYS_FOR_GOOD = rf"\b(?:always|never|ever|{_FROM_NOW})"
 _ONLY_NOW = r"\b(?:for now|this time|yet|right now|today|this one|this pr)\b"
 _NAMES_NOTHING = r"(?:\S+ ){1,3}(?:it|that|this|those|these|them)(?: again| any ?more| please)?\W*"
+# A sentence that leads into the words of a program or a page, or is a line of them.
+_QUOTES = (
+    r"(?i)(?:(?<!\bi )\b(?:says|said|prints|printed|shows|reads|reports|gives|output|logs?|message)"
+    r"|\bi (?:get|got|see)\b)(?: (?:is|was|me|this|that|the|following|back|error|warning))*"
+    r"(?::|$| [\"“'`])"
+    r"|^(?:[>$⎿\[]|(?:\S+ )?\S*(?:error|warning|fatal|hint):|Traceback)|(?-i:\b(?:WARN|ERR|FAIL))"
+)
 # fmt: on
 
 
@@ -243,7 +260,7 @@ def lasting_rule(text: str, was_asked: bool = False) -> str:
     text = own_words(text).replace("’", "'")
     if len(text) > 2 * _OWN_WORDS or "```" in text or text.count("\n") > 3:
         return ""
-    sentences = [one.strip() for one in re.split(r"(?<=[.!?])\s+|\n", text)]
+    sentences = _own_sentences(text)
     for sentence, following in zip(sentences, [*sentences[1:], ""]):
         rule = _rule_in(sentence)
         if rule and following.lower().startswith("use "):
@@ -252,6 +269,17 @@ def lasting_rule(text: str, was_asked: bool = False) -> str:
         if rule and not is_answer and not re.fullmatch(_NAMES_NOTHING, rule.lower()):
             return rule[0].upper() + rule[1:_OWN_WORDS]
     return ""
+
+
+def _own_sentences(text: str) -> list[str]:
+    """Return the sentences before anything that is quoted or pasted, which is never a rule."""
+    sentences = []
+    for sentence in filter(None, map(str.strip, re.split(r"(?<=[.!?])\s+|\n", text))):
+        opens_with_a_rule = re.match(f"{_LEAD_IN}(?:{_RULE})", sentence, re.IGNORECASE)
+        if re.search(_QUOTES, sentence) and not opens_with_a_rule:
+            break
+        sentences.append(sentence)
+    return sentences
 
 
 def _rule_in(sentence: str) -> str:
