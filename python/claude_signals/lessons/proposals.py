@@ -141,13 +141,13 @@ def from_checks(project: str, sessions: Sequence[Session]) -> Iterator[Lesson]:
     for session in sessions:
         for run in session.checks:
             if run.kind == "test" and run.mended_in:
-                paths = [one for one in run.mended_in if not is_test_file(one)]
                 for test in run.failures:
-                    for path in filter(is_plain_name, paths):
+                    for path in run.mended_in:
                         mended.setdefault((test, path), {})[session.id] = run
     told_of: set[str] = set()
     for (test, path), runs in mended.items():
-        if len(runs) >= SESSIONS_TO_RECUR and path not in told_of:
+        is_new = len(runs) >= SESSIONS_TO_RECUR and path not in told_of
+        if is_new and not is_test_file(path) and is_plain_name(path):
             told_of.add(path)
             yield _test_lesson(project, test, path, next(iter(runs.values())))
 
