@@ -94,7 +94,7 @@ def test_leftovers_and_plain_mistakes_are_no_rule(runner):
         ("clang-tidy a.cc", "a.cc:3:9: error: No [misc-x,-warnings-as-errors]", "misc-x"),
         (
             "cargo clippy",
-            "error: no\n --> a.rs:4:5\n  = note: `-D clippy::len-zero`\nerror: could not compile",
+            "error: no\n --> a.rs:4:5\n = `-D clippy::len-zero`\nerror: could not compile `a`",
             "len_zero",
         ),
         ("yamllint .", "a.yml\n  1:5       error    too many spaces  (colons)", "colons"),
