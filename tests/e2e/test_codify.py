@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.lessons import learned, start
+
 BLOCK = "<!-- signals:lessons:start -->\n<!-- signals:lessons:end -->\n"
 RULES = "Indent with tabs.\n"
 
@@ -42,3 +44,15 @@ def test_a_link_between_the_two_stays_a_link(home, link, file):
     home.run("lessons", "codify", "--write")
     assert home.git("status", "--short") == f"M {file}"
     assert "@AGENTS.md" not in (home.project / file).read_text()
+
+
+def test_the_person_is_told_once_that_the_block_holds_a_withdrawn_lesson(home):
+    lesson = learned(home)
+    home.run("lessons", "codify", "--write")
+    home.run("scan")
+    assert "still holds" not in start(home, "current")[1]
+    home.run("lessons", "forget", lesson["id"])
+    assert "CLAUDE.md still holds 1 lesson" in start(home, "next")[1]
+    assert "still holds" not in start(home, "later")[1]
+    home.run("lessons", "codify", "--write")
+    assert "uv run" not in (home.project / "CLAUDE.md").read_text()

@@ -84,6 +84,7 @@ _CORRECTS_ANYWHERE = {
         r"|存在|[会會][发發]生|[报報][错錯]|失[败敗]|有[问問][题題])",
         r"(?<![对對])不[对對](?![齐齊称稱外应應])|(?:^|[搞弄改写寫做])[错錯]了|不是[这這][样樣]"
         r"|不是我(?:想?要|[说說])的",
+        r"[问問][题題](?:依[旧舊然]|[还還]在|仍然?存在)",
         r"我(?:不是|已[经經]|都)[说說][过過了]|[改弄搞][坏壞]了",
     ),
     "Japanese": (
@@ -140,6 +141,7 @@ _ASSENT = (
 
 _LEAD_IN = (
     r"(?:(?:no|nope|please|remember|and|also|but|ok|okay|actually|again|wait|hey|stop(?=[,.:!])"
+    r"|(?:make sure|be sure|remember) (?:to|(?:that )?you)(?= always| never)"
     r"|(?:as|like) i said|i (?:already )?told you(?: before| already)?(?: to)?)[,.:!]? )*"
 )
 # After "always" or "never", these tell what happened: "Never seen it before."
@@ -179,6 +181,7 @@ _RULE_IN_A_CLAUSE = (
     rf"[^\n]{{3,80}}?(?:[,:;]| [-–—]) (?:so |please )?"
     rf"(?:{_ALWAYS}|{_FROM_NOW},? ){_PRACTICE}\b.{{2,}}"
 )
+_SAID_BEFORE = r"(?i),? (?:as |like )?i(?:'ve| have)? (?:told you|said)(?: that| this)? before\W*$"
 _SAYS_FOR_GOOD = rf"\b(?:always|never|ever|{_FROM_NOW})"
 _ONLY_NOW = r"\b(?:for now|this time|yet|right now|today|this one|this pr)\b"
 _NAMES_NOTHING = r"(?:\S+ ){1,3}(?:it|that|this|those|these|them)(?: again| any ?more| please)?\W*"
@@ -286,6 +289,9 @@ def _rule_in(sentence: str) -> str:
     if sentence.endswith("?") or re.search(_ONLY_NOW, sentence.lower()):
         return ""
     sentence = re.sub(r"(?i)^(i (?:already )?told you) (?:not to|to not) ", r"\1 don't ", sentence)
+    sentence, repeated = re.subn(_SAID_BEFORE, "", sentence)
+    if repeated and re.match(rf"(?i)(?:no|don't|do not|{_PRACTICE}) \S+ \S", sentence):
+        return sentence
     if match := re.fullmatch(f"{_LEAD_IN}({_RULE})", sentence, re.IGNORECASE):
         return match[1]
     return sentence if re.fullmatch(_RULE_IN_A_CLAUSE, sentence, re.IGNORECASE) else ""

@@ -52,6 +52,16 @@ def updates(
     return [update for update in found if update]
 
 
+def was_told_ungated(store: Store, lesson: Lesson) -> bool:
+    """Return whether release 0.1.0 last wrote this lesson, with a remedy that the gate holds."""
+    written = library.as_last_written(store, lesson.id)
+    if "held_because" in written or not isinstance(remedy := written.get("remedy"), dict):
+        return False
+    failed, worked = remedy.get("failed", ""), remedy.get("worked", "")
+    kind = "".join(lesson.relevance_tags[-1:])
+    return bool(regating.why_held(str(written["learning"]), failed, worked, kind, lesson.project))
+
+
 class _Capture:
     """One project's lessons, beside what its history now shows."""
 

@@ -11,7 +11,7 @@ from claude_signals.base import files, instructions
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.text import one_line, without_local_paths
 from claude_signals.detect.causes import BLOCK_END, BLOCK_START
-from claude_signals.lessons.lesson import LONGEST_LESSON, Lesson
+from claude_signals.lessons.lesson import ACTIVE, LONGEST_LESSON, Lesson
 
 _HEADING = "## Lessons"
 _ID = r"<!-- (\S+) -->\s*$"
@@ -62,6 +62,29 @@ def _would_hide_agents_file(path: str, around_block: bytes) -> bool:
         name == instructions.CLAUDE and not around_block.decode("utf-8-sig", "replace").strip()
     )
     return is_only_ours and instructions.needs_import(folder)
+
+
+def outdated_in(project: str, known: Iterable[Lesson], forgotten: set[str]) -> list[str]:
+    """Return the lines of the project's block that Claude would no longer be told in a briefing."""
+    try:
+        content = files.read_text(os.path.join(project, instructions.file_in_force(project)))
+    except OSError:
+        return []
+    block = content.partition(BLOCK_START)[2].partition(BLOCK_END)[0]
+    lessons = {lesson.id: lesson for lesson in known}
+    marked = ((line, mark[1]) for line in block.splitlines() if (mark := re.search(_ID, line)))
+    return [
+        line
+        for line, lesson_id in marked
+        if lesson_id in forgotten or (lesson_id in lessons and not _says(line, lessons[lesson_id]))
+    ]
+
+
+def _says(line: str, lesson: Lesson) -> bool:
+    """Return whether the line still gives the lesson's advice, in whichever words."""
+    change = without_local_paths((lesson.remedy or {}).get("change", ""), lesson.project)
+    has_the_remedy = bool(change) and change.lower() in line.lower()
+    return lesson.status == ACTIVE and (has_the_remedy or _portable(lesson) in line)
 
 
 def _theirs(block: str, known: set[str]) -> list[str]:

@@ -11,14 +11,15 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from claude_signals.base import files
-from claude_signals.base.exchange import snapshot
+from claude_signals.base import files, instructions
+from claude_signals.base.exchange import announcements, snapshot
+from claude_signals.base.install import invocation
 from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line
+from claude_signals.base.text import one_line, plural, short_hash
 from claude_signals.detect.command_error.guards import guard_for
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import AtStart, BeforeCommand, OnError, OnFile, Trigger
-from claude_signals.lessons import expiry, library, own_remedies
+from claude_signals.lessons import codify, expiry, library, own_remedies
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.lessons.library import LessonFiles
 from claude_signals.patterns import catalog
@@ -42,6 +43,19 @@ def publish(
     parts = _parts(store, lessons, patterns, sessions)
     parts.hints = _silenced(store, found, patterns) | parts.hints
     _write(project, parts)
+    _announce_outdated_block(store, project, found)
+
+
+def _announce_outdated_block(store: Store, project: str, found: LessonFiles) -> None:
+    """Claude goes on reading what `codify` wrote, and only the person may change that file."""
+    lines = codify.outdated_in(project, found.lessons.values(), store.switched_on("forget"))
+    key = f"codified-{short_hash(project, *lines)}"
+    announcements.withdraw_others("codified-", [key], project)
+    if lines:
+        name = instructions.file_in_force(project)
+        message = f"{name} still holds {plural(len(lines), 'lesson')} that Signals has withdrawn or"
+        message += f" changed. To update it: {invocation.command('lessons codify --write')}"
+        announcements.post(key, message, project, [os.path.join(project, name)])
 
 
 def publish_global(store: Store) -> None:
