@@ -122,6 +122,7 @@ class Signals:
         """
         if pattern and everywhere:
             raise SignalsError("A pattern's remedy belongs to its project, and cannot be global.")
+        tags, files = ([one] if isinstance(one, str) else one for one in (tags, files))
         place = "" if everywhere else projects.project_at(os.fspath(project))
         with self._store() as store:
             if pattern:
@@ -148,4 +149,8 @@ def _project(folder: StrPath | None) -> str | None:
 
 
 def _since(days: int | None) -> float:
-    return clock.start_of_window(days, time.time()) if days else 0.0
+    if days is None:
+        return 0.0
+    if days < 1:
+        raise SignalsError(f"days is {days}. Give 1 or more, or None for all history.")
+    return clock.start_of_window(days, time.time())

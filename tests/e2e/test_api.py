@@ -32,7 +32,7 @@ def test_nested_values_are_records_too(home):
 
 def test_what_a_program_learns_is_told_at_the_next_start(home):
     with claude_signals.open() as signals:
-        lesson = signals.learn("Prices are in cents.", home.project, tags=["money"])
+        lesson = signals.learn("Prices are in cents.", home.project, tags="money")
     assert (lesson.status, lesson.relevance_tags) == ("active", ["money"])
     assert "Prices are in cents." in briefing(home)
 
@@ -43,6 +43,8 @@ def test_bad_input_raises_one_error_that_names_the_cause(home):
             signals.scan(home.path / "nothing")
         with pytest.raises(SignalsError, match="no text"):
             signals.learn(" ")
+        with pytest.raises(SignalsError, match="days is -1"):
+            signals.patterns(days=-1)
     home.configure("memory: {enabled: perhaps}")
     with pytest.raises(SignalsError, match=r"memory\.enabled"):
         claude_signals.open()
