@@ -23,6 +23,7 @@ from claude_signals.patterns import catalog, verdicts
 from claude_signals.patterns.pattern import Pattern, State, cost_in_words
 from claude_signals.reports.digest import sentences
 from claude_signals.shell import syntax
+from claude_signals.shell.outcome import judge
 from claude_signals.store.store import Store
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import Event
@@ -273,8 +274,9 @@ def _line(event: Event, occurrence: Occurrence) -> Line:
     if event.kind != events.TOOL:
         return Line("event", one_line(event.text or f"{event.kind} {event.target}"))
     call = event.target if event.is_shell else f"{event.tool} {event.target}"
-    went_well = event.status == events.OK and not occurrence.calls
-    if went_well or (event.status == events.OK and occurrence.type == "permission_friction"):
+    check = judge(event).check
+    has_failed = event.status != events.OK or (check is not None and check.passed is False)
+    if not has_failed and not occurrence.failure:
         return Line("call", one_line(call))
     output = occurrence.sample if occurrence.failure else _excerpt(event)
     return Line("failed", one_line(call), output)
