@@ -98,3 +98,12 @@ def test_only_a_whole_and_harmless_run_is_asked_for(home):
     assert "Run the tests before you commit" in commit(Live(home).edit("a.py"))
     (pattern,) = patterns(home, skips_tests("python -m pytest -q | tail"))
     assert pattern["command"] == "python -m pytest -q"
+
+
+def test_any_check_will_do_where_it_is_not_known_which_fails_in_ci(home):
+    def fails_in_ci():
+        return home.session().prompt("Add tax.").edit("a.py").prompt("CI is red").edit("a.py")
+
+    assert patterns(home, fails_in_ci(), fails_in_ci())
+    assert "Run the checks that CI runs before you commit" in commit(Live(home).edit("a.py"))
+    assert not commit(Live(home).edit("a.py").bash(*CLEAN))

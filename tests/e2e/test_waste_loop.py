@@ -69,3 +69,13 @@ def test_the_context_is_compacted_sooner(home):
     home.repository()
     pattern = walk(home, "context_cost", turn(350_000), turn(160_000))
     assert (pattern["cost"]["tokens"], pattern["cure"]["kind"]) == (75_000, "compaction_window")
+
+
+def test_show_marks_a_call_as_failed_only_if_it_failed(home):
+    lint = "calc.py:{}:9: B904 Raise from it\nFound 1 error."
+    for day in range(1, 4):
+        made = home.session(day).edit("calc.py").bash("ruff check | tail", lint.format(day))
+        home.save(made.edit("calc.py").bash("ruff check").approved("./deploy", 75))
+    shown = {one["signal"]: home.run("show", one["id"]).stdout for one in home.json("patterns")}
+    assert "✗ ruff check | tail" in shown["lint_rule"]
+    assert "./deploy" in shown["approval_wait"] and "✗" not in shown["approval_wait"]

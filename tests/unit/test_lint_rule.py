@@ -211,6 +211,7 @@ def test_a_failure_in_ci_that_names_no_check_counts_if_none_ran_and_code_had_to_
         return transcript().edit("calc.py").bash(command).prompt("CI failed again").edit("calc.py")
 
     assert subjects(after("git push"), "skipped_check") == ["ci"]
+    assert subjects(after("git push").bash("black --check ."), "skipped_check") == ["lint"]
     assert subjects(after("pytest"), "skipped_check") == []
 
 

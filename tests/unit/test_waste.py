@@ -178,7 +178,7 @@ def test_a_request_is_matched_in_any_script_and_so_is_its_command(requests):
     assert not chores(*requests[:2], requests[1][::-1])
     name = said.cure.values["name"]
     later = days(lambda made: made.slash(f"{name}-2").reply("Done."))
-    ((said, _),) = described("repeated_request", typing(*requests) + later)
+    ((said, _),) = described("repeated_request", typing("hi", "hi", *requests) + later)
     assert said.chances == [f"/{name}-2"]
 
 
@@ -218,6 +218,12 @@ def test_a_request_is_matched_in_any_script_and_so_is_its_command(requests):
 )
 def test_what_is_no_request(text):
     assert not chores(*[text] * 5, f"{text}!")
+
+
+def test_any_session_is_a_chance_for_a_request_that_opened_nearly_all():
+    later = Transcript("/project", 1_900_000_000).slash("update-changelog").reply("Done.")
+    ((said, _),) = described("repeated_request", [*typing(*["update the changelog"] * 4), later])
+    assert said.chances == [ANY_REPLY]
 
 
 def test_the_very_same_words_need_a_fourth_time_and_must_not_be_vague():

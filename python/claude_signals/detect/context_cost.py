@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.kind import ANY_REPLY, Cure, Description, Kind, Recurrence, Settings
+from claude_signals.detect.shares import is_the_rule
 from claude_signals.detect.timeline import Timeline
 from claude_signals.transcripts import events
 from claude_signals.transcripts.events import CACHE_READ_PRICE, Request
@@ -15,7 +16,6 @@ NAME = "context_cost"
 _CARRIED = "carried"
 _REWRITTEN = "rewritten"
 _LONG_SESSION = "(a long session)"
-_NEARLY_ALL = 0.8
 
 # Tokens of context.
 _WINDOW = 200_000
@@ -90,14 +90,6 @@ def chances(timeline: Timeline) -> list[str]:
     return [_LONG_SESSION] if is_long or was_compacted else []
 
 
-def _is_the_rule(found: Recurrence) -> bool:
-    """Where nearly every session grew so long, any session tells whether that has stopped."""
-    last = found.occurrences[-1].time
-    return found.frequency >= _NEARLY_ALL * sum(
-        one.started <= last for one in found.history.sessions
-    )
-
-
 def describe(found: Recurrence) -> Description | None:
     whole = sum(int(one.details["of"]) for one in found.occurrences)
     share = sum(one.tokens for one in found.occurrences) / whole
@@ -119,7 +111,7 @@ def describe(found: Recurrence) -> Description | None:
         cause=f"Every request carries all of the context. What lay past {window} was {part}.",
         fix=f"Set `autoCompactWindow` to {_WINDOW} in Claude Code's settings, or run `/compact`"
         " between tasks. A summary loses some detail.",
-        chances=[ANY_REPLY if _is_the_rule(found) else _LONG_SESSION],
+        chances=[ANY_REPLY if is_the_rule(found) else _LONG_SESSION],
         cure=Cure("compaction_window", f"Compact within {window} tokens", {"tokens": str(_WINDOW)}),
     )
 

@@ -26,6 +26,7 @@ from claude_signals.detect.kind import (
     Settings,
     by_subject,
 )
+from claude_signals.detect.shares import is_the_rule
 from claude_signals.detect.timeline import Call, Timeline
 from claude_signals.shell import programs, safety, syntax
 from claude_signals.transcripts import events
@@ -326,7 +327,7 @@ def describe(found: Recurrence) -> Description | None:
         fix=f"Type {code_span(existing[0])} instead." if existing else fix,
         example=request,
         # Once it has a command, only a session that uses that shows that it replaces the typing.
-        chances=commands or [ANY_REPLY],
+        chances=commands if commands and not is_the_rule(found) else [ANY_REPLY],
         is_cost_inferred=True,
         cure=None if existing else cure,
     )

@@ -65,6 +65,7 @@ def detect(timeline: Timeline, settings: Settings) -> Iterator[Occurrence]:
         purpose = _what_failed(answer) if purpose == CI else purpose
         purpose = LINT if purpose == purposes.FORMAT else purpose
         if purpose and _was_skipped(timeline, purpose, prompt.time):
+            purpose = _first_checked(answer) if purpose == CI else purpose
             yield _occurrence(timeline, index, purpose, _until_it_passed(answer, purpose))
 
 
@@ -97,6 +98,13 @@ def _what_failed(answer: list[Call]) -> str:
             if is_titled and (purpose := check_words.check_named_in(job)):
                 return purpose
     return CI if any(call.event.action == events.EDIT for call in answer) else ""
+
+
+def _first_checked(answer: list[Call]) -> str:
+    """Return the purpose of the check with which Claude tried its change, or else CI."""
+    checked = (_purpose(call.check) for call in answer if call.check and call.check.has_started)
+    purpose = next(checked, CI)
+    return purpose if purpose in _NAMES else LINT
 
 
 def _was_skipped(timeline: Timeline, purpose: str, until: float) -> bool:

@@ -13,6 +13,7 @@ from claude_signals.base.text import code_span, duration, one_line, plural
 from claude_signals.detect.causes import Cause
 from claude_signals.detect.findings import Occurrence
 from claude_signals.detect.kind import ANY_REPLY, Cure, Description, Kind, Recurrence, Settings
+from claude_signals.detect.shares import share_of_sessions
 from claude_signals.detect.timeline import Timeline
 from claude_signals.transcripts.events import HookRun
 
@@ -102,8 +103,7 @@ def _had_a_say(subject: str) -> str:
 
 def describe(found: Recurrence) -> Description | None:
     seconds = sum(one.seconds for one in found.occurrences)
-    until_last = sum(one.started <= found.occurrences[-1].time for one in found.history.sessions)
-    is_rare = found.frequency < _RARE * until_last
+    is_rare = share_of_sessions(found) < _RARE
     if seconds < (_WORTH_TELLING_IF_RARE if is_rare else _WORTH_TELLING):
         return None
     event, _, command = found.subject.partition(" ")
