@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from claude_signals.base.redaction import MASK
 
@@ -120,5 +120,14 @@ def size_in_words(terms: Iterable[str]) -> float:
 
 def is_routine(text: str) -> bool:
     """Whether it only says to commit or push, to run the tests, to go on, or how things stand."""
-    said = terms_of(re.sub(_ROUTINE_IN_A_RUN, " ", text))
-    return any(said <= terms_of(words) for words in _ROUTINE)
+    said = terms_of(text if text.isascii() else re.sub(_ROUTINE_IN_A_RUN, " ", text))
+    return any(said <= routine for routine in _routine_terms(text.isascii()))
+
+
+@cache
+def _routine_terms(only_ascii: bool) -> list[frozenset[str]]:
+    """Most prompts are ASCII, and should not pay for compiling the classes of other scripts."""
+    lists = (
+        words.encode("ascii", "ignore").decode() if only_ascii else words for words in _ROUTINE
+    )
+    return list(map(terms_of, lists))
