@@ -193,6 +193,10 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     def errors(self) -> list[Occurrence]:
         return [one for one in self.occurrences if one.failure]
 
+    @property
+    def evidence(self) -> list[Occurrence | CheckRun]:
+        return [*self.occurrences, *self.rules, *self.checks]
+
     def without_copies(self, copied: set[str]) -> Session:
         """The session without the evidence that it copied, as a fork, from another."""
         return replace(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from operator import attrgetter
 
 from msgspec.structs import asdict, replace
@@ -30,12 +30,24 @@ def copied_evidence(sessions: Sequence[Session]) -> dict[str, list[str]]:
     """By session, the records that it repeats as a fork. They count for the older of the two."""
     seen: set[tuple[str, float]] = set()
     copied = {}
-    for session in sorted(sessions, key=lambda one: (one.started, one.ended, one.id)):
+    suspects = _sharing_a_moment(sessions)
+    for session in sorted(suspects, key=lambda one: (one.started, one.ended, one.id)):
         anchors = session.anchors()
         if shared := anchors & seen:
             copied[session.id] = sorted({uuid for uuid, _ in shared})
         seen |= anchors
     return copied
+
+
+def _sharing_a_moment(sessions: Sequence[Session]) -> list[Session]:
+    """Return those that may hold a copy, which has its original's time. That is quick to tell."""
+    first: dict[float, Session] = {}
+    found = {}
+    for session in sessions:
+        for one in session.evidence:
+            if (other := first.setdefault(one.time, session)) is not session:
+                found[other.id], found[session.id] = other, session
+    return list(found.values())
 
 
 def patterns_in(project: Project, history: History) -> Iterator[Pattern]:
@@ -133,9 +145,12 @@ def with_what_recurs(sessions: Sequence[Session], patterns: Sequence[Pattern]) -
 
 
 def trend_of(occurrences: Sequence[Occurrence], latest: float) -> Trend:
-    """Whether it grows, in the week up to the project's latest session: a holiday is no cure."""
+    """Whether it grows, in the week up to the project's latest session: a holiday is no cure.
+
+    The occurrences are oldest first.
+    """
     since = clock.start_of_window(2 * _WEEK + 1, latest)
-    lately = [one for one in occurrences if one.time >= since]
+    lately = list(takewhile(lambda one: one.time >= since, reversed(occurrences)))
     hits = {(clock.day(one.time), one.session_id) for one in lately}
     by_day = Counter(day for day, _ in hits)
     fortnight = clock.last_days(2 * _WEEK, latest)
