@@ -12,15 +12,19 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import histories
 from bench_scan import bare_loop, forget_everything, peak_mebibytes
+from claude_signals.cli.demo.transcript import Transcript
 from harness import SIGNALS, report, scratch_home, seconds
 
 ROUNDS = 7
 DAY = 86400
 SESSIONS_A_DAY = 10
+
+Maker = Callable[[str, float, random.Random], Transcript]
 
 
 def cpu_seconds(*arguments: str) -> float:
@@ -35,56 +39,67 @@ def beyond_start_up(command: str, *options: str) -> float:
     return statistics.median(times)
 
 
-def ending_a_session(home: Path, project: str) -> float:
+def ending_a_session(home: Path, make: Maker, number: int) -> float:
     """The worker's time for the request that SessionEnd leaves."""
-    times = []
-    for number in range(1, ROUNDS + 1):
-        made = histories.busy_session(project, time.time() - 900, random.Random(f"end {number}"))
-        request = home / ".claude/signals/queue/ended.json"
-        request.parent.mkdir(parents=True, exist_ok=True)
-        request.write_text(json.dumps({"transcript": made.save(str(home / ".claude"))}))
-        times.append(cpu_seconds("worker"))
-    return statistics.median(times)
+    made = make(str(home / "project"), time.time() - 900, random.Random(f"end {number}"))
+    request = home / ".claude/signals/queue/ended.json"
+    request.parent.mkdir(parents=True, exist_ok=True)
+    request.write_text(json.dumps({"transcript": made.save(str(home / ".claude"))}))
+    os.environ.update(HOME=str(home), CLAUDE_CONFIG_DIR=str(home / ".claude"))
+    return cpu_seconds("worker")
 
 
-def fill_busy_project(home: Path, sessions: int) -> str:
-    """Return the project. Its second half was told the lessons of the first, which has verdicts."""
+def compare_endings(name: str, small: Path, large: Path, make: Maker) -> None:
+    """The two alternate, so that load on the machine hits both alike."""
+    pairs = [
+        [ending_a_session(home, make, number) for home in (small, large)]
+        for number in range(ROUNDS)
+    ]
+    report(name, statistics.median(second / first for first, second in pairs), 2)
+    report("  the larger", statistics.median(second for _, second in pairs), unit="s")
+
+
+def fill_project(home: Path, make: Maker, sessions: int) -> None:
+    """Its second half was told the lessons of the first, so that there are verdicts."""
     claude_dir, project = home / ".claude", str(home / "project")
     lessons: list[dict[str, str]] = []
     for number in range(sessions):
         if number == sessions // 2:
             listing = subprocess.check_output([SIGNALS, "lessons", "--json"], cwd=project)
-            lessons = [one for one in json.loads(listing) if one["pattern"]]
+            lessons = [one for one in json.loads(listing) if one.get("pattern")]
         start = time.time() - DAY - (sessions - number) * DAY / SESSIONS_A_DAY
-        made = histories.busy_session(project, start, random.Random(number))
+        made = make(project, start, random.Random(number))
         made.save(str(claude_dir))
         histories.save_journal(claude_dir, made, lessons)
     cpu_seconds("scan")
-    return project
 
 
 def sessions() -> None:
-    costs = []
-    for count in (200, 2000):
-        with scratch_home() as home:
-            costs.append(ending_a_session(home, fill_busy_project(home, count)))
-            report(f"ending a session in a project of {count:,}", costs[-1], unit="s")
-    report("  large against small", costs[1] / costs[0], 2)
+    for name, make in (("plain", histories.stumbling_session), ("busy", histories.busy_session)):
+        with scratch_home() as small:
+            fill_project(small, make, 200)
+            with scratch_home() as large:
+                fill_project(large, make, 2000)
+                compare_endings(f"ending a {name} session, 2,000 against 200", small, large, make)
+
+
+def scan_projects(home: Path, count: int) -> float:
+    """Return the time for each. It has two sessions, in worktrees that are gone."""
+    for number in range(2 * count):
+        folder = f"/made-up/.codex/worktrees/{number}/project-{number // 2}"
+        made = histories.busy_session(folder, time.time() - DAY, random.Random(number))
+        made.save(str(home / ".claude"))
+    return cpu_seconds("scan") / count
 
 
 def projects() -> None:
-    """Each project has two sessions in worktrees that are gone, and so patterns and lessons."""
-    first_scans, endings = [], []
-    for count in (50, 500):
-        with scratch_home() as home:
-            for number in range(2 * count):
-                folder = f"/made-up/.codex/worktrees/{number}/project-{number // 2}"
-                made = histories.busy_session(folder, time.time() - DAY, random.Random(number))
-                made.save(str(home / ".claude"))
-            first_scans.append(cpu_seconds("scan") / count)
-            endings.append(ending_a_session(home, str(home / "project")))
-    report("first scan of a project, among 500 against 50", first_scans[1] / first_scans[0], 1.1)
-    report("ending a session, among 500 projects against 50", endings[1] / endings[0], 2)
+    with scratch_home() as small:
+        among_few = scan_projects(small, 50)
+        with scratch_home() as large:
+            among_many = scan_projects(large, 500)
+            report("first scan of a project, among 500 against 50", among_many / among_few, 1.1)
+            name = "ending a session, among 500 projects against 50"
+            compare_endings(name, small, large, histories.busy_session)
 
 
 def size() -> None:

@@ -96,6 +96,14 @@ def session(project: str, start: float, chance: random.Random) -> Transcript:
     return made
 
 
+def stumbling_session(project: str, start: float, chance: random.Random) -> Transcript:
+    """A short one with one error, and its remedy."""
+    made = Transcript(project, start, str(uuid.UUID(int=chance.getrandbits(128))))
+    failed, error, worked = chance.choice(_ERRORS)
+    made.prompt(f"Change {' '.join(chance.sample(_WORDS, 6))}").edit("src/page.ts")
+    return made.bash(failed, error, 127).bash(worked, "Done").reply("Done.")
+
+
 def busy_session(project: str, start: float, chance: random.Random) -> Transcript:
     """A short one with errors, checks, requests, waits and runs: what makes findings large."""
     made = Transcript(project, start, str(uuid.UUID(int=chance.getrandbits(128))))

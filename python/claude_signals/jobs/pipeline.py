@@ -152,6 +152,10 @@ def _write_lessons(
     """
     held = []
     for lesson, changes, path, was in updates:
+        is_replaced = was == ACTIVE and not {"learning", "status"}.isdisjoint(changes)
+        is_held = was == ACTIVE and lesson.status == CANDIDATE and bool(lesson.held_because)
+        if is_held or (is_replaced and capture.was_told_ungated(store, lesson)):
+            held.append(lesson)
         if path:
             library.amend(store, path, lesson, **changes)
             library.note_written(store, lesson, changes)
@@ -163,14 +167,14 @@ def _write_lessons(
             announcements.post(lesson.id, line, project)
         elif lesson.status != ACTIVE == was:
             announcements.withdraw(lesson.id)
-            held += [lesson.id] if lesson.status == CANDIDATE and lesson.held_because else []
     for lesson_id in filter(announcements.was_posted, map(ids.for_pattern, untold)):
         announcements.withdraw(lesson_id)
     if held:
-        review = invocation.command("lessons --status candidate")
         line = f"Signals stopped telling Claude {plural(len(held), 'lesson')} not known to be safe."
-        line += f" To review the candidates: {review}"
-        announcements.post(f"held-{short_hash(*sorted(held))}", line, project)
+        if any(lesson.status == CANDIDATE for lesson in held):
+            review = invocation.command("lessons --status candidate")
+            line += f" To review the candidates: {review}"
+        announcements.post(f"held-{short_hash(*sorted(one.id for one in held))}", line, project)
 
 
 def _announce_first_scan(store: Store) -> None:

@@ -131,17 +131,17 @@ def _mask_lessons(store: Store, mask: Mask) -> None:
 
 
 def _mask_files(config: Config, mask: Mask) -> None:
-    from claude_signals.jobs import footprint
-
     for path in _files_under(paths.data_dir("retros")):
         with suppress(SignalsError):  # An edit has broken it, so it is the person's.
             retros.mask_again(path, mask)
     ours = [path for name in _RECORDS for path in _files_under(paths.data_dir(name))]
     ours += glob.glob(f"{glob.escape(paths.data_dir())}/*.log")
-    for path in (
-        *ours,
-        *footprint.dated_files(paths.digest_dir(config["actions.digest.output_dir"])),
-    ):
+    digest_folder = paths.digest_dir(config["actions.digest.output_dir"])
+    if files.names_in(paths.history_dir()) or files.names_in(digest_folder):
+        from claude_signals.jobs import footprint  # Slow to import, and a first scan has no need.
+
+        ours += footprint.dated_files(digest_folder)
+    for path in ours:
         if not path.startswith(database.backup_path()):
             with suppress(FileNotFoundError):  # A hook has just removed it.
                 _mask_file(path, mask)

@@ -181,7 +181,7 @@ def build(
         delights=delights,
         lessons=library.visible(store, files, project),
         deliveries=store.sessions_told(project),
-        coverage=backtest.report(store, project),
+        coverage=backtest.of_patterns(store, unmuted, project),
         attempts=attempts,
         acceptance=fixes.acceptance(store, project),
         tickets=tickets.known(store),
