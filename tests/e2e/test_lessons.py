@@ -53,7 +53,7 @@ def test_an_error_without_a_remedy_warns_and_says_so(home):
         session = home.session(days_ago).prompt("Go.")
         home.save(session.bash("shopctl up --fast", "shopctl: unknown flag: --fast", 2).bash("ls"))
     assert the_lesson(home)["remedy"] is None
-    assert "No remedy is known." in briefing(home)
+    assert "Take the arguments from its `--help`." in briefing(home)
 
 
 def test_a_known_error_has_a_lesson_only_once_it_recurs(home):
