@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _OWN_WORDS = 300  # A longer prompt is mostly pasted.
 _PLACEHOLDER = r"\[(?:Image|Pasted text|Audio|File)(?: #\d+[^\]\n]*|: [^\]\n]*)?\]"
@@ -212,6 +213,7 @@ def _any_of(by_language: dict[str, tuple[str, ...]]) -> str:
 _FINDS_FAULT = rf"\b(?:{_any_of(_CORRECTS)})\b|{_any_of(_CORRECTS_ANYWHERE)}"
 
 
+@lru_cache(maxsize=256)  # Several detectors ask this of each prompt.
 def is_correction(text: str, was_asked: bool = False) -> bool:
     """Return whether the person finds fault with Claude's work. `was_asked` if it put a question.
 
@@ -255,6 +257,7 @@ def is_request(text: str) -> bool:
     return any(len(word) > 1 and word not in _ASSENT for word in re.findall(r"[\w']+", words))
 
 
+@lru_cache(maxsize=256)
 def lasting_rule(text: str, was_asked: bool = False) -> str:
     """Return the sentence that says how things are always to be done, if there is one.
 
