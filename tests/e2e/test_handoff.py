@@ -155,3 +155,42 @@ def test_opting_out_keeps_and_gives_no_note(home, live):
     Live(home).writes("other.py").stop("handoff")
     assert not start(Live(home))
     assert [note["files"] for note in home.json("handoff")] == [["app.py"]]
+
+
+def test_stated_steps_keep_a_note_until_further_work(home, live):
+    secret = "ghp_" + "a1" * 18
+    reply = (
+        f"Totals are done.\n\n## Next steps\n1. Update the PDF with {secret}\n2. Add `tax` tests"
+    )
+    live.writes("app.py").runs("git commit -qam Totals").stop("handoff", reply)
+    live.prompt("What does the linter say?").reply("It is content.").stop("handoff")
+    (note,) = home.json("handoff")
+    assert note["pending"] == ["Update the PDF with [REDACTED]", "Add `tax` tests"]
+    assert note["next"] == "that session named `Update the PDF with [REDACTED]`"
+    assert "`` Add `tax` tests ``" in start(Live(home))
+    live.prompt("yes please go ahead and do that").writes("other.py").runs("git commit -qam PDF")
+    live.stop("handoff", "Both are done. Next I could add a chart, if you want.")
+    assert home.json("handoff") == []
+
+
+def test_advice_from_a_session_that_did_no_work_is_no_note(home, live):
+    live.stop("handoff", "Next steps:\n- Add a discount column")
+    assert home.json("handoff") == []
+
+
+def test_a_killed_session_leaves_the_steps_of_its_last_words(home, live):
+    start(live)
+    live.reply("The model is in. Next I'll port the PDF export.").writes("app.py")
+    home.save(live.prompt("[Request interrupted by user]"))
+    assert "Pending: `Next I'll port the PDF export.`" in start(Live(home))
+
+
+def test_a_note_follows_its_repository_through_a_move_but_not_into_a_copy(home, live):
+    live.writes("app.py").stop("handoff")
+    copy, moved, again = (home.path / name for name in ("copy", "moved", "again"))
+    home.exec("cp", "-Rp", home.project, copy)
+    assert not start(Live(home, copy))
+    home.project.rename(moved)
+    assert len(handoff.current_notes(str(moved))) == 1
+    moved.rename(again)
+    assert "Uncommitted files: `app.py`" in start(Live(home, again))

@@ -80,7 +80,7 @@ _REQUESTS = ("let me know which", "let me know whether", "please confirm", "plea
 
 def sentences(text: str) -> Iterator[str]:
     """Yield the prose, in lower case: no code blocks, quotations or answers to our own requests."""
-    for line in _prose_lines(text[:_LONGEST_TEXT]):
+    for line in map(str.lstrip, prose_lines(text[:_LONGEST_TEXT])):
         plain = line.replace("**", "").replace("’", "'").strip(_DECORATION)
         if not line.startswith(">") and not plain.startswith((LESSON_MARK, HANDOFF_MARK)):
             for mark in ".!?":
@@ -88,10 +88,11 @@ def sentences(text: str) -> Iterator[str]:
             yield from (part[:_LONGEST_SENTENCE] for part in plain.lower().split("\n") if part)
 
 
-def _prose_lines(text: str) -> Iterator[str]:
+def prose_lines(text: str) -> Iterator[str]:
+    """Yield the lines that are neither blank nor in a code block, with their indentation."""
     in_code = False
-    for line in map(str.strip, text.splitlines()):
-        if line.startswith("```"):
+    for line in map(str.rstrip, text.splitlines()):
+        if line.lstrip().startswith("```"):
             in_code = not in_code
         elif line and not in_code:
             yield line
@@ -142,7 +143,7 @@ def has_insight(text: str) -> bool:
 
 def asks_question(reply: str) -> bool:
     """Whether the reply ends with a question, perhaps followed by options or a remark."""
-    for line in reversed(list(_prose_lines(reply[-_LONGEST_TEXT:]))):
+    for line in map(str.lstrip, reversed(list(prose_lines(reply[-_LONGEST_TEXT:])))):
         plain = line.replace("*", "").rstrip(_DECORATION) + " "
         if _has(plain, ("? ", "？", "؟")) or _has(plain.lower(), _REQUESTS):
             return True

@@ -13,6 +13,7 @@ from claude_signals.turns.turn import Memory, is_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any, TypedDict
 
     from claude_signals.base.exchange.call import HookCall
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
         session_id: str
         checkout: str
         project: str
+        birthmark: str  # Its repository's, by which the note follows a move.
+        moved_from: list[str]  # The project's earlier folders.
         transcript: str
         process: Process  # The Claude Code that wrote it.
         words: str
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 _BRIEFING_SECONDS = 2.0
 _MOST_BRIEFED = 2
 _MOST_LISTED = 8
+_STEPS_HOLD_FOR = 7 * 86400  # Nothing shows when somebody else has taken them.
 
 
 def checkout_of(folder: str) -> str:
@@ -58,6 +62,7 @@ def blank_note(call: HookCall) -> Note:
         "session_id": call.session_id,
         "checkout": checkout_of(os.environ.get("CLAUDE_PROJECT_DIR") or call.cwd),
         "project": call.project,
+        "birthmark": projects.birthmark_of(call.project),
         "transcript": call.transcript,
         "process": {"pid": pid, "procStart": processes.start_of(pid)},
     }
@@ -75,13 +80,15 @@ def keep(note: Note, progress: Progress, state: State, deadline: float) -> Note:
 
 
 def is_unfinished(note: Note) -> bool:
-    return bool(note.get("files") or note.get("tasks") or note.get("beads"))
+    """Whether work is left. Steps count only if the session did work, and not merely advised."""
+    has_steps = note.get("steps") and time.time() - note["worked"] < _STEPS_HOLD_FOR
+    return bool(note.get("files") or note.get("tasks") or note.get("beads") or has_steps)
 
 
 def _uncommitted(note: Note, changed: list[str], deadline: float) -> list[str]:
     """Return the files that git does not show as committed: a needless note beats a lost one."""
     names_by_checkout: dict[str, list[str]] = {}
-    for path in changed:
+    for path in (_after_moves(note, path) for path in changed):
         folder = os.path.realpath(os.path.dirname(path))
         top = projects.git_top_of(folder)
         is_ours = paths.is_within(folder, note["checkout"])
@@ -126,9 +133,42 @@ def _open_beads(note: Note, deadline: float) -> list[str]:
 
 def _stored(checkout: str) -> list[Note]:
     folder = os.path.dirname(_path(checkout, ""))
-    names = [name for name in files.names_in(folder) if name.endswith(".json")]
-    notes: list[Any] = [files.read_json(os.path.join(folder, name)) for name in names]
-    return [note for note in notes if note.get("checkout") == checkout]
+    if not os.path.isdir(folder):
+        _follow_move(projects.project_of(checkout), folder)
+    return [note for note in _notes_in(folder) if note.get("checkout") == checkout]
+
+
+def _notes_in(folder: str) -> Iterator[Any]:
+    names = (name for name in files.names_in(folder) if name.endswith(".json"))
+    return (files.read_json(os.path.join(folder, name)) for name in names)
+
+
+def _follow_move(project: str, folder: str) -> None:
+    """Take over the notes that the same repository left under an earlier path."""
+    if not (birthmark := projects.birthmark_of(project)):
+        return
+    for name in files.names_in(paths.data_dir("handoffs")):
+        old_folder = paths.data_dir("handoffs", name)
+        sample: Note = next((note for note in _notes_in(old_folder) if "birthmark" in note), {})
+        is_same = sample.get("birthmark") == birthmark
+        if is_same and projects.birthmark_of(sample["project"]) != birthmark:  # Or it is a copy.
+            try:
+                os.rename(old_folder, folder)
+            except OSError:
+                return  # Another session was faster.
+            for note in filter(None, _notes_in(folder)):
+                note["moved_from"] = [*note.get("moved_from", []), note["project"]]
+                note["project"] = project
+                note["checkout"] = _after_moves(note, note["checkout"])
+                files.write_json(f"{folder}/{paths.safe_name(note['session_id'])}.json", note)
+            return
+
+
+def _after_moves(note: Note, path: str) -> str:
+    for earlier in note.get("moved_from", ()):
+        if paths.is_within(path, earlier) and not paths.is_within(path, note["project"]):
+            return note["project"] + path.removeprefix(earlier)
+    return path
 
 
 def _caught_up(note: Note, deadline: float) -> Note:
@@ -173,12 +213,10 @@ def briefing(call: HookCall) -> str:
     if call.payload.get("source") == "compact" or not is_on(call, "handoff", "handoff.enabled"):
         return ""
     own = blank_note(call)
+    notes = _left_for(call, own["checkout"])
     # Signing in now leaves a trail even if this session is killed before its first Stop.
     path = _path(own["checkout"], call.session_id)
     files.write_json(path, {**files.read_json(path), **own})
-    notes = _left_for(call, own["checkout"])
-    if not notes:
-        return ""
     for note in notes:
         call.record("handoff", note["session_id"], text=render(note))
     return "\n\n".join(map(render, notes))
@@ -230,7 +268,8 @@ def public(note: Note) -> dict[str, Any]:
     """Return the note as `signals handoff --json` prints it."""
     from claude_signals.base import clock
 
-    pending = [*note["tasks"], *(f"bead {bead}" for bead in note["beads"])]
+    tracked = [*note["tasks"], *(f"bead {bead}" for bead in note["beads"])]
+    steps = [] if note["tasks"] else note.get("steps", [])  # They would repeat the tasks.
     names = [redact(_relative(path, note["checkout"])) for path in note["files"]]
     return {
         "session_id": note["session_id"],
@@ -239,8 +278,8 @@ def public(note: Note) -> dict[str, Any]:
         "running": note.get("running", False),
         "request": note["request"],
         "done": note["done"],
-        "pending": pending,
-        "next": _next_step(note["failing_checks"], pending, len(names)),
+        "pending": [*tracked, *steps],
+        "next": _next_step(note["failing_checks"], tracked, steps, len(names)),
         "failing_checks": note["failing_checks"],
         "files": names,
         "words": note["words"],
@@ -256,7 +295,7 @@ def render(note: Note) -> str:
     rows = {
         "Asked for": shown["request"] and code_span(shown["request"]),
         "Done": _listed(shown["done"][::-1]),
-        "Pending": _listed(shown["pending"]),
+        "Pending": _listed(shown["pending"], 160),
         "Failing checks": _listed(shown["failing_checks"]),
         "Uncommitted files": _listed(shown["files"]),
         "Next": shown["next"],
@@ -270,17 +309,19 @@ def render(note: Note) -> str:
     return "\n".join([heading, *(f"- {label}: {text}" for label, text in rows.items() if text)])
 
 
-def _next_step(failing: list[str], pending: list[str], file_count: int) -> str:
+def _next_step(failing: list[str], tracked: list[str], steps: list[str], file_count: int) -> str:
     if failing:
         return f"get {code_span(failing[-1])} to pass"
-    if pending:
-        return f"go on with {code_span(pending[0])}"
+    if tracked:
+        return f"go on with {code_span(tracked[0])}"
+    if steps:  # Claude may have repeated what it read, so this is never put as an order.
+        return f"that session named {code_span(steps[0])}"
     return f"review and commit the {plural(file_count, 'changed file')}"
 
 
-def _listed(items: list[str]) -> str:
+def _listed(items: list[str], longest: int = 80) -> str:
     more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return ", ".join(code_span(item, 80) for item in items[:_MOST_LISTED]) + more
+    return ", ".join(code_span(item, longest) for item in items[:_MOST_LISTED]) + more
 
 
 def _relative(path: str, checkout: str) -> str:
