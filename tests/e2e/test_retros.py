@@ -1,7 +1,14 @@
+import os
+import time
 from pathlib import Path
 
+import pytest
+
 from claude_signals.base import yamlfiles
+from claude_signals.lessons.runs import retro_files
+from claude_signals.lessons.runs.gates import gates_of
 from claude_signals.store.store import open_store
+from support.analysis import analysed, transcript
 from support.turns import GREEN, RED, Live
 
 
@@ -75,8 +82,11 @@ def test_a_remedy_is_recommended_unless_it_overrides_a_safeguard(home):
         session.bash("python a.py", "bash: python: command not found", 127)
         home.save(session.bash("python3 a.py", "ok"))
     assert all(pattern["remedy"] for pattern in home.json("patterns"))
-    advice = [one["text"] for one in home.json("retro")[0]["recommendations"]]
-    assert advice == ["Go straight to `python3 a.py`."]
+    advice = " ".join(one["text"] for one in home.json("retro")[0]["recommendations"])
+    assert "`python3 a.py`" in advice
+    assert "--break-system-packages six" not in advice
+    home.run("mute", next(one["id"] for one in home.json("patterns") if "a.py" in one["command"]))
+    assert "a.py" not in str(home.json("retro")[0]["recommendations"])
 
 
 def test_a_recommendation_that_recurs_becomes_one_lesson(home):
@@ -177,3 +187,124 @@ def test_a_build_that_another_check_stood_in_for_is_no_lesson(home):
     assert left_failing(vet, build) == []
     (lesson,) = left_failing(vet, ("pytest", RED, 1))
     assert lesson.startswith("`pytest` has been left failing")
+
+
+def test_a_retro_leads_with_what_to_do_differently_or_says_that_there_is_nothing(home):
+    session = feature(home).prompt("No, that is wrong.").rejected("ls", "not that").edit("b.py")
+    for _ in range(3):
+        session.tool("Edit", {"file_path": "b.py"}, "String to replace not found", error=True)
+    for attempt in range(3):
+        session.edit("a.py").bash("pytest", RED.replace("total", f"case{attempt}"), 1)
+    home.save(session.edit("a.py").bash("pytest", GREEN))
+    assert "nothing to do differently" in home.run("retro").stdout.splitlines()[1]
+    home.save(session.edit("a.py").bash("pytest", RED, 1))
+    shown = home.run("retro").stdout
+    assert shown.splitlines()[2].startswith("  - Get `pytest` to pass")
+    assert "Left failing `pytest`" in shown
+
+
+@pytest.mark.parametrize(
+    ("steps", "result", "reason"),
+    [
+        ("G", "passed", ""),
+        ("ReG", "passed", ""),
+        ("GeR", "failed", "last run"),
+        ("RG", "borderline", "run again"),
+        ("ReReReG", "borderline", "3 failures"),
+        ("ReO", "borderline", "not seen to pass"),
+        ("W", "borderline", "warnings"),
+        ("D", "passed", ""),
+    ],
+)
+def test_a_gate_passes_fails_or_is_borderline(steps, result, reason):
+    made = transcript().edit("app.py")
+    do = {
+        "e": lambda: made.edit("app.py"),
+        "G": lambda: made.bash("pytest", GREEN),
+        "R": lambda: made.bash("pytest", RED, 1),
+        "O": lambda: made.bash("pytest tests/test_other.py", GREEN),
+        "D": lambda: made.bash("pytest", "4 passed, 2 warnings in 0.10s"),
+        "W": lambda: made.bash("eslint .", "✖ 3 problems (0 errors, 3 warnings)"),
+    }
+    for step in steps:
+        do[step]()
+    found = gates_of(analysed(made).checks)[0].outcome
+    assert found[0] == result
+    assert reason in found[1]
+
+
+def test_each_protocol_has_its_own_switch(home):
+    home.save(feature(home), home.session().slash("patch:patch").reply("Yes.").edit("a.py"))
+    home.configure("protocols: {/patch: {auto_retro: false}}")
+    assert [retro["protocol"] for retro in home.json("retro")] == ["feature"]
+    assert len(list(home.data.glob("retros/*/*"))) == 1
+    assert set(home.json("velocity")["runs"]) == {"feature", "patch"}
+    home.configure("visibility: {auto_retro: false}\nprotocols: {patch: {auto_retro: true}}")
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/signals.yaml").write_text("protocols: {feature: {auto_retro: true}}")
+    assert [retro["protocol"] for retro in home.json("retro")] == ["patch"]
+    home.configure("protocols: {patch: {autoretro: false}}")
+    assert "`auto_retro`" in home.run("retro", expect=None).stderr
+
+
+def fork_of(home, session, since=0):
+    fork = home.session()
+    fork.records = [{**one, "sessionId": fork.session_id} for one in session.records[since:]]
+    fork.now = session.now
+    return fork
+
+
+@pytest.mark.parametrize("has_the_start", [True, False])
+def test_both_ways_of_a_fork_count_and_what_they_share_counts_once(home, has_the_start):
+    main = home.session().prompt("Add the discount.").edit("a.py")
+    agent = home.session(session_id=main.session_id, isSidechain=True, agentId="a1")
+    agent.now = main.now
+    agent.reply("Found.", 3000)
+    start = 0 if has_the_start else len(main.records)
+    main.wait(9).compaction().bash("pytest", RED, 1).bash("pytest", GREEN)
+    fork = fork_of(home, main, start).wait(60).prompt("Try it in Rust.").reply("No.", 50_000)
+    home.save(agent, main.prompt("Round it.").edit("a.py").reply("Done.", 700), fork.edit("a.rs"))
+    (retro,) = home.json("retro")
+    assert (retro["tokens_used"], retro["tokens_per_agent"]) == (54_200, {"a1": 3000})
+    assert retro["tool_calls"] == 5
+    assert retro["checks"] == {"passed": 1, "failed": 1, "flaky": 1}
+    assert home.json("retro", main.session_id) == home.json("retro", fork.session_id) == [retro]
+
+
+def test_a_run_that_was_rewound_loses_its_file_and_its_tokens_go_to_the_next(home):
+    session = flaky(home)
+    home.save(session)
+    assert len(home.json("retro")) == 1
+    session.rewind("<command-name>/patch</command-name>").edit("a.py")
+    home.save(session.prompt("Now add the tax.").edit("b.py"))
+    retros = home.json("retro")
+    assert [(one["protocol"], one["tokens_used"]) for one in retros] == [
+        ("session", 100),
+        ("patch", 1300),
+    ]
+    assert {*map(str, home.data.glob("retros/*/*"))} == {one["path"] for one in retros}
+
+
+def test_two_clones_write_each_file_once(home):
+    home.repository({"app.py": "old\n"})
+    home.git("remote", "add", "origin", "https://example.com/acme/shop.git")
+    clone = home.path / "clone"
+    home.git("clone", "-q", home.project, clone)
+    home.git("-C", clone, "remote", "set-url", "origin", "git@example.com:acme/shop")
+    for place in (home.project, clone):
+        home.save(Live(home, place).slash("feature").edit("app.py"))
+        home.run("scan", cwd=place)
+    assert len(list(home.data.glob("retros/*/*"))) == 2
+    assert len(list(home.data.glob("velocity/*/*"))) == 1
+
+
+def test_an_old_file_is_pruned_unless_it_was_edited_and_is_made_again_on_request(home):
+    home.save(feature(home), feature(home), feature(home))
+    recent, old, edited = (Path(retro["path"]) for retro in home.json("retro"))
+    edited.write_text(edited.read_text() + "# Mine.\n")
+    for path in (old, edited):
+        os.utime(path, (time.time() - 91 * 86400,) * 2)
+    retro_files.prune()
+    assert set(home.data.glob("retros/*/*")) == {recent, edited}
+    home.run("retro", old.stem)
+    assert old.exists()

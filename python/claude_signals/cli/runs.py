@@ -11,10 +11,12 @@ from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.projects import project_at
+from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
 from claude_signals.cli.output import json_option, print_json, print_table, say
 from claude_signals.cli.reports import Window, load_config, scanned, window_options
 from claude_signals.lessons.runs import retros, velocity
+from claude_signals.reports.retro import render
 from claude_signals.store.store import Store
 from claude_signals.turns import handoff
 
@@ -28,16 +30,25 @@ def retro(run_id: str, window: Window, as_json: bool) -> None:
     with scanned() as (store, config):
         since = 0.0 if run_id else window.since(config)
         found = retros.find(store, config, window.project, since, run_id)
-        is_off = retros.switched_off(config.for_project(window.project or project_at()))
+        is_off = _switched_off(config.for_project(window.project or project_at()))
         if run_id and not found:
             remedy = is_off or f"`{invocation.command('retro --all')}` lists the latest."
             raise SignalsError(f"No run has the id {one_line(run_id, 40)!r}. {remedy}")
         if as_json:
             print_json(msgspec.to_builtins(found))
         elif found:
-            say(retros.render_all(found))
+            say(render(found))
         else:
             say(is_off or window.nothing_found("substantial runs"))
+
+
+def _switched_off(config: Config) -> str:
+    """Return the setting that may be why no retrospective was found."""
+    if not config["visibility.auto_retro"]:
+        return "Retrospectives are off: `visibility.auto_retro` is false."
+    off = [name for name, own in config["protocols"].items() if own.get("auto_retro") is False]
+    names = one_line(", ".join(off))
+    return names and f"No retrospective was found. `protocols` switches them off for {names}."
 
 
 @click.command("velocity")

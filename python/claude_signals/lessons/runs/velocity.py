@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import statistics
-from typing import NamedTuple
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
@@ -13,8 +12,8 @@ from claude_signals.base.exchange import snapshot
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
 from claude_signals.detect import protocols
-from claude_signals.detect.findings import Session, WorkRun
-from claude_signals.store.store import Store
+from claude_signals.lessons.runs.history import Execution, executions
+from claude_signals.store.store import Project, Store
 
 TOKEN_DEFINITION = (
     "Tokens are input, cache-write and output tokens, subagents included. Cache reads are not "
@@ -23,15 +22,6 @@ TOKEN_DEFINITION = (
 FEWEST_RUNS = 5
 WINDOW = 20  # The latest runs of each protocol.
 _MOST_SUMMARISED = 3
-
-
-class Execution(NamedTuple):
-    run: WorkRun
-    session: Session
-
-    @property
-    def has_true_counts(self) -> bool:
-        return self.run.tokens > 0 and protocols.counts_are_reliable(self.session.version)
 
 
 class RunCost(Struct):
@@ -54,17 +44,6 @@ class Velocity(Struct):
     runs: dict[str, int]
     runs_left_out: int
     token_definition: str = TOKEN_DEFINITION
-
-
-def executions(sessions: list[Session]) -> list[Execution]:
-    """Return the runs in all of one project's sessions, oldest first."""
-    by_id: dict[str, Execution] = {}
-    for session in sessions:
-        for run in session.runs:
-            # A fork repeats the runs before it, and may carry the last one further.
-            if run.id not in by_id or run.ended > by_id[run.id].run.ended:
-                by_id[run.id] = Execution(run, session)
-    return sorted(by_id.values(), key=lambda execution: execution.run.ended)
 
 
 def path_of(project: str) -> str:
@@ -112,14 +91,16 @@ def _cost_of(execution: Execution, config: Config) -> RunCost:
     )
 
 
-def publish(history: list[Execution], config: Config, project: str) -> None:
+def publish(history: list[Execution], config: Config, project: Project) -> None:
     """Write velocity.yaml, and give the Stop hook its budgets."""
-    figures = compute(project, history, config)
+    figures = compute(project.folder, history, config)
     if history:
-        files.write_atomic(path_of(project), block_yaml.dumps(msgspec.to_builtins(figures)))
-    else:
-        files.remove(path_of(project))
-    snapshot.publish("budgets", project, figures.calibrated_budgets)
+        content = block_yaml.dumps(msgspec.to_builtins(figures))
+        files.write_atomic(path_of(project.folder), content)
+    for checkout in project.checkouts:  # Another may have been the one in use before.
+        if checkout != project.folder or not history:
+            files.remove(path_of(checkout))
+    snapshot.publish("budgets", project.folder, figures.calibrated_budgets)
     if figures.budgets or config["velocity.default_budget"]:
         snapshot.set_flag("budgets", True)
 
@@ -138,7 +119,7 @@ def budget_in_words(figures: Velocity, protocol: str) -> str:
 
 
 def summary(store: Store, config: Config, project: str) -> list[str]:
-    """A line for each of the most used protocols; none when no run was counted."""
+    """Return a line for each of the most used protocols; none when no run was counted."""
     figures = of_project(store, config, project)
     most_used = sorted(figures.runs, key=lambda name: -figures.runs[name])
     return [
