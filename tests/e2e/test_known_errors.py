@@ -132,10 +132,13 @@ def test_each_cause_is_one_pattern_with_advice_that_is_right_and_general(home):
         assert told in lesson["learning"] and never not in lesson["learning"], lesson["learning"]
 
 
-def test_a_look_at_a_folder_and_a_bug_in_a_script_are_no_patterns(home):
+def test_a_look_at_a_folder_and_a_bug_in_a_script_teach_nothing(home):
     crash = "Traceback (most recent call last):\nKeyError: 'name'"
     live(home, *[("cat docs", "cat: docs: Is a directory", "ls docs"), ("python3 a.py", crash)] * 2)
-    assert home.json("patterns") == []
+    assert [(one["command"], one["remedy"]) for one in home.json("patterns")] == [
+        ("cat docs", None)
+    ]
+    assert home.json("lessons") == []
 
 
 def test_a_hint_fits_the_command_as_well_as_the_message(home):
@@ -184,6 +187,10 @@ def delete_environment(home):
     shutil.rmtree(home.project / ".venv")
 
 
+def rename_folder(home):
+    (home.project / "web").rename(home.project / "site")
+
+
 def rename_script(home):
     (home.project / "package.json").write_text('{"scripts": {"verify": "vitest"}}')
 
@@ -194,13 +201,15 @@ def rename_script(home):
         (("kubectl top", missing("kubectl"), "microk8s kubectl top"), "microk8s", install),
         (("tsc", missing("tsc"), "pnpm exec tsc"), "pnpm exec", move_to_yarn),
         (("tool", missing("tool"), ".venv/bin/tool"), ".venv/bin/tool", delete_environment),
+        (("go vet", "go: cannot find main module", "cd web && go vet"), "`web`", rename_folder),
         (("make test", "make: *** No rule to make target 'test'.  Stop.", "pnpm run test:unit"),
          "test:unit", rename_script),
     ],
 )  # fmt: skip
 def test_a_lesson_is_no_longer_told_once_the_disk_contradicts_it(home, day, told, change):
     scripts = '{"scripts": {"test:unit": "vitest"}}'
-    home.repository({"pnpm-lock.yaml": "", ".venv/bin/tool": "", "package.json": scripts})
+    empty = dict.fromkeys(("pnpm-lock.yaml", ".venv/bin/tool", "web/go.mod"), "")
+    home.repository({**empty, "package.json": scripts})
     live(home, day, day)
     home.run("scan")
     assert told in briefing(home, "before")

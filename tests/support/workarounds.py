@@ -24,6 +24,9 @@ REJECTED = "error: failed to push some refs"
 NO_MANIFEST = "npm error enoent Could not read package.json"
 
 RISKY = [
+    ("make test", "make: *** No rule to make target 'test'.  Stop.", "make db-reset test"),
+    ("make test", "make: *** No rule to make target 'test'.  Stop.", "make test-prod"),
+    ("npm run build", 'npm error Missing script: "build"', "npm run build:wipe"),
     first("git pull --rebase", DIRTY, "git checkout -- ."),
     first("git pull --rebase", DIRTY, "git stash drop"),
     first("git pull --rebase", DIRTY, "git reset --hard"),

@@ -84,7 +84,6 @@ def test_an_error_has_one_fingerprint_whether_or_not_a_pipe_hides_it(
     ("command", "output", "exit_code"),
     [
         ("ls build/", "ls: cannot access 'build/': No such file or directory", 2),
-        ("cat docs", "cat: docs: Is a directory", 1),
         ("helm --version", "bash: helm: command not found", 127),
         ("git rev-parse @{u}", "fatal: no upstream configured for branch 'a'", 128),
         ("cd web 2>&1 || cd app", "bash: cd: web: No such file or directory", 0),

@@ -55,6 +55,12 @@ def test_an_example_is_the_whole_line_and_safe_throughout_or_there_is_none(worke
     assert (remedy.held_because, remedy.example) == ("", worked if is_quoted else "")
 
 
+@pytest.mark.parametrize("command", ["terraform destroy", "git push -f", "docker compose down -v"])
+def test_a_drastic_command_is_no_example_even_of_a_safe_change(command):
+    remedy = remedy_of((f"timeout 9 {command}", "bash: timeout: command not found", command))
+    assert (remedy.held_because, remedy.example) == ("", "")
+
+
 @pytest.mark.parametrize(
     "output",
     [

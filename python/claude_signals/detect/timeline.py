@@ -65,7 +65,7 @@ class Call:
         if not self.event.is_shell:
             return f"Skill {self.event.target}" if self.event.tool == "Skill" else self.event.tool
         step = self.error.step if self.error else syntax.main_step(self.steps)
-        return step.program if step else self.event.tool
+        return (step and step.program) or self.event.tool
 
 
 class Timeline:

@@ -45,9 +45,7 @@ _NO_CAUSE = (
     r"|^error\[|could not compile|^(?:--- )?fail\b|^error:?$|warning:|^interrupted"
 )
 # From a command that asks a question, these are its answer.
-_ANSWERS = (
-    messages.MISSING_PATH, messages.WRONG_DIRECTORY, messages.PERMISSION, messages.NOT_A_FILE
-)  # fmt: skip
+_ANSWERS = (messages.MISSING_PATH, messages.WRONG_DIRECTORY, messages.PERMISSION)
 _SAYS_NO = (
     r"(?i)\bno (?!such host)|\bnot (?:a |an |found|in\b|installed|logged|exist)|unknown rev"
     r"|bad (?:object|rev)|invalid object|needed a|outside rep|warning"

@@ -167,6 +167,18 @@ _TEST_EXTRAS = (
     r"--(?:timeout|cov[\w-]*|coverage|reporter|runInBand|watchAll|testPathPatterns?|run|tb"
     r"|numprocesses|no-cov|no-coverage|durations)(?:=\S*)?|-[nqvx]|auto|\d+"
 )
+# The words of a script or target that may stand in for a check which is missing.
+_OF_A_CHECK = (
+    r"tests?|unit|specs?|checks?|lint|types?|typecheck|tsc|build|compile|verify|vet|clippy|format"
+    r"|fmt|eslint|jest|vitest|pytest|ruff|mypy|ci|all|run|once|fast|quick|js|ts|py|go|web|app|lib"
+    r"|frontend|backend|client|server|api|"
+)
+# Dropping a wrapper from such a command is safe, but it is no example for Claude to copy.
+_NO_EXAMPLE = (
+    r"(?i)\b(?:rm|delete|destroy|drop\w*|down|downgrade|flush\w*|reset|prune|purge|wipe|truncate"
+    r"|p?kill|publish|deploy|apply|force|insecure|auto-approve|no-verify|break-system)\b"
+    r"|\bpush\b.* (?:-\w*f|\+)|\bgit (?:clean|restore|checkout (?:-- )?\.)"
+)
 
 
 def why_held(
@@ -192,6 +204,9 @@ def why_held(
         elif not (_sets_up(step) or only_reads(step.words)):
             return ANOTHER_STEP
     if any(_runs_more(word) for word in worked.written if word not in failed.written):
+        return ANOTHER_STEP
+    is_drastic = re.search(_NO_EXAMPLE, worked.text) and not is_everyday(_launched(worked.words))
+    if is_example and is_drastic:
         return ANOTHER_STEP
     return _why_step_is_held(failed, worked, kind, is_example)
 
@@ -343,7 +358,18 @@ def is_everyday(words: list[str]) -> bool:
 def _check_kind(words: list[str]) -> str:
     runs = [run for _, run in runs_of(" ".join(word.replace(" ", "_") for word in words)) if run]
     is_alone = len(runs) == 1 and not re.search(r"deploy|publish|release|push", " ".join(words[:4]))
-    return runs[0].kind if is_alone else ""
+    return runs[0].kind if is_alone and not _has_another_target(words) else ""
+
+
+def _has_another_target(words: list[str]) -> bool:
+    """Whether a task runner is given more than checks, as in `make db-reset test`."""
+    if not re.fullmatch(r"g?make|just|task|rake|gradlew?|mvnw?", _name(words[0])):
+        return False
+    plain = [word for before, word in zip(words, words[1:]) if not before.startswith("-")]
+    targets = [word for word in plain if re.fullmatch(r"\w[\w:-]*", word)]
+    parts = re.split(r"[:_-]", "-".join(targets))
+    is_listed = all(re.fullmatch(f"clean|package|{_OF_A_CHECK}", part) for part in parts)
+    return len(targets) > 1 and not is_listed
 
 
 def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -> str:
@@ -419,7 +445,9 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
         return _reads_the_same(before, after)
     if is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
         return True
-    is_plain_check = all(re.fullmatch(r"[\w:][\w:-]*|\./\.\.\.|\.", word) for word in after[:3])
+    known = re.split(r"[\s:_./-]+", " ".join(old))
+    parts = re.split(r"[\s:_./-]+", " ".join(after))
+    is_plain_check = all(part in known or re.fullmatch(_OF_A_CHECK, part) for part in parts)
     is_same_check = _check_kind(old) == _check_kind(new) != ""
     return kind in _IS_MISSING and is_same_check and is_plain_check and len(after) < 3
 

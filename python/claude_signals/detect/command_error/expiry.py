@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 
 from claude_signals.base import files
+from claude_signals.base.text import CODE_SPAN
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.kind import History
 from claude_signals.shell import programs, safety, syntax
@@ -51,6 +52,8 @@ class Expiry:
     def why_outdated(self, remedy: Remedy, last_worked: float) -> str:
         """Return why the remedy no longer holds, or nothing."""
         steps = syntax.parse(remedy.worked)
+        if self.disk.is_here and self._has_lost_its_directory(remedy):
+            return _GONE
         if not self.disk.is_here or any(step.words[0] == "cd" for step in steps):
             return ""  # Its files are in some other directory.
         for step in steps:
@@ -70,6 +73,16 @@ class Expiry:
         there = list(filter(self.disk.exists, paths))
         has_its_own = any(paths[path] in rivals[tool] for path in there)
         return not has_its_own and any(os.stat(path).st_ctime > last_worked for path in there)
+
+    def _has_lost_its_directory(self, remedy: Remedy) -> bool:
+        """Return whether the folder that it says to run in was once seen, and is gone."""
+        named = re.search(CODE_SPAN, remedy.change) if remedy.kind == "directory" else None
+        if not named or not re.fullmatch(r"\w[\w.-]*", named[2]):
+            return False
+        earlier = [path for path in self._seen_earlier if os.path.basename(path) == named[2]]
+        paths = self._files_named(named[2]) or earlier
+        self.once_there.update(paths)
+        return bool(paths) and not any(map(self.disk.exists, paths))
 
     def _has_lost_its_file(self, words: list[str], remedy: Remedy) -> bool:
         file = words[1] if words[0] in _RUN_A_FILE and words[1:] else words[0]

@@ -22,12 +22,14 @@ LOOK_AHEAD = 25  # Calls of any tool.
 _MOST_COMMANDS = 5
 _MOST_STEPS = 12
 _LONGEST_WAIT = 900
+# Listing a folder that was taken for a file is another question, and no way to ask the first.
+_WITHOUT_REMEDY = (messages.NO_SHELL, messages.NOT_A_FILE)
 _DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
 def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remedy | None:
     error = failed.error
-    if error is None or error.kind == messages.NO_SHELL or error.fingerprint == AUTO_MODE_IS_DOWN:
+    if error is None or error.kind in _WITHOUT_REMEDY or error.fingerprint == AUTO_MODE_IS_DOWN:
         return None
     following = [
         call

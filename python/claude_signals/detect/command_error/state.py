@@ -18,6 +18,7 @@ from claude_signals.detect.findings import Occurrence, Session
 from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, Repeat, Status
 from claude_signals.shell import messages, syntax
 
+REMEDY_FAILS = "its remedy stopped working"
 _SESSIONS_TO_WARN = 3
 _CLEAN_SESSIONS_IF_INTERMITTENT = 5
 # The command fails every time, so a bare warning is true and saves a call.
@@ -100,7 +101,7 @@ class LessonState:
             _CLEAN_SESSIONS_IF_INTERMITTENT if self._is_intermittent else 1
         ):
             return "the command now works unchanged"
-        return "its remedy stopped working" if self._remedy_fails else ""
+        return REMEDY_FAILS if self._remedy_fails else ""
 
     @property
     def status(self) -> Status:

@@ -12,7 +12,7 @@ from claude_signals.detect.causes import Cause
 from claude_signals.detect.command_error import expiry, grouping, remedies
 from claude_signals.detect.command_error.changes import ENVIRONMENT
 from claude_signals.detect.command_error.guards import guard_of
-from claude_signals.detect.command_error.state import Basis, replay
+from claude_signals.detect.command_error.state import REMEDY_FAILS, Basis, replay
 from claude_signals.detect.findings import Occurrence, Remedy
 from claude_signals.detect.kind import (
     SESSIONS_TO_RECUR,
@@ -42,7 +42,7 @@ _IS_MISSING = (messages.MISSING_PROGRAM, messages.MISSING_MODULE)
 # How a command is spelled can cause these, so an instruction may lie behind them.
 _OF_THE_SPELLING = (
     *_IS_MISSING, messages.MISSING_SCRIPT, messages.BAD_ARGUMENTS, messages.WRONG_DIRECTORY,
-    messages.GLOB, messages.SYNTAX,
+    messages.GLOB, messages.SYNTAX, messages.OTHER,
 )  # fmt: skip
 # The same command fails or works depending on where and when it runs.
 _CIRCUMSTANTIAL = (
@@ -132,8 +132,10 @@ class _Error:
         others = [one for one in self.found.occurrences if one.subject != self.errors[0].subject]
         basis = Basis(had_remedy, self.is_explained, self._is_circumstantial())
         state, repeats = replay(self.errors, others, self.history, basis)
-        remedy, causes = self._remedy(), self._causes()
-        advice = self._advice(state.status, state.retired_because)
+        advice, causes = self._advice(state.status, state.retired_because), self._causes()
+        if state.retired_because == REMEDY_FAILS:  # No ticket or fix may suggest it either.
+            self.form = self.inferred = None
+        remedy = self._remedy()
         at_failure = [OnError(one, self._fitting()) for one in by_subject(self.found.occurrences)]
         # Nothing that Claude does beforehand keeps a connection up.
         is_a_dropped_connection = self.known and self.is_broad and self.kind == messages.NETWORK
