@@ -78,10 +78,14 @@ def test_news_whose_ground_has_changed_waits_for_a_scan(tmp_path):
 def test_a_start_tells_of_every_new_lesson_and_status_has_the_rest(home):
     for days_ago in (2, 1):
         stumbles(home, days_ago)
-        for program in ("ruff", "mypy", "black"):
+        for program, launcher in {
+            "tsc": "npx",
+            "rubocop": "bundle exec",
+            "kubectl": "microk8s",
+        }.items():
             session = home.session(days_ago).prompt("Check it.")
-            session.bash(f"{program} .", f"bash: {program}: command not found", 127)
-            home.save(session.bash(f"uv run {program} .", "All is well."))
+            session.bash(f"{program} version", f"bash: {program}: command not found", 127)
+            home.save(session.bash(f"{launcher} {program} version", "All is well."))
     lessons = [one["id"] for one in home.json("lessons") if one["status"] == "active"]
     _, line = start(home)
     assert len(lessons) == 4 and "\n" not in line and "…" not in line
