@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_signals.api import Signals
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def open() -> Signals:
