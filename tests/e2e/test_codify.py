@@ -56,3 +56,12 @@ def test_the_person_is_told_once_that_the_block_holds_a_withdrawn_lesson(home):
     assert "still holds" not in start(home, "later")[1]
     home.run("lessons", "codify", "--write")
     assert "uv run" not in (home.project / "CLAUDE.md").read_text()
+
+
+def test_the_person_is_told_that_a_cures_line_has_outlived_its_lesson(home):
+    home.repository({"CLAUDE.md": RULES})
+    lesson = learned(home)
+    home.run("apply", lesson["pattern"], "--yes")
+    assert "no longer holds" not in start(home, "current")[1]
+    home.run("lessons", "forget", lesson["id"])
+    assert f"apply --undo {lesson['pattern']}" in start(home, "next")[1]

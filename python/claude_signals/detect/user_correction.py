@@ -60,10 +60,4 @@ def describe(found: Recurrence) -> Description:
     )
 
 
-KIND = Kind(
-    NAME,
-    detect,
-    describe,
-    needs_person=True,
-    retro_advice="If the correction is a lasting rule, record it with /signals:learn.",
-)
+KIND = Kind(NAME, detect, describe, needs_person=True)

@@ -44,6 +44,7 @@ def publish(
     parts.hints = _silenced(store, found, patterns) | parts.hints
     _write(project, parts)
     _announce_outdated_block(store, project, found)
+    _announce_outdated_cures(store, project, found, patterns)
 
 
 def _announce_outdated_block(store: Store, project: str, found: LessonFiles) -> None:
@@ -56,6 +57,29 @@ def _announce_outdated_block(store: Store, project: str, found: LessonFiles) -> 
         message = f"{name} still holds {plural(len(lines), 'lesson')} that Signals has withdrawn or"
         message += f" changed. To update it: {invocation.command('lessons codify --write')}"
         announcements.post(key, message, project, [os.path.join(project, name)])
+
+
+def _announce_outdated_cures(
+    store: Store, project: str, found: LessonFiles, patterns: Sequence[Pattern]
+) -> None:
+    """A line that a cure added is read in every session too, whatever becomes of its lesson."""
+    applied = [one for one in patterns if one.is_cure_applied]
+    with_a_line = [one for one in applied if one.cure and one.cure.kind == "instruction"]
+    stances = own_remedies.stances(store, found, with_a_line) if with_a_line else {}
+    news = {}
+    for pattern in with_a_line:
+        word, reason = stances[pattern.id].word, ""
+        if word == own_remedies.Word.WITHDRAWN:
+            reason = "you withdrew its lesson"
+        elif word == own_remedies.Word.NOTHING and pattern.advice:
+            reason = pattern.advice.retired_because
+        if reason:
+            undo = invocation.command(f"apply --undo {pattern.id}")
+            message = f"A line that Signals added for Claude no longer holds: {reason}."
+            news[f"cured-{pattern.id}"] = f"{message} To take it out: {undo}"
+    announcements.withdraw_others("cured-", news, project)
+    for key, message in news.items():
+        announcements.post(key, message, project)
 
 
 def publish_global(store: Store) -> None:
