@@ -237,6 +237,13 @@ def test_lasting_rules(text, rule):
     assert prompts.lasting_rule(text) == rule
 
 
+@pytest.mark.parametrize(
+    "text", ["Please ask before dropping it", "You can't just drop it", "My changes are gone"]
+)
+def test_an_objection_need_not_say_no(text):
+    assert prompts.is_objection(text)
+
+
 def test_an_answer_is_a_rule_only_if_it_says_so():
     def rules(text):
         return analysed(transcript().reply("A map or a list?").prompt(text)).rules

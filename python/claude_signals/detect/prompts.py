@@ -119,6 +119,8 @@ _OBJECTION = (
     r"|must ?n[o']t|not (?:ok|okay|allowed|acceptable|safe)|dangerous|without asking|undo|revert"
     r"|why (?:did|would|are|have) you|who (?:told|asked) you|you (?:\w+ )?(?:deleted|wiped|dropped"
     r"|destroyed|lost|removed|erased|threw|discarded|overwrote|nuked)"
+    r"|ask (?:me )?(?:before|first)|you (?:can'?t|cannot|may not)|restore|(?:put|bring) \w+ back"
+    r"|i (?:still )?needed|(?:is|are)(?: all)? gone"
     r"|(?:lost|wiped|deleted) (?:all )?my|nunca|jamais|niemals|никогда)\b"
     r"|^(?:hold on|oh no|wrong|ugh)\b|不要|別|别|やめて|しないで|하지 ?마"
 )
