@@ -112,6 +112,18 @@ def test_a_plan_is_known_by_its_title():
         assert summary(made)["request"] == request
 
 
+def test_steps_last_until_claude_has_acted_and_spoken_again():
+    def stated():
+        return begun().edit("a.py").reply("Now let me tag the release.")
+
+    tag, steps = "git tag v1", ["Now let me tag the release."]
+    assert summary(stated().bash(tag))["steps"] == steps
+    assert summary(stated().bash(tag).reply("Tagged."))["steps"] == []
+    assert summary(stated().tool("ExitPlanMode", {"plan": PLAN}, "No.", True))["steps"] == []
+    assert summary(stated().prompt("commit").bash("git commit").reply("Done."))["steps"] == steps
+    assert summary(stated().prompt("go on").bash("make release").reply("Done."))["steps"] == []
+
+
 def test_a_rewind_takes_its_steps_back():
     made = begun().edit("a.py").reply("I still need to add tests.")
     made.prompt("Port it to Rust").edit("a.rs").reply("Next I'll port the parser.")

@@ -149,7 +149,7 @@ def _follow_move(project: str, folder: str) -> None:
         return
     for name in files.names_in(paths.data_dir("handoffs")):
         old_folder = paths.data_dir("handoffs", name)
-        sample: Note = next((note for note in _notes_in(old_folder) if "birthmark" in note), {})
+        sample: Any = next((note for note in _notes_in(old_folder) if "birthmark" in note), {})
         is_same = sample.get("birthmark") == birthmark
         if is_same and projects.birthmark_of(sample["project"]) != birthmark:  # Or it is a copy.
             try:

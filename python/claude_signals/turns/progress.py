@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     class ProgressState(Said, total=False):
         checks: BreakageState
         runs: SplitterState
+        is_mid_turn: bool  # The steps were stated in this turn, so any call may be one of them.
         command: list[str]  # The uuid and words of one that Claude has not answered yet.
         beads: dict[str, bool | None]  # Whether each is closed; None if nobody works on it.
         commits: list[str]
@@ -78,6 +79,7 @@ class Progress:
         self._follow_command(event)
         if event.kind in events.OPENS_A_TURN:
             self._remember(event.time)
+            self._state["is_mid_turn"] = False
         if event.kind == events.TOOL:
             self._take_tool(event)
         elif event.kind == events.REWIND:
@@ -128,6 +130,7 @@ class Progress:
         stated = steps.stated_in(text)
         if self._state.pop("has_acted", False) or stated:
             self._state["steps"] = [_kept(step, _LONGEST_STEP) for step in stated]
+            self._state["is_mid_turn"] = True
 
     def _remember(self, time: float) -> None:
         turns = self._state.get("turns", [])
@@ -152,13 +155,12 @@ class Progress:
         beads = milestones.bead_changes(event)
         is_task = event.tool in _TASK_TOOLS and not event.agent
         uses_git = event.is_shell and "git" in event.target
-        plan = (event.input or {}).get("plan") if event.tool == "ExitPlanMode" else None
-        if plan and event.status == events.OK and not self._has_waiting_order():
-            self._ask(requests.title_of(str(plan)), requests.FIRM)
+        if event.tool == "ExitPlanMode":
+            self._take_plan(event)
         if changed or beads or is_task:
             state["worked"], state["request"] = event.time, state.get("asked_for", "")
             state["strength"] = requests.FIRM if state["request"] else requests.WEAK
-        if changed or (event.is_shell and not uses_git):
+        if changed or state.get("is_mid_turn") or (event.is_shell and not uses_git):
             state["has_acted"] = True
         self.may_have_changed_files |= bool(changed) or uses_git
         if changed:
@@ -170,6 +172,13 @@ class Progress:
             made = ": ".join(filter(None, (f"commit {commit[:7]}".strip(), _kept(subject))))
             self._commits[:] = [*self._commits, made][-_MOST_ITEMS:]
             state["strength"] = requests.WEAK  # What is asked next is likely other work.
+
+    def _take_plan(self, call: Event) -> None:
+        """Take an approved plan for the request, unless it was made for the person's own order."""
+        self._state["steps"] = []  # The plan replaces them, and may go to a fresh session.
+        plan = str((call.input or {}).get("plan") or "")
+        if plan and call.status == events.OK and not self._has_waiting_order():
+            self._ask(requests.title_of(plan), requests.FIRM)
 
     def _take_task(self, tool: str, given: dict[str, Any], output: str) -> None:
         if tool == "TodoWrite":

@@ -27,10 +27,10 @@ _INTENDS = (
     r"(?:i'll|i will|i(?:'m| am) going to|let me|(?:i|we) still (?:need|have) to|i haven't"
     r"|i have not|(?:i|we) need to"
     rf"|(?:the|my) (?:\w+ )?(?:next|remaining) {_PIECE} (?:is|are)(?: to)?"
-    r"|(?:what|all that)(?:'s| is)? (?:left|remains) is(?: to)?) (?:(?:now|just|also|first|yet) )*"
+    r"|(?:what|all that)(?:'s| is)? (?:left|remains) is(?: to)?) (?:(?:now|just|only|also|first|yet) )*"
 )
 _UNDONE = (
-    rf"^remaining (?:\w+ )?{_PIECE} (?:is|are) |\bstill needs? (?:to be \w+|\w+ing)\b"
+    rf"^remaining (?:\w+ )?{_PIECE} (?:is|are) |\bstill needs? (?:to be \w+|\w+ing|\w+tion|work)\b"
     r"|\bremains? to be (?!seen)|\b(?:is|are) still to do\b"
     r"|(?:\bnot yet|(?:\bnot|n't)(?: been)?(?= \w+ yet))"
     r" (?:done|implemented|written|wired|migrated|updated|ported|converted)\b"
@@ -49,7 +49,7 @@ _NO_WORK = (
 _NO_DEED = (
     r"(?:hold|stop|leave|keep|be|report|let|tell|ping|remember|note|read|look|see|check|examine"
     r"|search|find|think|explain|summari[sz]e|show|know|avoid|use|stay|stand|watch|monitor|take a"
-    r"|not|never|help|make sure|pause|ask|admit|assume|skip)\b"
+    r"|not|never|help|make sure|pause|ask|admit|assume|skip|verify|confirm|double-check|mark)\b"
 )
 
 

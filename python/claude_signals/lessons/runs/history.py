@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from claude_signals.detect import protocols, runs
 from claude_signals.detect.findings import CheckRun, Occurrence, Session, WorkRun
 
 _Timed = TypeVar("_Timed", CheckRun, Occurrence)
+_counts_are_reliable = cache(protocols.counts_are_reliable)
 
 
 class Execution(NamedTuple):
@@ -23,7 +25,7 @@ class Execution(NamedTuple):
 
     @property
     def has_true_counts(self) -> bool:
-        return self.run.tokens > 0 and protocols.counts_are_reliable(self.session.version)
+        return self.run.tokens > 0 and _counts_are_reliable(self.sessions[-1].version)
 
 
 def executions(sessions: Iterable[Session]) -> list[Execution]:
