@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from claude_signals.base.substrings import Substrings
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -169,7 +171,7 @@ _WORDINGS: tuple[Wording, ...] = (
 )
 # fmt: on
 _TRIGGERS = [(trigger, row) for row in _WORDINGS for trigger in row[1]]
-_DISTINCT_TRIGGERS = tuple(dict(_TRIGGERS))
+_DISTINCT_TRIGGERS = Substrings(dict(_TRIGGERS))
 
 _LONGEST = 300
 _MOST_WORDS = 14
@@ -196,8 +198,7 @@ class ErrorMatch:
 
 def matches_in(lines: list[str]) -> Iterator[tuple[str, ErrorMatch]]:
     """The lines that have a known wording, in order."""
-    whole = "\n".join(lines).lower()
-    present = [trigger for trigger in _DISTINCT_TRIGGERS if trigger in whole]
+    present = set(_DISTINCT_TRIGGERS.found_in("\n".join(lines).lower()))
     if not present:
         return
     triggered = [entry for entry in _TRIGGERS if entry[0] in present]

@@ -205,8 +205,13 @@ def cues_in(text: str) -> dict[str, list[int]]:
     """Return the cues that the text holds, each with the numbers of its rows."""
     lowered = text.lower()
     by_word = _indexed()[0]["cues"]
-    words = by_word.keys() & ["", *_words(lowered)]
-    return {cue: rows for word in words for cue, rows in by_word[word].items() if cue in lowered}
+    words = by_word.keys() & _words(lowered)
+    found = {cue: rows for word in words for cue, rows in by_word[word].items() if cue in lowered}
+    # Those in other scripts have no word. One character is much the quicker to look for.
+    for cue, rows in by_word.get("", {}).items():
+        if cue[0] in lowered and cue in lowered:
+            found[cue] = rows
+    return found
 
 
 @cache
