@@ -16,53 +16,59 @@ _COMMONEST_FIRST = " etaosrinlc/d-p.mhu:gfb_=yw,vk'x()jqz"
 
 
 class Substrings:
-    """One expression finds their endings, each of which starts with a rare character.
+    """One expression finds them all. It looks for each from its rarest character on.
 
-    So it passes quickly over most of a text. Only those whose ending is there are then looked for.
+    So it passes quickly over most of a text.
     """
 
     def __init__(self, wanted: Iterable[str]) -> None:
         self._wanted = list(dict.fromkeys(wanted))
+        self._empty = [at for at, one in enumerate(self._wanted) if not one]
         self._searches = 0
 
     def found_in(self, text: str) -> list[str]:
         """Return those that the text holds, in the order in which they were given."""
         self._searches += 1
-        if self._searches <= _PLAIN_SEARCHES or not any(self._wanted):
+        if self._searches <= _PLAIN_SEARCHES:
             return [one for one in self._wanted if one in text]
-        expression, by_ending = self._index
-        likely = set(by_ending.get("", ()))
+        expression, rivals = self._index
         match = expression.search(text)
+        if not match and not self._empty:
+            return []
+        likely = set(self._empty)
         while match:
-            likely.update(by_ending[match[0]])
-            match = expression.search(text, match.start() + 1)  # Endings may overlap.
+            likely.update(rivals[match[0]])
+            match = expression.search(text, match.start() + 1)  # They may overlap.
         return [self._wanted[at] for at in sorted(likely) if self._wanted[at] in text]
 
     @cached_property
     def _index(self) -> tuple[re.Pattern[str], dict[str, list[int]]]:
-        """Return the expression, and the places of the substrings that each match speaks for."""
-        endings = list(map(_rare_ending, self._wanted))
-        by_ending: dict[str, list[int]] = {ending: [] for ending in endings}
-        for at, ending in enumerate(endings):
+        """Return the expression, and for each match the places of all that it may hide."""
+        endings = {at: _rare_ending(one) for at, one in enumerate(self._wanted) if one}
+        distinct = set(endings.values())
+        by_start: dict[str, list[int]] = {}
+        rivals = {}
+        for at, ending in endings.items():
             starts = (ending[: length + 1] for length in range(len(ending)))
-            by_ending[next(filter(by_ending.__contains__, starts), "")].append(at)
-        return re.compile(_shortest_of(list(filter(None, endings)))), by_ending
+            rivals[ending] = by_start.setdefault(next(filter(distinct.__contains__, starts)), [])
+            rivals[ending].append(at)
+        pairs = [(ending, self._wanted[at]) for at, ending in endings.items()]
+        return re.compile(_any_of(pairs) if pairs else "(?!)"), rivals
 
 
 def _rare_ending(text: str) -> str:
-    """Return the text from its rarest character on. The last one alone would say too little."""
-    rarest = max(text[:-1] or text, key=(_COMMONEST_FIRST + text).index, default="")
-    return text[text.index(rarest) :]
+    """Return the text from its rarest character on."""
+    return text[text.index(max(text, key=(_COMMONEST_FIRST + text).index)) :]
 
 
-def _shortest_of(texts: list[str]) -> str:
-    """Return an expression for the shortest of the texts that fits. Equal starts are tried once."""
-    if "" in texts:
-        return ""
-    if len(texts) == 1:
-        return re.escape(texts[0])
-    rests: dict[str, list[str]] = {}
-    for text in texts:
-        rests.setdefault(text[0], []).append(text[1:])
-    branches = [re.escape(first) + _shortest_of(rest) for first, rest in rests.items()]
+def _any_of(pairs: list[tuple[str, str]]) -> str:
+    """Return an expression for each ending that ends its whole. Equal starts are tried once."""
+    rests: dict[str, list[tuple[str, str]]] = {}
+    branches = []
+    for ending, whole in pairs:
+        if ending and len(pairs) > 1:
+            rests.setdefault(ending[0], []).append((ending[1:], whole))
+        else:
+            branches.append(f"{re.escape(ending)}(?<={re.escape(whole)})")
+    branches += [re.escape(first) + _any_of(rest) for first, rest in rests.items()]
     return f"(?:{'|'.join(branches)})"

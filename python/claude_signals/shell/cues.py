@@ -62,7 +62,8 @@ def _has_a_trigger(lines: list[str], text: str) -> bool:
 def speaks_of_an_error(text: str) -> bool:
     """Whether a line opens by announcing an error. One that gives a count of errors does not."""
     lowered = text.lower()
-    if not any(word in lowered for word in _ERROR_WORDS):
+    # One character is much the quicker to look for, and rules out the other scripts.
+    if not any(word[0] in lowered and word in lowered for word in _ERROR_WORDS):
         return False
     for line in lowered.split("\n"):
         opening = " ".join(line.split(None, 2)[:2])
