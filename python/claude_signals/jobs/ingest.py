@@ -96,11 +96,13 @@ def _read_or_report(reader: SessionReader, task: Task) -> Result:
 def _batches(store: Store, by_session: dict[str, list[tuple[str, Source]]]) -> Iterator[list[Task]]:
     batch: list[Task] = []
     size = 0
-    for session_id, changed in by_session.items():
+    sizes = {key: sum(source.size for _, source in one) for key, one in by_session.items()}
+    # A large session that came last would leave the other workers idle.
+    for session_id in sorted(by_session, key=lambda key: sizes[key] < _BATCH_BYTES):
         # SessionStart notes the repository, because a worktree may be gone by now.
         checkout = store.checkout_of(session_id)
-        batch.append(Task(session_id, changed, store.parts(session_id), checkout))
-        size += sum(source.size for _, source in changed)
+        batch.append(Task(session_id, by_session[session_id], store.parts(session_id), checkout))
+        size += sizes[session_id]
         if size >= _BATCH_BYTES or len(batch) >= _BATCH_SESSIONS:
             yield batch
             batch, size = [], 0

@@ -6,6 +6,7 @@ worker reads its tasks from a pipe, and the pipe closes with the parent.
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import select
@@ -84,6 +85,7 @@ def _start(function: Callable[[Task], Result], siblings: list[_Worker]) -> _Work
         os.close(result_writer)
         return _Worker(pid, os.fdopen(task_writer, "wb"), os.fdopen(result_reader, "rb"))
     try:
+        gc.freeze()  # Or the collector goes through the parent's objects, and so copies them.
         inherited = [pipe.fileno() for one in siblings for pipe in (one.tasks, one.results)]
         for descriptor in (task_writer, result_reader, *inherited):
             os.close(descriptor)
