@@ -33,17 +33,16 @@ PREPARATIONS = programs.PREPARATIONS
 class Step:
     """One simple command: its words, without redirections, and the operator that follows."""
 
-    __slots__ = ("program", "signature", "subshell", "then", "unwrapped", "words", "written")
+    __slots__ = (
+        "program", "signature", "subshell", "text", "then", "unwrapped", "words", "written",
+    )  # fmt: skip
 
     def __init__(self, written: list[str], then: str, subshell: int = 0) -> None:
         self.written = written  # With their quotes.
+        self.text = " ".join(written)
         self.then = then
         self.subshell = subshell  # Which pair of parentheses it is in; 0 for none.
         self.words, self.unwrapped, self.program, self.signature = _described(*written)
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.written)
 
 
 @lru_cache(maxsize=2048)  # Steps such as `head -20` recur far more than whole commands do.

@@ -58,9 +58,9 @@ def chances_in(timeline: Timeline) -> Iterator[str]:
     for step in steps.values():
         yield from _with_each_flag(step)
     text = "\n".join(step.replace("\n", " ") for step in steps)
-    for row in table.rows().values() if text else ():
-        if row.chance and table.compiled(row.chance).search(text):
-            yield _chance_of(row)
+    rows = [row for row in table.rows().values() if row.chance] if text else []
+    fitting = {one for one in {row.chance for row in rows} if table.compiled(one).search(text)}
+    yield from (_chance_of(row) for row in rows if row.chance in fitting)
 
 
 def chances_for(occurrences: Sequence[Occurrence], remedy: Remedy | None) -> list[str]:

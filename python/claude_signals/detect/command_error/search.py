@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,6 +29,23 @@ _WITHOUT_REMEDY = (messages.NO_SHELL, messages.NOT_A_FILE)
 _DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
+class _Attempt(NamedTuple):
+    """A step that ran after the error. Few of them are worth looking at in full."""
+
+    call: Call
+    step: syntax.Step
+    meanwhile: list[str]
+    follows_a_change: bool  # In its own command line.
+    was_edited: bool
+
+    def in_full(self) -> CommandTry:
+        steps, event = self.call.steps, self.call.event
+        command = event.target.strip()
+        first = [_before(self.step, steps, command)] if self.follows_a_change else []
+        done = [*self.meanwhile, *first]
+        return CommandTry(steps, self.step, event.cwd, command, done, self.was_edited)
+
+
 def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remedy | None:
     error = failed.error
     if error is None or error.kind in _WITHOUT_REMEDY or error.fingerprint == AUTO_MODE_IS_DOWN:
@@ -43,16 +62,18 @@ def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remed
         return None
     old = CommandTry(failed.steps, error.step, failed.event.cwd, failed.event.target)
     tries = list(_attempts_after(old, following))
-    tries.sort(key=lambda found: similarity(found[1].step.text, old.step.text), reverse=True)
-    for call, new in tries[:_MOST_COMMANDS]:
+    tries.sort(key=lambda found: similarity(found.step.text, old.step.text), reverse=True)
+    seen_to_work = (one for one in tries if _is_seen_to_work(one.step, one.call))
+    for attempt in islice(seen_to_work, _MOST_COMMANDS):
+        new = attempt.in_full()
         if remedy := changes.between(error, old, new):
             vetted = vetting.vetted(remedy, error, old, new, failed.event.text, timeline.roots)
-            is_unwanted = vetting.was_objected_to(vetted, timeline, failed, call)
+            is_unwanted = vetting.was_objected_to(vetted, timeline, failed, attempt.call)
             return replace(vetted, was_objected_to=is_unwanted)
     return None
 
 
-def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[tuple[Call, CommandTry]]:
+def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[_Attempt]:
     """Each step that ran, with what was done since the error. Looking around uses up no turn."""
     meanwhile: list[str] = []
     was_edited = False
@@ -64,23 +85,23 @@ def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[tuple[Ca
             return
         if not call.got_through and call.event.status != events.BACKGROUND:
             continue
-        command = call.event.target.strip()
         has_changed_things = False
         for step in call.steps[:_MOST_STEPS]:
             does_the_work = _DOES_NOTHING.intersection(step.words) <= set(old.words)
-            if does_the_work and call.got_through and _is_seen_to_work(step, call.steps, command):
-                first = [_before(step, call.steps, command)] if has_changed_things else []
-                done = [*meanwhile, *first]
-                yield call, CommandTry(call.steps, step, call.event.cwd, command, done, was_edited)
-                if step.written == old.step.written and old.words[0] != "cd":
+            if does_the_work and call.got_through:
+                yield _Attempt(call, step, meanwhile, has_changed_things, was_edited)
+                is_the_same = step.written == old.step.written and old.words[0] != "cd"
+                if is_the_same and _is_seen_to_work(step, call):
                     return  # Whatever changes later was not needed.
-            has_changed_things |= changes.changes_things(step) and step.text not in old.texts
+            if not has_changed_things and step.text not in old.texts:
+                has_changed_things = changes.changes_things(step)
         if has_changed_things:
-            meanwhile = [*meanwhile, command]
+            meanwhile = [*meanwhile, call.event.target.strip()]
 
 
-def _is_seen_to_work(step: syntax.Step, steps: tuple[syntax.Step, ...], command: str) -> bool:
+def _is_seen_to_work(step: syntax.Step, call: Call) -> bool:
     """Whether the step surely ran, and would have shown a failure."""
+    steps, command = call.steps, call.event.target.strip()
     position = steps.index(step)
     if "$" in step.words[0].replace("$HOME/", "").replace("$(go env GOPATH)", ""):
         return False  # A variable means nothing in another session.
