@@ -126,7 +126,7 @@ def test_the_demo_runs_the_pipeline_to_a_verdict_and_touches_no_user_data(home, 
     assert digest["patterns"][0]["affected_files"] == ["CLAUDE.md:5"]
     assert digest["worth_doing"] == [one["id"] for one in digest["patterns"][:3]]
     page = (tmp_path / "demo.html").read_text()
-    for part in ("Friction over time", "0 of 9", "delivered to 9 sessions", 'class="replay"'):
+    for part in ("Friction over time", "0 of 9", "delivered to 12 sessions", 'class="replay"'):
         assert part in page
     assert "prefers-color-scheme: dark" in page
     assert not re.search(r"url\(|@import", page)
