@@ -175,7 +175,15 @@ def test_the_fixing_form_shows_a_formatting_failure_that_a_pipe_cut_off():
         ("ls", "you forgot to run the tests and now two are broken", ["test"]),
         ("ls", "you forgot to run the tests", []),
         ("ls", "test that it rejects empty input", []),
-        ("ls", "test the crash reporter", []),
+        ("ls", "test the error banner", []),
+        ("ls", "the CI lint step exits non-zero", ["lint"]),
+        ("ls", "the linter found problems", ["lint"]),
+        ("ls", "the linter found no problems", []),
+        ("ls", "go vet complains", ["types"]),
+        ("ls", "I ran the tests and 2 of them fail", ["test"]),
+        ("ls", "I ran the tests and there were no failures", []),
+        ("ls", "I ran the tests and nothing failed", []),
+        ("ls", "set up CI so that lint failures block merges", []),
     ],
 )
 def test_a_reported_check_counts_only_if_it_had_not_run(ran, prompt, expected):
@@ -226,13 +234,16 @@ def test_a_report_of_a_skipped_check_is_no_request_too():
     ("check", "then", "expected"),
     [
         ("stylua --check .", "stylua .", ["formatting: stylua"]),
+        ("terraform fmt -check", "terraform fmt", ["formatting: terraform fmt"]),
         ("stylua --check .", "git diff", []),
         ("make fmt-check", "make fmt", ["formatting: the project's script"]),
         ("make lint", "make fmt", []),
     ],
 )
 def test_a_formatter_that_says_little_is_known_by_its_fixing_form(check, then, expected):
-    assert subjects(failing(check, "").bash(then)) == expected
+    session = failing(check, "make: *** [x] Error 1" if "make" in check else "src/a").bash(then)
+    assert subjects(session) == expected
+    assert not subjects(session, "recurring_error")
 
 
 def test_a_finding_is_not_left_standing_if_the_same_check_then_passes():

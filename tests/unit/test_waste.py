@@ -282,6 +282,8 @@ def test_a_scripts_prompts_answers_and_repeats_in_one_session_are_no_chore():
     assert not described("repeated_request", twice)
     answer = days(*[lambda made: made.reply("Jatkanko?").prompt("kyllä, jatka vain")] * 5)
     assert not described("repeated_request", answer)
+    chore = days(*[lambda made: made.reply("Anything else?").prompt("open a pull request")] * 4)
+    assert described("repeated_request", chore)
 
 
 def test_a_drafted_command_names_only_harmless_calls_that_worked_in_several_sessions():

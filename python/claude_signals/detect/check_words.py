@@ -13,7 +13,10 @@ _LONGEST_REPLY = 4000
 _FAILS = (
     r"\b(?:fail|br[eo]ak|broke|red\b|errors?\b|erroring|complain|unhappy|angry"
     r"|bl[eo]ws? up|crashe[sd]|rejected|violation|yell(?:s|ing)"
-    r"|(?:not|\w+n'?t|never|no longer) (?:be )?(?:pass|green|build|compil|work|happy|clean)"
+    r"|exit(?:s|ed) (?:with )?(?:code )?(?:[1-9]|non-?zero)"
+    r"|(?:has|gives|found|reports) (?:\d+ |some )?(?:warning|issue|problem)"
+    r"|(?:not|\w+n'?t|never|no longer) (?:be )?(?:pass|green|build|compil|work|happy|clean"
+    r"|go through)"
     r"|fehl|schl[äa]gt|kaputt|rot\b|meckert|[ée]chou|échec|cass[ée]|rouge|erreur|passe(?:nt)? pas"
     r"|fall[aoói]|falh|rot[oa]s?\b|roj[oa]|quebr|vermelh|erros?\b|errores|no pasa|não passa|errori"
     r"|faal|falen|mislukt|misslyck|feil|fejl|nie przechodz|wywala|błąd|błęd|selh|chyb|başarısız"
@@ -32,13 +35,14 @@ _MEND = (
 )
 # By the purpose of the check. Of CI, only what is done next tells the purpose.
 _CHECKS = {
-    "types": r"(?<![a-z])(?:type.?check\w*|tsc|mypy|pyright|phpstan"
+    "types": r"(?<![a-z])(?:type.?check\w*|tsc|mypy|pyright|phpstan|go vet"
              r"|type(?:script|s|ing)?(?= errors?\b))(?![a-z])"
              r"|类型检查|型別檢查|型チェック|타입 체크",
     "lint": r"(?<![a-z])(?:\w*lint(?:ers?|ing|s)?|ruff|flake8|clippy|rubocop|biome|prettier|\w*fmt"
             r"|format(?:ter|ting)? checks?|formatter|pre-?commit|checkstyle|shellcheck)(?![a-z])"
             r"|линт\w*|リント|린트",
-    "test": r"(?<![a-z])(?:test(?:s|es|y|en|ów|ler\w*)?|pytest|vitest|jest|tox|specs|pruebas?|e2e)"
+    "test": r"(?<![a-z])(?:test(?! (?:an?|the|that|this) )(?:s|es|y|en|ów|ler\w*)?"
+            r"|pytest|vitest|jest|tox|specs|pruebas?|e2e)"
             r"(?![a-z])|тест\w*|kiểm thử|测试|測試|テスト|테스트|اختبار|בדיק|टेस्ट",
     "build": r"(?<![a-z])(?:build(?! (?:an?|the|me) )s?|buildar|compil(?:e|es|er|ation|ación|ação"
              r"|azione)|kompilier\w+)(?![a-z])"
@@ -47,8 +51,10 @@ _CHECKS = {
         r"(?![a-z])|пайплайн|流水线",
 }  # fmt: skip
 _NO_REPORT = (
-    r"\b(?:if|unless|whether|should|would|might|make sure|ensure|in case|never|add|write|create"
-    r"|pre-?existing|unrelated|ignore|no (?:\w+ )?(?:errors|failures)|n't fail|not fail"
+    r"\b(?:if|unless|whether|should|would|might|make sure|ensure|in case|so that|never|add|write"
+    r"|create|pre-?existing|unrelated|ignore"
+    r"|no (?:\w+ )?(?:errors|failures|warnings|issues|problems)"
+    r"|(?:n't|not|nothing|none|none of them) fail(?:s|ed)?"
     r"|errors? (?:handl|case|path|messag)\w*|wenn|falls|si|caso|если)\b|如果|假如|确保|確保|場合"
     r"|하면"
 )
@@ -56,7 +62,8 @@ _NO_REPORT = (
 _NEAR = r"[\s,:'\"`]*(?:(?!and |then )[^\s.!?,]{{1,14}} +){{0,{}}}?[^\s.!?a-z]{{0,6}}?"
 _NO_LONGER = r"(?:does ?n[o']t|won't|no longer) $"  # Before a verb: "it won't compile".
 _HAS_FINDINGS = r"\blint(?:er|ing)? (?:warning|issue|problem)s"
-_DID_NOT_RUN = r"\byou (?:forgot to|did ?n[o']t|never) run (?:\S+ ){0,2}$"
+# After these, the word for failing may come anywhere in the sentence.
+_WHO_RAN_IT = r"\b(?:you (?:forgot to|did ?n[o']t|never) run|i (?:just )?ran) (?:\S+ ){0,2}`?$"
 _RUN_OF_CI = r"/actions/runs/\d|/-/(?:jobs|pipelines)/\d"
 _LONGEST_REPORT = 400  # A report opens its prompt.
 
@@ -137,8 +144,8 @@ def _reports(sentence: str, names: str) -> bool:
         before, after = sentence[: name.start()], sentence[name.end() :]
         follows = re.match(rf"{_NEAR.format(3)}(?:{_FAILS})\w*(?: \w+)?|{_MEND}", after)
         precedes = re.search(rf"(?:{_FAILS}|{_FIX})\w*{_NEAR.format(3)}$|{_NO_LONGER}", before)
-        if re.search(_DID_NOT_RUN, before) and re.search(_FAILS, after):
-            return True
+        if re.search(_WHO_RAN_IT, before) and re.search(_FAILS, after):
+            return not re.search(_NO_REPORT, sentence.replace("never", ""))
         if follows or precedes:
             return not re.search(_NO_REPORT, before + name[0] + (follows[0] if follows else ""))
     return False

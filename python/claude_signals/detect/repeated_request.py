@@ -65,6 +65,7 @@ _NOT_TYPED = re.compile(
     r"|(?:\n(?! *(?:[-*]|\d[.)]) ).*?){4}",  # Many lines, but for the items of a list.
     re.IGNORECASE | re.DOTALL,
 )
+_CHORES = "changelog deploy docs pr readme rebase release review ticket version"
 _VAGUE = (
     "add app bug build carry code debug error feature file fix get hello implement issue job"
     " list problem project run set something start stuff task test thing work"
@@ -345,7 +346,8 @@ def _gains_nothing(occurrences: list[Occurrence], centre: Terms, calls: list[str
     """Whether it is a go-ahead, one task that was begun anew, or too vague to be a command."""
     size = terms.size_in_words(centre)
     answers = sum("answer" in one.details for one in occurrences)
-    if size < _SHORT_ANSWER and not calls and answers > _TYPICAL * len(occurrences):
+    says_little = size < _SHORT_ANSWER and centre.isdisjoint(terms.terms_of(_CHORES))
+    if says_little and not calls and answers > _TYPICAL * len(occurrences):
         return True
     if len({one.sample for one in occurrences}) > 1:
         return False

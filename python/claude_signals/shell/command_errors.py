@@ -157,7 +157,7 @@ def _unknown_error(
     found = _worded_error(lines, steps, failed, runner_spoke) if lines else None
     if event.status == events.DENIED:  # A missing permission is friction of another kind.
         return found if found and found[1].fingerprint == messages.AUTO_MODE_IS_DOWN else None
-    if found or runner_spoke:
+    if found or runner_spoke or (check and _prints_only_findings(check)):
         return found
     if failed or speaks_of_an_error(event.text):
         line = _other_error(lines, steps, failed) or _bare_error(event.text, lines, steps)
@@ -165,6 +165,12 @@ def _unknown_error(
         line = ""
     line = line or _signed_error(lines, steps, failed)
     return (line, ErrorMatch(messages.OTHER)) if line else None
+
+
+def _prints_only_findings(check: Check) -> bool:
+    from claude_signals.shell.checks.commands import has_no_summary  # Few calls are checks.
+
+    return has_no_summary(check.runner)
 
 
 def _lines(output: str, only_messages: bool) -> list[str]:

@@ -44,6 +44,7 @@ _OF_THE_SPELLING = (
     *_IS_MISSING, messages.MISSING_SCRIPT, messages.BAD_ARGUMENTS, messages.WRONG_DIRECTORY,
     messages.GLOB, messages.SYNTAX, messages.OTHER,
 )  # fmt: skip
+_OF_THE_PROGRAM_CHOSEN = ("wrong-package-manager",)  # Known errors, of which the same holds.
 # The same command fails or works depending on where and when it runs.
 _CIRCUMSTANTIAL = (
     messages.GLOB, messages.SYNTAX, messages.WRONG_DIRECTORY, messages.MISSING_PATH,
@@ -153,7 +154,8 @@ class _Error:
             remedy_sessions=self.mended_in if remedy and remedy.kind != "known" else 0,
             is_understood=bool(self.form or causes or is_of_repository),
             is_of_repository=is_of_repository,
-            cure=self._cure(advice),
+            # A line that is added would contradict the one that causes the error.
+            cure=self._cure(None if causes else advice),
             advice=advice,
             triggers=[*at_start, *at_failure],
             guard=guard_of(self.errors, self.row, remedy, self.command),
@@ -230,7 +232,8 @@ class _Error:
     def _causes(self) -> list[Cause]:
         is_of_its_own = self.kind in _OF_ITS_OWN_ACCORD
         if self.row:
-            is_of_its_own = self.kind not in _OF_THE_SPELLING or self.row.reach == table.MOMENT
+            is_of_wording = self.kind in _OF_THE_SPELLING or self.row.id in _OF_THE_PROGRAM_CHOSEN
+            is_of_its_own = not is_of_wording or self.row.reach == table.MOMENT
         if is_of_its_own or self.errors[0].subject == messages.AUTO_MODE_IS_DOWN:
             return []
         if self.kind == messages.MISSING_TOOL:
