@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 CI = "ci"
 
@@ -125,6 +126,7 @@ _GIVES_A_REASON = (
 )
 
 
+@lru_cache(maxsize=256)  # Two kinds ask it of each prompt.
 def reported_failure(prompt: str) -> str:
     """Return the purpose of the check that the prompt says is failing, or CI, or nothing."""
     text = _plain(prompt[:_LONGEST_REPORT])

@@ -86,7 +86,7 @@ def words_of(text: str) -> list[str]:
     return [word for word in words if _unaccented(word) not in _FILLER]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=256)
 def terms_of(text: str) -> frozenset[str]:
     """What two texts have in common when they say the same: stems, or overlapping pieces."""
     return frozenset(term for word in words_of(text) for term in _terms(word))
