@@ -31,7 +31,7 @@ _FEWEST_HITS_FOR_NO_EFFECT = 3
 _PLENTY_OF_HITS = 10
 _ABOUT_AS_OFTEN = 0.75
 _SHORTEST_HEALTHY_PAST = 20
-_LONGEST_LULL = 50
+LONGEST_LULL = 50
 
 
 class Tally(Struct, frozen=True):
@@ -90,7 +90,7 @@ def has_stopped(while_seen: Tally, clean_since: int) -> bool:
     if clean_since < FEWEST_OPPORTUNITIES:
         return False
     is_unlikely = chance_of_drop(while_seen, Tally(0, clean_since)) <= _QUIET_LEVEL
-    return is_unlikely or clean_since >= _LONGEST_LULL
+    return is_unlikely or clean_since >= LONGEST_LULL
 
 
 def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -62,12 +63,29 @@ def judged(
 ) -> list[Pattern]:
     """The patterns, each with its state, and the verdict on its latest fix if it has had one."""
     fixes = _fixes_by_pattern(store, project, new_aliases) if patterns else {}
-    sessions = _in_order_of_start(sessions)
-    return [_judged(one, sessions, fixes.get(one.id, [])) for one in patterns]
+    chances = _Chances(sessions)
+    return [_judged(one, chances.of(one), fixes.get(one.id, [])) for one in patterns]
 
 
-def _in_order_of_start(sessions: Iterable[Session]) -> list[Session]:
-    return sorted(sessions, key=lambda one: (one.started, one.id))
+class _Chances:
+    """Which sessions could have met a pattern. A project may have hundreds of both."""
+
+    def __init__(self, sessions: Iterable[Session]) -> None:
+        self._sessions = sorted(sessions, key=lambda one: (one.started, one.id))
+        self._places = {one.id: place for place, one in enumerate(self._sessions)}
+        self._headless = {place for place, one in enumerate(self._sessions) if one.headless}
+        self._by_chance: dict[str, list[int]] = defaultdict(list)
+        for place, session in enumerate(self._sessions):
+            for chance in session.chances:
+                self._by_chance[chance].append(place)
+
+    def of(self, pattern: Pattern) -> list[Session]:
+        """Return them in the order of their start."""
+        places = set[int]().union(*(self._by_chance[chance] for chance in pattern.chances))
+        if KINDS[pattern.signal].needs_person:
+            places -= self._headless
+        places.update(self._places[one] for one in pattern.sessions if one in self._places)
+        return list(map(self._sessions.__getitem__, sorted(places)))
 
 
 def _judged(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Pattern:
@@ -132,12 +150,13 @@ def _state(pattern: Pattern, sessions: list[Session]) -> State:
 
 def _has_stopped(pattern: Pattern, sessions: list[Session]) -> bool:
     last_seen = pattern.last_seen
-    if any(one.started <= last_seen for one in sessions[-significance.FEWEST_OPPORTUNITIES :]):
-        return False
+    clean_since = sum(one.started > last_seen for one in sessions[-significance.LONGEST_LULL :])
+    if not significance.FEWEST_OPPORTUNITIES <= clean_since < significance.LONGEST_LULL:
+        return clean_since == significance.LONGEST_LULL  # What went before makes no difference.
     opportunities = _opportunities(pattern, sessions, None)
     earlier = [one.hit for one in opportunities if one.time <= last_seen]
     while_seen = earlier[earlier.index(True) :] if True in earlier else []
-    return significance.has_stopped(Tally.of(while_seen), len(opportunities) - len(earlier))
+    return significance.has_stopped(Tally.of(while_seen), clean_since)
 
 
 def resolve(store: Store, pattern: Pattern, since: float) -> None:
@@ -167,7 +186,7 @@ def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tup
 
 def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opportunity]:
     """Oldest first. `sessions` may include those of other projects."""
-    own = _in_order_of_start(one for one in sessions if one.project == pattern.project)
+    own = _Chances(one for one in sessions if one.project == pattern.project).of(pattern)
     fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id, [])
     latest = _judged_fix(pattern.verdict, fixes) if pattern.verdict and fixes else None
     return _opportunities(pattern, _outside_undone_cures(own, fixes), latest)
@@ -252,18 +271,17 @@ def _cures(decisions: list[Decision]) -> Iterator[tuple[float, str, Fix]]:
 
 
 def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -> list[Opportunity]:
-    """Return those of the sessions, which are in the order of their start."""
+    """Return one for each session, which must be those that `_Chances` gives."""
     first_hits = {one.session_id: one.time for one in reversed(pattern.occurrences)}
-    chances = set(pattern.chances)
-    needs_person = KINDS[pattern.signal].needs_person
-    found = []
-    for session in sessions:
-        is_hit = session.id in first_hits
-        is_impossible = needs_person and session.headless
-        if is_hit or not (is_impossible or chances.isdisjoint(session.chances)):
-            is_after = fix is not None and _is_after(session, first_hits, fix)
-            found.append(Opportunity(session.started, is_hit, session.id, is_after))
-    return found
+    return [
+        Opportunity(
+            time=one.started,
+            hit=one.id in first_hits,
+            session_id=one.id,
+            after=fix is not None and _is_after(one, first_hits, fix),
+        )
+        for one in sessions
+    ]
 
 
 def _is_after(session: Session, first_hits: dict[str, float], fix: Fix) -> bool:
