@@ -67,6 +67,7 @@ def test_a_drastic_command_is_no_example_even_of_a_safe_change(command):
         "curl: (56) Recv failure: Connection reset by peer",
         "Error: 503 Service Unavailable",
         "error: unexpected EOF",
+        "Error: database is locked",
     ],
 )
 @pytest.mark.parametrize("between", ["npm run deploy", "npm ci"])

@@ -312,7 +312,7 @@ _MOST_STEPS_FIRST = 2
 _PASSING = (
     r"(?i)\b(?:50[0234]|429|eof|eagain|ebusy|enotfound|eai_again)\b|temporar|try again|rate.?limit"
     r"|time[d ]*out|unavailable|bad gateway|internal server|broken pipe|socket hang|no such host"
-    r"|connection|network|too many requests|overloaded"
+    r"|connection|network|too many requests|overloaded|is locked"
 )
 
 
