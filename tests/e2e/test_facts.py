@@ -224,7 +224,7 @@ def test_what_hooks_and_programs_say_is_not_the_persons(home):
     made.add("system", subtype="informational", content=report, preventContinuation=True)
     made.prompt("<teammate-message>No, that's wrong</teammate-message>")
     session = analysed(made.prompt("No, that's wrong", origin={"kind": "peer"}))
-    assert (session.facets.typed_prompts, session.occurrences, session.rules) == (1, [], [])
+    assert (session.facets.typed_prompts, session.signals, session.rules) == (1, [], [])
 
 
 def test_the_pull_requests_of_a_session_are_kept_without_credentials(home):
