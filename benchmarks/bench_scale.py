@@ -75,12 +75,13 @@ def fill_project(home: Path, make: Maker, sessions: int) -> None:
 
 
 def sessions() -> None:
-    for name, make in (("plain", histories.stumbling_session), ("busy", histories.busy_session)):
+    for make in (histories.plain_session, histories.busy_session, histories.varied_session):
+        name = make.__name__.replace("_", " ")
         with scratch_home() as small:
             fill_project(small, make, 200)
             with scratch_home() as large:
                 fill_project(large, make, 2000)
-                compare_endings(f"ending a {name} session, 2,000 against 200", small, large, make)
+                compare_endings(f"ending a {name}, 2,000 against 200", small, large, make)
 
 
 def scan_projects(home: Path, count: int) -> float:

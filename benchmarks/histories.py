@@ -96,12 +96,20 @@ def session(project: str, start: float, chance: random.Random) -> Transcript:
     return made
 
 
-def stumbling_session(project: str, start: float, chance: random.Random) -> Transcript:
+def plain_session(project: str, start: float, chance: random.Random) -> Transcript:
     """A short one with one error, and its remedy."""
     made = Transcript(project, start, str(uuid.UUID(int=chance.getrandbits(128))))
     failed, error, worked = chance.choice(_ERRORS)
     made.prompt(f"Change {' '.join(chance.sample(_WORDS, 6))}").edit("src/page.ts")
     return made.bash(failed, error, 127).bash(worked, "Done").reply("Done.")
+
+
+def varied_session(project: str, start: float, chance: random.Random) -> Transcript:
+    """A short one whose error is of that day alone, so that patterns grow with the sessions."""
+    made = Transcript(project, start, str(uuid.UUID(int=chance.getrandbits(128))))
+    flag = "--" + "".join(random.Random(clock.day(start)).choices("abcdefghiklmnop", k=8))
+    made.bash(f"git log {flag}", f"fatal: unrecognized argument: {flag}", 128)
+    return made.bash("git log --oneline", "1a2b3c4 Change").edit("src/page.ts").reply("Done.")
 
 
 def busy_session(project: str, start: float, chance: random.Random) -> Transcript:

@@ -142,12 +142,6 @@ class WorkRun(Struct, frozen=True, gc=False):
     def tokens(self) -> int:
         return sum(self.tokens_per_phase.values())
 
-    def covers(self, time: float) -> bool:
-        for start, end in self.spans:  # noqa: SIM110 (`any` takes four times as long)
-            if start <= time <= end:
-                return True
-        return False
-
 
 class Facets(Struct, frozen=True, kw_only=True, gc=False):
     """Plain figures about a session's main thread."""

@@ -130,7 +130,7 @@ def _refresh(store: Store, personal: Config, project: str) -> None:
     announcements.withdraw_others("verdict-", news, project)
     for key, line in news.items():
         announcements.post(key, line, project)
-    retros.refresh(store, config, project, sessions)
+    retros.refresh(store, config, project, sessions, patterns)
     if config["memory.enabled"]:
         for seen in expiry.sightings(store, project, patterns):
             store.decide(seen.kind, seen.subject, project, **seen.data)

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from claude_signals.base import files, paths
 from claude_signals.base.exchange import announcements, snapshot
+from claude_signals.lessons.runs import retro_files
 from claude_signals.store.store import Store
 from claude_signals.turns.sweep import sweep
 
@@ -25,6 +26,7 @@ def prune(store: Store) -> None:
     if abs(time.time() - (store.cached("stamp", "pruned") or 0.0)) < _DAY:
         return
     _remove_half_written()
+    retro_files.prune()
     _remove_settings_of_gone_checkouts()
     with store.transaction():
         store.forget_files([path for path in store.files() if _is_gone(path)])

@@ -20,7 +20,7 @@ from claude_signals.base.redaction import redact_all
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import short_hash
 from claude_signals.lessons import library
-from claude_signals.lessons.runs import retros
+from claude_signals.lessons.runs import retro_files
 from claude_signals.store import database, facts
 from claude_signals.store.store import PROJECT, SESSION, Store
 
@@ -133,7 +133,7 @@ def _mask_lessons(store: Store, mask: Mask) -> None:
 def _mask_files(config: Config, mask: Mask) -> None:
     for path in _files_under(paths.data_dir("retros")):
         with suppress(SignalsError):  # An edit has broken it, so it is the person's.
-            retros.mask_again(path, mask)
+            retro_files.mask_again(path, mask)
     ours = [path for name in _RECORDS for path in _files_under(paths.data_dir(name))]
     ours += glob.glob(f"{glob.escape(paths.data_dir())}/*.log")
     digest_folder = paths.digest_dir(config["actions.digest.output_dir"])
