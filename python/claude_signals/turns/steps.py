@@ -1,12 +1,29 @@
-"""Find the work that one of Claude's replies says is still to do. English only."""
+"""Follow the work that Claude says is still to do. Its wording is read in English only."""
 
 from __future__ import annotations
 
 import re
 
+from claude_signals.base.redaction import redact
+from claude_signals.base.text import one_line
 from claude_signals.detect.replies import prose_lines
+from claude_signals.shell.edits import files_changed
+from claude_signals.transcripts import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from claude_signals.transcripts.events import Event
+
+    class StepsState(TypedDict, total=False):
+        steps: list[str]
+        are_of_this_turn: bool  # Then any call may be one of them.
+        may_be_taken: bool  # The next reply replaces them, even if it states none.
+
 
 _LONGEST_REPLY = 6000  # Its end counts.
+_LONGEST_STEP = 160
 _MOST_STEPS = 8
 # No expression is compiled for a reply without one of these.
 _CUES = (
@@ -30,7 +47,8 @@ _INTENDS = (
     r"|(?:what|all that)(?:'s| is)? (?:left|remains) is(?: to)?) (?:(?:now|just|only|also|first|yet) )*"
 )
 _UNDONE = (
-    rf"^remaining (?:\w+ )?{_PIECE} (?:is|are) |\bstill needs? (?:to be \w+|\w+ing|\w+tion|work)\b"
+    rf"^remaining (?:\w+ )?{_PIECE} (?:is|are) "
+    r"|\bstill needs? (?:to be \w+|\w+ing|\w+tion|work)\b"
     r"|\bremains? to be (?!seen)|\b(?:is|are) still to do\b"
     r"|(?:\bnot yet|(?:\bnot|n't)(?: been)?(?= \w+ yet))"
     r" (?:done|implemented|written|wired|migrated|updated|ported|converted)\b"
@@ -51,6 +69,25 @@ _NO_DEED = (
     r"|search|find|think|explain|summari[sz]e|show|know|avoid|use|stay|stand|watch|monitor|take a"
     r"|not|never|help|make sure|pause|ask|admit|assume|skip|verify|confirm|double-check|mark)\b"
 )
+
+
+def follow(state: StepsState, event: Event) -> None:
+    """Keep the latest steps in `state`. They outlast a turn that only talks or commits."""
+    if event.kind in events.OPENS_A_TURN:
+        state["are_of_this_turn"] = False
+    elif event.kind == events.REPLY and not event.agent:
+        stated = stated_in(event.text)
+        if state.pop("may_be_taken", False) or stated:
+            state["steps"] = [one_line(redact(step), _LONGEST_STEP) for step in stated]
+            state["are_of_this_turn"] = True
+    elif event.tool == "ExitPlanMode":
+        state["steps"] = []  # The plan replaces them, and may go to a fresh session.
+    elif event.kind == events.NOTICE:  # A subagent or a background task has ended.
+        state["may_be_taken"] = True
+    elif event.kind == events.TOOL and state.get("steps"):
+        is_work = files_changed(event) or (event.is_shell and "git " not in event.target)
+        if is_work or state.get("are_of_this_turn"):
+            state["may_be_taken"] = True
 
 
 def stated_in(reply: str) -> list[str]:
