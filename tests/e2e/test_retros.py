@@ -233,6 +233,14 @@ def test_a_gate_passes_fails_or_is_borderline(steps, result, reason):
     assert reason in found[1]
 
 
+def test_a_commit_hook_that_failed_is_no_gate_and_no_advice(home):
+    refused = "ruff.....Failed\n- hook id: ruff\n- exit code: 1\nFound 1 error."
+    home.save(feature(home).bash("git commit -am A && git push", refused, 1).bash("ls"))
+    (retro,) = home.json("retro")
+    assert (retro["checks"]["failed"], retro["recommendations"]) == (1, [])
+    assert retro["gates"] == [{"check": "pytest", "result": "passed"}]
+
+
 def test_each_protocol_has_its_own_switch(home):
     home.save(feature(home), home.session().slash("patch:patch").reply("Yes.").edit("a.py"))
     home.configure("protocols: {/patch: {auto_retro: false}}")

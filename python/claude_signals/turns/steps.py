@@ -44,7 +44,8 @@ _INTENDS = (
     r"(?:i'll|i will|i(?:'m| am) going to|let me|(?:i|we) still (?:need|have) to|i haven't"
     r"|i have not|(?:i|we) need to"
     rf"|(?:the|my) (?:\w+ )?(?:next|remaining) {_PIECE} (?:is|are)(?: to)?"
-    r"|(?:what|all that)(?:'s| is)? (?:left|remains) is(?: to)?) (?:(?:now|just|only|also|first|yet) )*"
+    r"|(?:what|all that)(?:'s| is)? (?:left|remains) is(?: to)?)"
+    r" (?:(?:now|just|only|also|first|yet) )*"
 )
 _UNDONE = (
     rf"^remaining (?:\w+ )?{_PIECE} (?:is|are) "

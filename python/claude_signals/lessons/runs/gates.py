@@ -42,6 +42,12 @@ class Gate(NamedTuple):
         return longest if len(longest) >= _MANY_FAILURES else []
 
     @property
+    def has_outcome(self) -> bool:
+        """Whether its end is known. A git hook that passes may print nothing."""
+        last = self.runs[-1]
+        return bool(last.passed or last.closed_at) or not _is_git_hook(last)
+
+    @property
     def outcome(self) -> tuple[Result, str]:
         """Its result, and the reason unless it simply passed."""
         last = self.runs[-1]
@@ -80,12 +86,13 @@ def _has_failed(check: CheckRun) -> bool:
     return check.passed is False and bool(check.summary)
 
 
-def _is_left_failing(last: CheckRun, others: list[CheckRun]) -> bool:
-    """Whether it failed, never passed again, and no later check took its place.
+def _is_git_hook(check: CheckRun) -> bool:
+    return any(key in GIT_HOOKS for key in check.key.split(" && "))
 
-    A git hook that passes may print nothing, so its failure is never known to be the last.
-    """
-    if last.passed or last.closed_at or any(key in GIT_HOOKS for key in last.key.split(" && ")):
+
+def _is_left_failing(last: CheckRun, others: list[CheckRun]) -> bool:
+    """Whether it is known to have failed for good: no later check took its place."""
+    if last.passed or last.closed_at or _is_git_hook(last):
         return False
     later = [check for check in others if check.time > last.time]
     toolchain = last.runner.partition(" ")[0] + " "

@@ -175,7 +175,7 @@ def _retro(
             failed=sum(check.passed is False for check in checks),
             flaky=sum(check.flaky for check in checks),
         ),
-        gates=[GateResult(gate.command, *gate.outcome) for gate in gates],
+        gates=[GateResult(gate.command, *gate.outcome) for gate in gates if gate.has_outcome],
         signals=[RetroSignal(one.type, one.severity, one.context) for one in friction],
     )
 
