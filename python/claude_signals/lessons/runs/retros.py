@@ -25,8 +25,6 @@ _LEARNED_FROM = 100  # The latest runs.
 _RECURS_AT = 2  # Sessions.
 _MOST_CITED = 10
 
-mask_again = retro_files.mask_again
-
 
 class CheckCounts(Struct):
     passed: int
@@ -80,7 +78,7 @@ def refresh(
     config: Config,
     project: str,
     sessions: list[Session],
-    patterns: Sequence[Pattern] | None = None,
+    patterns: Sequence[Pattern],
 ) -> None:
     """Do a scan's step for one project: velocity, the latest retros, and lessons from them."""
     history = executions(sessions)
@@ -89,8 +87,6 @@ def refresh(
     for checkout in store.project(project).checkouts:
         retro_files.remove_withdrawn(checkout, run_ids, session_ids)
     wanted = _wanted(history, config)
-    if patterns is None:
-        patterns = catalog.load(store, project, with_muted=True)
     _saved(store, config, wanted[-_WRITTEN_BY_SCAN:], patterns)
     if config["memory.auto_codify"] and config["memory.enabled"]:
         _codify(store, project, wanted[-_LEARNED_FROM:])
