@@ -63,7 +63,8 @@ def replay(path: Path, home: Path) -> Iterator[dict[str, str]]:
 def _said(payload: dict[str, str]) -> dict[str, str]:
     known = len(journal.read(payload["session_id"]))
     reply = stop.handle(HookCall(payload), *HOOKS)
-    requests = reply.get("hookSpecificOutput", {}).get("additionalContext", "").split("\n\n")
+    said = reply.get("reason") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+    requests = said.split("\n\n")
     entries = journal.read(payload["session_id"])[known:]
     askers = [entry["subject"] for entry in entries if entry["kind"] == "stop_request"]
     return dict(zip(askers, requests))
