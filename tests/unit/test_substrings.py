@@ -14,8 +14,7 @@ LETTERS = "eqz (.\\\n错\ud800"
 
 def much_used(wanted):
     finder = Substrings(wanted)
-    for _ in range(substrings._PLAIN_SEARCHES):
-        finder.found_in("")
+    finder.found_in("#" * (substrings._SEARCHED_PLAINLY + 1))
     return finder
 
 

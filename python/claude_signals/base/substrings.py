@@ -9,8 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-# Compiling the expression costs as much as this many plain searches, and a hook makes fewer.
-_PLAIN_SEARCHES = 100
+# Compiling the expression pays only after about this many characters, more than a hook reads.
+_SEARCHED_PLAINLY = 200_000
 # In commands and their output. The order changes only the speed.
 _COMMONEST_FIRST = " etaosrinlc/d-p.mhu:gfb_=yw,vk'x()jqz"
 
@@ -24,12 +24,12 @@ class Substrings:
     def __init__(self, wanted: Iterable[str]) -> None:
         self._wanted = list(dict.fromkeys(wanted))
         self._empty = [at for at, one in enumerate(self._wanted) if not one]
-        self._searches = 0
+        self._searched = 0
 
     def found_in(self, text: str) -> list[str]:
         """Return those that the text holds, in the order in which they were given."""
-        self._searches += 1
-        if self._searches <= _PLAIN_SEARCHES:
+        self._searched += len(text)
+        if self._searched <= _SEARCHED_PLAINLY:
             return [one for one in self._wanted if one in text]
         expression, rivals = self._index
         match = expression.search(text)
