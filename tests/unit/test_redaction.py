@@ -95,6 +95,12 @@ def test_an_error_that_repeats_the_commands_secret_loses_it_too():
     assert secret not in kept_of(f"curl: (67) {secret} was refused", command)
 
 
+def test_a_line_is_masked_before_it_is_cut():
+    text, secret = filled("it said\npostgres://app:{}@db")
+    line = redaction.masked_line(text, text.index(secret) + 6)
+    assert line.startswith("it said postgres://app:") and secret[:4] not in line
+
+
 def test_a_personal_pattern_leaves_ids_alone():
     redaction.use_personal_patterns([r"\d{8}"])
     record = {"session_id": "12345678", "text": "12345678: forget les-12345678ab"}

@@ -35,6 +35,7 @@ IDENTIFIERS = frozenset((
 _OUR_OWN_WORDS = r"(\[REDACTED\]|\b(?:les|pat)-(?:[\da-f]{10}|\d{8}-\d{3})\b)"
 _MOST_PASSES = 5
 _LONGEST_REMEMBERED = 10_000
+_MOST_READ = 20_000  # Far more than any line shows, so that no secret in it is cut in two.
 
 _personal_patterns: Callable[[], Iterable[str]] = tuple
 
@@ -70,6 +71,13 @@ def redact(text: str) -> str:
 @lru_cache(maxsize=1024, typed=True)
 def _remembered(text: str, patterns: tuple[str, ...]) -> str:
     return _masked(text, patterns, [])
+
+
+def masked_line(text: str, limit: int = 200) -> str:
+    """Return the start of the text as one printable line without secrets."""
+    from claude_signals.base.text import one_line  # An ordinary hook call never needs it.
+
+    return one_line(redact(text[:_MOST_READ]), limit)
 
 
 def redact_identifier(text: str) -> str:
