@@ -95,7 +95,7 @@ def _database_trouble(error: Exception) -> str:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Scans and reports make millions of objects and hardly a cycle.
+    gc.set_threshold(200_000)  # Scans and reports make millions of objects and hardly a cycle.
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -105,3 +105,5 @@ def main() -> None:
         if os.environ.get("SIGNALS_DEBUG"):
             raise
         sys.exit(f"signals: {describe(error)}")
+    finally:
+        gc.freeze()  # Collecting everything on the way out would add a fifth to a short command.
