@@ -203,14 +203,14 @@ from claude_signals.patterns import catalog
 from claude_signals.store.store import open_store
 with open_store() as store:
     found = analysis.analyse(store, config.load(), catalog.load(store), [], batch=False)
-print(found.status, found.reason, "requests" in sys.modules, analysis.reachable(config.load()))
+print(found.status, found.reason, "requests" in sys.modules)
 """
     address = f"127.0.0.1:{free_port()}"
     env = {"PYTHONPATH": str(ROOT / "python"), "OLLAMA_HOST": address}
 
     printed = home.exec(sys.executable, "-c", program, env=env).stdout
 
-    assert printed == f"skipped Ollama is not running at {address} False False\n"
+    assert printed == f"skipped Ollama is not running at {address} False\n"
 
 
 def test_switched_off_it_asks_nothing(server):

@@ -90,13 +90,7 @@ class TimerStatus:
 
 def status() -> TimerStatus:
     """Return the timer's state. With no timer installed, it starts no program."""
-    found = TimerStatus(
-        scheduler="",
-        catches_up=False,
-        entries=[],
-        log=log_path(),
-        last_run=last_run(),
-    )
+    found = TimerStatus("", catches_up=False, entries=[], log=log_path(), last_run=last_run())
     for scheduler in SCHEDULERS.values():
         if entries := scheduler.entries():
             found.scheduler, found.catches_up = scheduler.name, scheduler.catches_up
@@ -489,6 +483,7 @@ def _systemctl(*arguments: str) -> bool:
 
 
 # The better first: cron skips a run that falls due while the machine sleeps.
-_IN_ORDER: list[Scheduler] = [Systemd(), Cron()]
-_IN_ORDER.insert(0 if sys.platform == "darwin" else 2, Launchd())
+_IN_ORDER: list[Scheduler] = [Systemd(), Cron(), Launchd()]
+if sys.platform == "darwin":
+    _IN_ORDER = [Launchd(), Systemd(), Cron()]
 SCHEDULERS = {scheduler.name: scheduler for scheduler in _IN_ORDER}

@@ -12,10 +12,9 @@ from claude_signals.base import files, paths
 
 CLAUDE = "CLAUDE.md"
 AGENTS = "AGENTS.md"
+LOCAL = "CLAUDE.local.md"
+HIDDEN = ".claude/CLAUDE.md"
 IMPORT = f"@{AGENTS}"
-
-_HIDDEN = ".claude/CLAUDE.md"
-_LOCAL = "CLAUDE.local.md"
 
 
 def file_in_force(project: str) -> str:
@@ -25,16 +24,16 @@ def file_in_force(project: str) -> str:
         return AGENTS if os.path.islink(claude) else CLAUDE
     if _text(claude):
         return CLAUDE
-    if _text(agents) and IMPORT in _text(os.path.join(project, _LOCAL)).split():
+    if _text(agents) and IMPORT in _text(os.path.join(project, LOCAL)).split():
         return AGENTS
-    if _any_has_text(project, CLAUDE, _HIDDEN, _LOCAL):
+    if _any_has_text(project, CLAUDE, HIDDEN, LOCAL):
         return CLAUDE
     return AGENTS if os.path.isfile(agents) or _any_has_text(project, AGENTS) else CLAUDE
 
 
 def needs_import(project: str) -> bool:
     """A new `CLAUDE.md` must start with IMPORT here, or teammates would lose `AGENTS.md`."""
-    agents, hidden = (os.path.join(project, name) for name in (AGENTS, _HIDDEN))
+    agents, hidden = (os.path.join(project, name) for name in (AGENTS, HIDDEN))
     is_linked = os.path.realpath(agents) == os.path.realpath(os.path.join(project, CLAUDE))
     return bool(_text(agents)) and not _text(hidden) and not is_linked
 

@@ -14,6 +14,12 @@ def claude_dir(*parts: str) -> str:
     return os.path.join(_from_environment("CLAUDE_CONFIG_DIR", "~/.claude"), *parts)
 
 
+def claude_settings(project: str) -> tuple[str, str, str]:
+    """Return Claude Code's local, shared and personal settings files. An earlier one wins."""
+    local = os.path.join(project, ".claude", "settings.local.json")
+    return local, os.path.join(project, ".claude", "settings.json"), claude_dir("settings.json")
+
+
 def data_dir(*parts: str) -> str:
     return claude_dir("signals", *parts)
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import sys
-
 import click
 
 from claude_signals.actions.cures import listing, plan
 from claude_signals.actions.cures.plan import Report
 from claude_signals.base.install import invocation
-from claude_signals.cli.output import json_option, print_json, say, warn
+from claude_signals.cli.output import can_ask, json_option, print_json, say, warn
 from claude_signals.cli.reports import Window, changing, scanned, window_options
 
 
@@ -40,8 +38,7 @@ def apply(
     if not report.has_changes:
         return
     ids = " ".join(one.id for one in report.cures if one.is_change)
-    is_attended = sys.stdin.isatty() and sys.stdout.isatty()
-    if not is_agreed and (dry_run or not is_attended):
+    if not is_agreed and (dry_run or not can_ask()):
         words = f"apply {'--undo ' if undo else ''}{' '.join(given_ids)} --yes"
         say(f"\nNothing was changed. To make this change: {invocation.command(words)}")
         return
@@ -60,7 +57,7 @@ def apply(
 
 def _list(window: Window, as_json: bool) -> None:
     with scanned() as (store, config):
-        since = window.since(config) if window.days else 0.0
+        since = window.since_if_given(config)
         offered = listing.on_offer(store, window.project, since)
         made = listing.applied(store, window.project)
         others = listing.without_a_pattern(store, window.project)

@@ -13,7 +13,7 @@ from claude_signals.base.install import installation, invocation
 from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.cli.output import json_option, print_json, say
-from claude_signals.cli.reports import load_config
+from claude_signals.cli.settings import load_config
 
 
 @click.command()
@@ -35,7 +35,7 @@ def daily(dry_run: bool, scheduled: bool, as_json: bool) -> None:
     except locks.Busy:
         is_busy = True
     if as_json:
-        print_json({"dry_run": dry_run, "busy": is_busy, "steps": list(map(asdict, steps))})
+        print_json({"dry_run": dry_run, "busy": is_busy, "steps": steps})
     elif is_busy:
         say("Another daily run is under way, so this one did nothing.")
     if failed := [step.name for step in steps if not step.ok]:

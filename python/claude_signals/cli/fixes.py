@@ -32,7 +32,7 @@ def fix(
     """Have Claude fix the cause of these patterns, on one branch. With no ID, list what can be."""
     with scanned() as (store, config):
         if not given_ids:
-            _list(store, window.project, window.since(config) if window.days else 0.0, as_json)
+            _list(store, window.project, window.since_if_given(config), as_json)
             return
         patterns = offers.find(store, *given_ids)
         if dry_run:

@@ -6,15 +6,14 @@ import os
 import sys
 
 import click
-import msgspec
 
 from claude_signals.base.projects import project_at
-from claude_signals.cli.output import json_option, print_json, say
+from claude_signals.cli.output import json_option, print_json, project_option, say
 from claude_signals.cli.reports import restoring, scanned
 
 
 @click.command("status")
-@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@project_option
 @click.option("--session", metavar="ID", help="Also show exactly what that session was told.")
 @json_option
 @restoring
@@ -26,7 +25,7 @@ def status_command(place: str, session: str | None, as_json: bool) -> None:
     with scanned() as (store, config):
         found = status.gather(store, config, project_at(place), session)
     if as_json:
-        print_json(msgspec.to_builtins(found))
+        print_json(found)
     else:
         say(status.in_words(found))
 

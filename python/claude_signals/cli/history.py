@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import sys
 from collections import Counter
 
 import click
@@ -16,15 +15,15 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.projects import project_at
 from claude_signals.base.text import plural
-from claude_signals.cli.output import json_option, print_json, print_table, say, warn
+from claude_signals.cli.output import can_ask, json_option, print_json, print_table, say, warn
 from claude_signals.cli.reports import (
     Window,
     changing,
-    load_config,
     scan_now,
     up_to_date,
     window_options,
 )
+from claude_signals.cli.settings import load_config
 from claude_signals.jobs import pipeline
 from claude_signals.store.store import Store
 
@@ -137,8 +136,7 @@ def _say_what_goes(store: Store, folder: str, ask: bool) -> None:
         warn(f"It cannot be undone for {'; '.join(erasure.lost_for_good(store, inside))}.")
         for cure in plan.applied_under(folder):
             warn(f"It undoes {cure}.")
-        is_attended = ask and sys.stdin.isatty() and sys.stdout.isatty()
-        if is_attended and not click.confirm("Erase it?"):
+        if ask and can_ask() and not click.confirm("Erase it?"):
             raise SignalsError("Nothing was erased. Answer yes, or add --yes.")
         return
     nothing = f"No project that Signals knows is under {shown}"

@@ -16,7 +16,14 @@ from claude_signals.base.install import invocation
 from claude_signals.base.projects import project_at
 from claude_signals.base.text import code_span, one_line
 from claude_signals.cli.imports import import_group
-from claude_signals.cli.output import json_option, print_json, print_table, say, warn
+from claude_signals.cli.output import (
+    json_option,
+    print_json,
+    print_table,
+    project_option,
+    say,
+    warn,
+)
 from claude_signals.cli.reports import Window, changing, scanned, up_to_date, window_options
 from claude_signals.lessons import backtest as backtesting
 from claude_signals.lessons import codify as codifying
@@ -50,7 +57,7 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
     with open_store() as store:
         files, config = library.read(store), signals.config
         if kind == "ci_failure":
-            since = window.since(config) if window.days else 0.0
+            since = window.since_if_given(config)
             checks = failed_checks.listed(store, config, window.project, since)
             entries += checks if as_json else checks[-_MOST_CHECKS_SHOWN:]
     for problem in files.problems:
@@ -72,8 +79,10 @@ def lessons(window: Window, kind: str | None, status: str | None, as_json: bool)
 
 def _row(entry: dict[str, Any]) -> tuple[str, ...]:
     status = entry["status"] + (", guard" if entry["guard"] else "")
-    if "closed" in entry:
-        status = "flaky" if entry["flaky"] else "closed" if entry["closed"] else "open"
+    if entry.get("flaky"):
+        status = "flaky"
+    elif "closed" in entry:
+        status = "closed" if entry["closed"] else "open"
     place = GLOBAL if entry["scope"] == GLOBAL else projects.name_of(entry["project"])
     text = entry["learning"] or f"{entry['source']}: {entry['summary']}"
     reason = ""
@@ -141,7 +150,7 @@ def guard(lesson_id: str, command: str, off: bool) -> None:
 
 @lessons.command()
 @click.option("--write", is_flag=True, help="Apply the change, instead of only showing it.")
-@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@project_option
 def codify(write: bool, place: str) -> None:
     """Put the project's active lessons into a marked block of CLAUDE.md or AGENTS.md."""
     project = project_at(place)
@@ -174,7 +183,7 @@ def codify(write: bool, place: str) -> None:
 @click.option("--file", "files", multiple=True, help="Tell it when this file is first touched.")
 @click.option("--phase", type=click.Choice(PHASES), help="Subagents in other phases are not told.")
 @click.option("--global", "everywhere", is_flag=True, help="Tell it in every project.")
-@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@project_option
 @json_option
 def learn(
     words: tuple[str, ...],
@@ -222,7 +231,7 @@ def learn(
 def backtest(window: Window, as_json: bool) -> None:
     """Replay history, and count the repeated errors that a lesson would have covered."""
     with scanned() as (store, config):
-        since = window.since(config) if window.days else 0.0
+        since = window.since_if_given(config)
         result = backtesting.report(store, window.project, since)
     if as_json:
         print_json(result)

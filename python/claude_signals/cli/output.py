@@ -14,6 +14,9 @@ from claude_signals.base.redaction import redact, redact_all
 from claude_signals.base.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+project_option = click.option(
+    "--project", "place", default=".", metavar="PATH", help="Default: this project."
+)
 
 
 def _fit(text: str) -> str:
@@ -23,6 +26,11 @@ def _fit(text: str) -> str:
 def is_read_by_a_person() -> bool:
     """Return whether the output goes to a terminal or answers a slash command, not to a pipe."""
     return invocation.is_answering_slash() or sys.stdout.isatty()
+
+
+def can_ask() -> bool:
+    """Return whether a person at a terminal would see a question, and could answer it."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def say(text: str = "") -> None:

@@ -14,13 +14,12 @@ import click
 
 from claude_signals.api import ScanRecord, Signals
 from claude_signals.base import clock
-from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange.announcements import withdraw
 from claude_signals.base.install import invocation
 from claude_signals.base.projects import project_at
-from claude_signals.base.settings import config as configuration
 from claude_signals.base.settings.config import Config
 from claude_signals.cli.output import warn
+from claude_signals.cli.settings import load_config
 from claude_signals.jobs import pipeline
 from claude_signals.jobs.ingest import Progress
 from claude_signals.store import database
@@ -44,6 +43,10 @@ class Window:
     def since(self, config: Config) -> float:
         days = self.last_days(config)
         return clock.start_of_window(days, time.time()) if days else 0.0
+
+    def since_if_given(self, config: Config) -> float:
+        """Return the start, for a report that covers all history unless --days says otherwise."""
+        return self.since(config) if self.days else 0.0
 
     def nothing_found(self, things: str) -> str:
         with open_store() as store:
@@ -90,16 +93,6 @@ def restoring(action: Callable[..., _Result]) -> Callable[..., _Result]:
     return with_second_try
 
 
-def load_config(project: str = "") -> Config:
-    """A command never runs on settings that were not meant."""
-    config = configuration.load().for_project(project)
-    for warning in config.warnings:
-        warn(warning)
-    if config.problems:
-        raise SignalsError(" ".join(config.problems))
-    return config
-
-
 def scan_now(config: Config, places: Sequence[str] = ()) -> ScanRecord:
     with _progress_bar() as progress:
         done = Signals(config).scan(*places, progress=progress)
@@ -119,8 +112,7 @@ def up_to_date() -> Signals:
 @contextmanager
 def scanned() -> Iterator[tuple[Store, Config]]:
     """The store, brought up to date."""
-    config = load_config()
-    scan_now(config)
+    config = up_to_date().config
     with open_store() as store:
         yield store, config
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 import click
-import msgspec
 
 from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
@@ -14,7 +13,8 @@ from claude_signals.base.projects import project_at
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import one_line, plural
 from claude_signals.cli.output import json_option, print_json, print_table, say
-from claude_signals.cli.reports import Window, load_config, scanned, window_options
+from claude_signals.cli.reports import Window, scanned, window_options
+from claude_signals.cli.settings import load_config
 from claude_signals.lessons.runs import retros, velocity
 from claude_signals.reports.retro import render
 from claude_signals.store.store import Store
@@ -35,7 +35,7 @@ def retro(run_id: str, window: Window, as_json: bool) -> None:
             remedy = is_off or f"`{invocation.command('retro --all')}` lists the latest."
             raise SignalsError(f"No run has the id {one_line(run_id, 40)!r}. {remedy}")
         if as_json:
-            print_json(msgspec.to_builtins(found))
+            print_json(found)
         elif found:
             say(render(found))
         else:
@@ -60,7 +60,7 @@ def velocity_command(window: Window, as_json: bool) -> None:
         project = window.project or _this_or_latest_project(store)
         figures = velocity.of_project(store, config, project, window.since(config))
     if as_json:
-        print_json(msgspec.to_builtins(figures))
+        print_json(figures)
     else:
         _print_velocity(figures)
 

@@ -1,4 +1,4 @@
-"""`config`."""
+"""`config`, and the settings that every command runs on."""
 
 from __future__ import annotations
 
@@ -11,13 +11,22 @@ from claude_signals.base.errors import SignalsError
 from claude_signals.base.projects import project_at
 from claude_signals.base.settings import config
 from claude_signals.base.settings.table import SETTINGS
-from claude_signals.cli.output import json_option, print_table, say, warn
-from claude_signals.cli.reports import load_config
-from claude_signals.lessons.publish import publish_flags
+from claude_signals.cli.output import json_option, print_table, project_option, say, warn
+from claude_signals.lessons.delivery import context
+
+
+def load_config(project: str = "") -> config.Config:
+    """Return the settings, or raise: a command never runs on settings that were not meant."""
+    loaded = config.load().for_project(project)
+    for warning in loaded.warnings:
+        warn(warning)
+    if loaded.problems:
+        raise SignalsError(" ".join(loaded.problems))
+    return loaded
 
 
 @click.group("config", invoke_without_command=True)
-@click.option("--project", "place", default=".", metavar="PATH", help="Default: this project.")
+@project_option
 @json_option
 def config_group(place: str, as_json: bool) -> None:
     """List the settings in force, or get or set one."""
@@ -57,7 +66,7 @@ def set_value(key: str, value: str) -> None:
     """Write one setting to config.yaml. A list or a map is given as JSON."""
     config.set_value(key, value)
     changed = config.load()
-    publish_flags()
+    context.publish_flags()
     for problem in changed.problems:
         warn(problem)
     say(f"{key} is now {json.dumps(changed[key])}.")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from claude_signals.base import files, paths
+from claude_signals.base.instructions import AGENTS, CLAUDE, HIDDEN, LOCAL
 from claude_signals.base.redaction import redact
 from claude_signals.base.text import one_line
 from claude_signals.services import git
@@ -22,7 +23,7 @@ BLOCK_START = "<!-- signals:lessons:start -->"
 BLOCK_END = "<!-- signals:lessons:end -->"
 
 # What Claude reads unasked comes first.
-_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md")
+_INSTRUCTIONS = (CLAUDE, LOCAL, AGENTS, HIDDEN)
 _FOR_CLAUDE = ("rules/*.md", "rules/*/*.md", "commands/*.md", "commands/*/*.md", "agents/*.md",
                "skills/*/SKILL.md")  # fmt: skip
 _FOR_PEOPLE = ("CONTRIBUTING.md", "README.md")

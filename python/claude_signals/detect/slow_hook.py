@@ -34,7 +34,6 @@ _OURS = re.compile(
     r"|stop(?:-(?:budget|compound|drift|failure|handoff|heal))?)\.sh"
 )
 _SHARED_SETTINGS = ".claude/settings.json"
-_PROJECT_SETTINGS = (".claude/settings.local.json", _SHARED_SETTINGS)
 _CITED_START = 60  # A stored command is clipped, and may be masked further on.
 
 
@@ -148,8 +147,8 @@ def _declarations(command: str, folder: str) -> Iterator[Cause]:
     closing = '"' if start == command else ""
     quoted = (json.dumps(start), json.dumps(start, ensure_ascii=False))
     spellings = [one.removesuffix('"') + closing for one in quoted]
-    own = paths.claude_dir("settings.json")
-    places = {os.path.join(folder, name): name for name in _PROJECT_SETTINGS}
+    *in_project, own = paths.claude_settings(folder)
+    places = {path: f".claude/{os.path.basename(path)}" for path in in_project}
     for path, cited_as in {**places, own: own}.items():
         try:
             lines = files.read_text(path).split("\n")

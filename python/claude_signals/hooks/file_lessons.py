@@ -6,19 +6,18 @@ import os
 from itertools import islice
 
 from claude_signals.base import paths, projects
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.base.text import code_span
 from claude_signals.lessons.delivery import budget, context
 from claude_signals.shell.names import is_plain_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall, Reply
 
 _MOST_LESSONS = 5
 
 
-def handle(call: HookCall) -> dict[str, Any]:
+def handle(call: HookCall) -> Reply:
     tool_input = call.payload.get("tool_input") or {}
     path = str(tool_input.get("file_path") or tool_input.get("notebook_path") or "")
     path = os.path.realpath(os.path.join(call.cwd, path.replace("\0", "")))

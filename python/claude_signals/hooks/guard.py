@@ -10,18 +10,18 @@ import re
 import time
 
 from claude_signals.base import files, paths
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.lessons.delivery import context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall, Reply
+    from claude_signals.lessons.delivery.context import Entry
 
 _PASS_THROUGH = ("time", "timeout", "gtimeout", "env", "nice", "nohup")
 _READING_TIME = 2.0  # Seconds. hooks.json allows 5.
 
 
-def handle(call: HookCall) -> dict[str, Any]:
+def handle(call: HookCall) -> Reply:
     command = str((call.payload.get("tool_input") or {}).get("command") or "")
     guards = [*context.published(call, "guards"), *context.published(call, "commits")]
     matching = [guard for guard in guards if _matches(guard, command)]
@@ -37,9 +37,7 @@ def handle(call: HookCall) -> dict[str, Any]:
     return _refusal(" ".join(_words(call, guard) for guard in unused)) if unused else {}
 
 
-def _without_needless(
-    call: HookCall, guards: list[dict[str, Any]], command: str
-) -> list[dict[str, Any]]:
+def _without_needless(call: HookCall, guards: list[Entry], command: str) -> list[Entry]:
     """Leave out each request for a check that has run since the last edit, or that has no room."""
     from claude_signals.lessons.delivery import budget
     from claude_signals.shell.checks import purposes
@@ -58,17 +56,17 @@ def _without_needless(
     return [guard for guard in guards if not guard.get("unless_checked") or guard in wanted]
 
 
-def _sentinel(call: HookCall, guard: dict[str, Any]) -> str:
+def _sentinel(call: HookCall, guard: Entry) -> str:
     return paths.session_dir(call.session_id, "guard-" + paths.safe_name(guard["id"]))
 
 
-def _words(call: HookCall, guard: dict[str, Any]) -> str:
+def _words(call: HookCall, guard: Entry) -> str:
     words = context.fresh_words(call, guard)
     words = words if words.endswith((".", "!", "?")) else f"{words}."
     return f"{words} This guard refuses {guard['matches']}." if guard.get("matches") else words
 
 
-def _matches(guard: dict[str, Any], command: str) -> bool:
+def _matches(guard: Entry, command: str) -> bool:
     if not all(word in command for word in guard["words"]):
         return False
     from claude_signals.shell import syntax
@@ -92,7 +90,7 @@ def _matches(guard: dict[str, Any], command: str) -> bool:
     return False
 
 
-def _refusal(lesson: str) -> dict[str, Any]:
+def _refusal(lesson: str) -> Reply:
     from claude_signals.shell.command_errors import GUARD_MARK
 
     reason = f"{GUARD_MARK}: {lesson} If you are sure, run it again: this is refused only once."

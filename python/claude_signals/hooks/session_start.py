@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 
 from claude_signals.base.exchange import announcements, shell_setup, wakeup
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.lessons.delivery import briefing, context
 from claude_signals.turns import handoff
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall, Reply
 
 
-def handle(call: HookCall) -> dict[str, Any]:
+def handle(call: HookCall) -> Reply:
     source = call.payload.get("source")
     if call.opted_out("session-start"):
         return {}

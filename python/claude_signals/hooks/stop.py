@@ -8,9 +8,7 @@ from claude_signals.turns.turn import READING_TIME, follow, not_opted_out
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from claude_signals.base.exchange.call import HookCall
+    from claude_signals.base.exchange.call import HookCall, Reply
     from claude_signals.turns.turn import StopHook, Words
 
 
@@ -33,7 +31,7 @@ class _Logged:
         return isinstance(error, Exception)
 
 
-def handle(call: HookCall, *names: str) -> dict[str, Any]:
+def handle(call: HookCall, *names: str) -> Reply:
     """Run the named hooks in order. Each is the class `Hook` of the module `stop_NAME`."""
     hooks: list[StopHook] = []
     for name in not_opted_out(call, names):

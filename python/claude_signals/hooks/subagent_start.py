@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from claude_signals.base.exchange.call import HookCall
 from claude_signals.lessons.delivery import briefing, context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from claude_signals.base.exchange.call import HookCall, Reply
 
 
-def handle(call: HookCall) -> dict[str, Any]:
+def handle(call: HookCall) -> Reply:
     if not context.is_on(call, "subagent-start"):
         return {}
     return call.reply(briefing.briefing(call, "subagent"))

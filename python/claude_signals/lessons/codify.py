@@ -48,8 +48,8 @@ def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: se
         return content
     block = newline.join((BLOCK_START, *((_HEADING, "", *lines) if lines else ()), BLOCK_END))
     if not opened:
-        gap = "" if not content else newline if content.endswith(b"\n") else 2 * newline
-        block = f"{gap}{block}{newline}"
+        gap = newline if content.endswith(b"\n") else 2 * newline
+        block = f"{gap if content else ''}{block}{newline}"
     if _would_hide_agents_file(path, before + after):
         before += f"{instructions.IMPORT}{2 * newline}".encode()
     return before + block.encode("utf-8", "surrogateescape") + after

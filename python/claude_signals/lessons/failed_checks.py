@@ -17,7 +17,7 @@ from claude_signals.lessons.lesson import CANDIDATE, RETIRED, Lesson
 from claude_signals.lessons.proposals import tags_of
 from claude_signals.shell import checks
 from claude_signals.shell.failing import FailingChecks
-from claude_signals.store.store import Store
+from claude_signals.store.store import Decision, Store
 
 if TYPE_CHECKING:
     from claude_signals.shell.failing import Failure
@@ -101,7 +101,7 @@ def _passed_later(sessions: list[Session]) -> Iterator[str]:
 
 
 def _imported(store: Store, project: str | None, since: float) -> Iterator[dict[str, Any]]:
-    history: dict[str, list[Any]] = {}
+    history: dict[str, list[Decision]] = {}
     for decision in store.decisions(CI_RUN, project=project):
         history.setdefault(decision.subject, []).append(decision)
     for first, last in ((decisions[0], decisions[-1]) for decisions in history.values()):

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from claude_signals.base import files, instructions
+from claude_signals.base import instructions
 from claude_signals.base.exchange import announcements, snapshot
 from claude_signals.base.install import invocation
 from claude_signals.base.redaction import redact
@@ -20,6 +20,7 @@ from claude_signals.detect.command_error.guards import guard_for
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import AtStart, BeforeCommand, OnError, OnFile, Trigger
 from claude_signals.lessons import codify, expiry, library, own_remedies
+from claude_signals.lessons.delivery.context import LISTS, publish_flags
 from claude_signals.lessons.lesson import ACTIVE, GLOBAL, LONGEST_LESSON, Lesson
 from claude_signals.lessons.library import LessonFiles
 from claude_signals.patterns import catalog
@@ -29,7 +30,6 @@ from claude_signals.store.store import Store
 Entry = dict[str, Any]  # As a hook reads it.
 
 _WORDS_QUOTED = 8
-_LISTS = ("briefing", "files", "guards", "commits")
 _OWN_WEIGHT = 3.0
 _WEIGHTS = {"claude": 2.0, "recurring_error": 1.5}
 _SESSIONS_TO_LOSE_A_POINT = 50
@@ -89,15 +89,6 @@ def publish_global(store: Store) -> None:
     publish_flags()
 
 
-def publish_flags() -> None:
-    """Raise what lets a shim see, without Python, that no project has work for it."""
-    settings = [files.read_json(path).get("values", {}) for path in snapshot.everywhere("settings")]
-    is_off = bool(settings) and not any(one.get("memory.enabled", True) for one in settings)
-    snapshot.set_flag("memory-off", is_off)
-    for part in _LISTS:
-        snapshot.set_flag(part, not is_off and bool(snapshot.everywhere(part)))
-
-
 def _deliverable(store: Store, lessons: Iterable[Lesson]) -> list[Lesson]:
     muted = store.switched_on("mute")
     return [
@@ -110,7 +101,7 @@ class _Parts:
     """Each kind of trigger has a part of its own, so that a hook reads only what it can match."""
 
     hints: dict[str, Entry] = field(default_factory=dict)  # By the error's fingerprint.
-    lists: dict[str, list[Entry]] = field(default_factory=lambda: {name: [] for name in _LISTS})
+    lists: dict[str, list[Entry]] = field(default_factory=lambda: {name: [] for name in LISTS})
 
 
 def _parts(
@@ -123,7 +114,7 @@ def _parts(
         pattern = by_id.get(lesson.pattern or "")
         entry = _entry(store, lesson, pattern)
         reminding = {**entry, "reminder": _reminder(entry["text"], pattern)}
-        for trigger in triggers_of(lesson, pattern):
+        for trigger in _triggers_of(lesson, pattern):
             if isinstance(trigger, AtStart):
                 parts.lists["briefing"].append(entry | _relevance(lesson, pattern, starts))
             elif isinstance(trigger, OnError):
@@ -182,7 +173,7 @@ def _write(project: str, parts: _Parts) -> None:
     snapshot.publish("lessons", project, {"stamp": stamp} if stamp else {})
 
 
-def triggers_of(lesson: Lesson, pattern: Pattern | None) -> list[Trigger]:
+def _triggers_of(lesson: Lesson, pattern: Pattern | None) -> list[Trigger]:
     """Return those that its pattern's kind gives it, and those that its own file asks for."""
     triggers: list[Trigger] = list((pattern and pattern.triggers) or [AtStart()])
     if lesson.affected_files:

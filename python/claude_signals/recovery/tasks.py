@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from claude_signals.base import files, paths, projects
 from claude_signals.base.text import plural
-from claude_signals.services import programs
+from claude_signals.services import git
 
 # As spec-workflow counts them: `-` or `*`, a lower-case box, then a number.
 _TASK = re.compile(r"\s*[-*]\s+\[([ x~-])\]\s+\d[\d.\\]*\s+\S")
@@ -191,8 +191,8 @@ def _has_changed_specs(project: str, checkout: str) -> bool:
     if not (is_worktree and has_folder) or os.environ.get(_SHARED_ROOT):
         return False
     # If git cannot tell, the nearer folder is the likelier one.
-    command = ["git", "ls-files", "--others", "--modified", "--", _FOLDER]
-    return programs.output_of(command, checkout, time.monotonic() + _GIT_SECONDS) != ""
+    deadline = time.monotonic() + _GIT_SECONDS
+    return git.ask(checkout, deadline, "ls-files", "--others", "--modified", "--", _FOLDER) != ""
 
 
 class _Request(NamedTuple):

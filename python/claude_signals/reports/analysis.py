@@ -32,7 +32,7 @@ _TRIES_IN_BATCH = 3
 _SECONDS_TO_LOOK = 2
 _BUDGETS = {True: "analyzer.time_budget_seconds", False: "analyzer.interactive_budget_seconds"}
 
-MOST_FILES = 3
+_MOST_FILES = 3
 _MOST_DELIGHTS = 5
 _MOST_SUMMARISED = 5
 _MOST_EXAMPLES = 3
@@ -137,14 +137,6 @@ def without_asking(config: Config) -> Config:
     return replace(config, values={**config.values, **dict.fromkeys(_BUDGETS.values(), 0)})
 
 
-def reachable(config: Config) -> bool:
-    """Whether something listens where the server should be."""
-    try:
-        return ollama.is_listening(server_of(config))
-    except SignalsError:
-        return False
-
-
 def remote_notice(config: Config) -> str:
     """What to tell the person if the model is a cloud model; else empty."""
     deadline = time.monotonic() + _SECONDS_TO_LOOK
@@ -220,19 +212,19 @@ class _Questions:
         for pattern, question in self.topics:
             if answer := self._answer_to(question):
                 cause, fix = (
-                    without_unknown_files(answer[name], question.prompt, [pattern.project])
+                    _without_unknown_files(answer[name], question.prompt, [pattern.project])
                     for name in question.needs
                 )
-                files = real_files(answer["files"], pattern)
+                files = _real_files(answer["files"], pattern)
                 analysis.by_pattern[pattern.id] = Opinion(cause, fix, files)
 
     def _add_overview(self, analysis: Analysis) -> None:
         answer, prompt = self._answer_to(self.overview), self.overview.prompt
         folders = list({pattern.project for pattern, _ in self.topics})
-        analysis.summary = without_unknown_files(answer.get("summary", ""), prompt, folders)
+        analysis.summary = _without_unknown_files(answer.get("summary", ""), prompt, folders)
         for index, delight in enumerate(self.delights):
-            if words := answer.get(insight_field(index)):
-                analysis.insights[delight] = without_unknown_files(words, prompt, folders)
+            if words := answer.get(_insight_field(index)):
+                analysis.insights[delight] = _without_unknown_files(words, prompt, folders)
 
     def _answer_to(self, question: Question) -> Foreign:
         kept = self.store.cached(_CACHE, question.key) or {}
@@ -266,7 +258,7 @@ def _ask_all(store: Store, config: Config, unanswered: list[Question], batch: bo
         for question in unanswered:
             try:
                 reply = _ask(server, config, question, _TRIES_IN_BATCH if batch else 1, deadline)
-                answer = {_fingerprint(model, question): accepted(reply, question)}
+                answer = {_fingerprint(model, question): _accepted(reply, question)}
                 store.cache(_CACHE, question.key, question.project, answer)
             except ollama.Unusable as error:
                 problem = f"an answer was discarded because {error}"
@@ -302,7 +294,7 @@ def about_pattern(pattern: Pattern) -> Question:
     evidence = _evidence_of(pattern)
     # The folder's listing hints at the toolchain, but a new file in it is not new evidence.
     listing = _quoted("Files in the project", " ".join(_top_files(pattern.project)), 400)
-    files = {"type": "array", "items": _TEXT, "maxItems": MOST_FILES}
+    files = {"type": "array", "items": _TEXT, "maxItems": _MOST_FILES}
     return Question(
         key=pattern.id,
         project=pattern.project,
@@ -317,7 +309,7 @@ def about_everything(
     patterns: Sequence[Pattern], delights: Sequence[str], days: Sequence[Day] = ()
 ) -> Question:
     top, delights = patterns[:_MOST_SUMMARISED], delights[:_MOST_DELIGHTS]
-    fields = [insight_field(index) for index in range(len(delights))]
+    fields = [_insight_field(index) for index in range(len(delights))]
     # Clipped in bytes, so that every delight that is asked about is in the prompt.
     good = [
         _quoted(
@@ -353,7 +345,7 @@ def _daily_counts(days: Sequence[Day]) -> str:
     return "\n".join((*heading, *rows)) if rows else ""
 
 
-def insight_field(index: int) -> str:
+def _insight_field(index: int) -> str:
     return f"insight_{index + 1}"
 
 
@@ -402,7 +394,7 @@ def _schema(properties: Foreign) -> Foreign:
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-def accepted(reply: Foreign, question: Question) -> Foreign:
+def _accepted(reply: Foreign, question: Question) -> Foreign:
     """Only the fields that were asked for, as short lines without secrets."""
     answer: Foreign = {}
     for name, shape in question.schema["properties"].items():
@@ -420,7 +412,7 @@ def _line(value: object) -> str:
     return one_line(redact(value[: _LONGEST * 8]), _LONGEST) if isinstance(value, str) else ""
 
 
-def without_unknown_files(words: str, prompt: str, folders: Sequence[str]) -> str:
+def _without_unknown_files(words: str, prompt: str, folders: Sequence[str]) -> str:
     """The words, naming no file but those that exist and those that the evidence names."""
 
     def checked(match: re.Match[str]) -> str:
@@ -433,7 +425,7 @@ def without_unknown_files(words: str, prompt: str, folders: Sequence[str]) -> st
     return re.sub(_WORD, checked, words)
 
 
-def real_files(names: list[str], pattern: Pattern) -> list[str]:
+def _real_files(names: list[str], pattern: Pattern) -> list[str]:
     """Return the names that are in the pattern's project, or that it cites as a cause."""
     cited = {cause.path for cause in pattern.causes}
     found = []
@@ -444,7 +436,7 @@ def real_files(names: list[str], pattern: Pattern) -> list[str]:
             found.append(os.path.relpath(path, pattern.project))
         elif name in cited and os.path.isfile(path):
             found.append(name)
-    return list(dict.fromkeys(found))[:MOST_FILES]
+    return list(dict.fromkeys(found))[:_MOST_FILES]
 
 
 def _holds(folder: str, name: str) -> bool:

@@ -157,9 +157,9 @@ def _arguments(folder: str, limits: Limits, settings: Foreign) -> list[str]:
 
 def _settings(personal: Foreign, project: str) -> Foreign:
     """Return what replaces the settings files, whose `allow` rules could open the checkout."""
-    names = ("settings.json", "settings.local.json")
-    shared = (files.read_json(os.path.join(project, ".claude", name)) for name in names)
-    rules = (_section(content, "permissions").get("deny") for content in (personal, *shared))
+    local, shared, _ = paths.claude_settings(project)
+    contents = (personal, files.read_json(shared), files.read_json(local))
+    rules = (_section(content, "permissions").get("deny") for content in contents)
     denied = [rule for some in rules if isinstance(some, list) for rule in some]
     return {
         **{key: personal[key] for key in _SIGN_IN_SETTINGS if key in personal},

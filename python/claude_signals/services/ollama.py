@@ -92,7 +92,7 @@ def parse_address(text: str) -> Server:
     )
 
 
-def is_listening(server: Server) -> bool:
+def _is_listening(server: Server) -> bool:
     def connect() -> None:
         socket.create_connection((server.host, server.port), _SECONDS_TO_CONNECT).close()
 
@@ -105,7 +105,7 @@ def is_listening(server: Server) -> bool:
 
 def greet(server: Server) -> str:
     """Return its version. This tells a server that is absent or hung from a slow model."""
-    if not is_listening(server):
+    if not _is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
     import requests  # noqa: F401  (Loading it must not count against the server.)
 
@@ -121,7 +121,7 @@ def remote_host(server: Server, model: str, deadline: float) -> str:
     name = _short_name(model)
     if name.endswith((":cloud", "-cloud")):
         return _CLOUD
-    if not is_listening(server):
+    if not _is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
     # A copy, or a model made from a cloud model, can have any name.
     status, reply = _request(server, "/api/tags", None, deadline)
@@ -142,7 +142,7 @@ def _short_name(model: str) -> str:
 
 def chat(server: Server, model: str, prompt: str, schema: Foreign, deadline: float) -> Foreign:
     """The model's whole answer, by the monotonic `deadline`."""
-    if not is_listening(server):
+    if not _is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
     thinks = model in _always_thinking
     extra = _THINKING_TOKENS if thinks else 0

@@ -43,9 +43,9 @@ class Draft:
         self._personal: list[str] = []
 
     @property
-    def settings_files(self) -> list[str]:
+    def settings_files(self) -> tuple[str, str, str]:
         """The files that Claude Code's settings come from. An earlier one wins."""
-        return settings_files(self.project)
+        return paths.claude_settings(self.project)
 
     def setting(self, *keys: str) -> object:
         """Return the value in force. Claude Code, too, skips a file that it cannot read."""
@@ -141,10 +141,3 @@ class Draft:
             was_listed = line in (Files().read(listing) or "").splitlines()
             if was_listed or git.attempt(self.project, "check-ignore", "-q", name).returncode == 1:
                 self.supports.append(self._add_line(listing, line, serves=path))
-
-
-def settings_files(project: str) -> list[str]:
-    own = [
-        os.path.join(project, ".claude", one) for one in ("settings.local.json", "settings.json")
-    ]
-    return [*own, paths.claude_dir("settings.json")]

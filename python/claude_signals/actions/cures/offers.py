@@ -18,9 +18,10 @@ from claude_signals.actions.cures import (
     slash_command,
     working_directory,
 )
-from claude_signals.actions.cures.draft import Draft, Unavailable, settings_files
+from claude_signals.actions.cures.draft import Draft, Unavailable
 from claude_signals.actions.cures.files import Files
 from claude_signals.actions.cures.ledger import Ledger
+from claude_signals.base import paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.exchange import snapshot
 from claude_signals.base.exchange.shell_setup import PROGRAM_FOLDERS
@@ -74,7 +75,7 @@ def _where_possible(pattern: Pattern, applied: Ledger) -> Pattern:
 def depends_on(project: str) -> list[str]:
     """Return the files and folders that decide which cures can be made in a project."""
     folders = (os.path.join(project, one) for one in PROGRAM_FOLDERS)
-    return [*settings_files(project), *folders]
+    return [*paths.claude_settings(project), *folders]
 
 
 def sharing_a_change(patterns: Iterable[Pattern], applied: Ledger) -> list[list[Pattern]]:

@@ -42,13 +42,13 @@ class _Result(TypedDict, total=False):
     patch: str
 
 
-def limits_of(config: Config) -> claude.Limits:
+def _limits_of(config: Config) -> claude.Limits:
     names = ("max_turns", "max_budget_usd", "timeout_seconds", "allowed_tools")
     return claude.Limits(*(config[f"actions.autofix.{name}"] for name in names))
 
 
 def allowance(config: Config) -> str:
-    turns, dollars, seconds, _ = limits_of(config)
+    turns, dollars, seconds, _ = _limits_of(config)
     return f"at most ${dollars:.2f}, {plural(turns, 'turn')} and {seconds:g} seconds"
 
 
@@ -154,7 +154,7 @@ def _carry_out(
     try:
         start = workspace.create(attempt, config["scope_rules.ignore_paths"])
         prompt = prompt_for(patterns, Place(attempt.root, attempt.base))
-        run = claude.run(prompt, attempt.workspace, limits_of(config), attempt.root)
+        run = claude.run(prompt, attempt.workspace, _limits_of(config), attempt.root)
         result["dollars"] = run.dollars
         if run.ending == "completed":
             result.update(_keep_changes(attempt, _message(attempt, patterns), start, run))

@@ -57,7 +57,7 @@ def listing(store: Store, project: str | None, since: float = 0.0) -> str:
     if len(patterns) > 1:
         lines.append("Several ids of one project make one branch, which spares you a conflict.")
     if latest := outcomes.attempts(store, project)[-_MOST_ATTEMPTS:]:
-        lines += ["", *map(with_next_step, latest)]
+        lines += ["", *map(_with_next_step, latest)]
     return "\n".join(lines)
 
 
@@ -74,7 +74,7 @@ def has_untried_cure(pattern: Pattern) -> bool:
     return bool(pattern.cure) and not pattern.is_cure_applied
 
 
-def with_next_step(attempt: FixAttempt) -> str:
+def _with_next_step(attempt: FixAttempt) -> str:
     show = invocation.command(f"show {attempt.pattern}")
     return attempt.describe() + (f" To review it: {show}" if attempt.awaits_review else "")
 

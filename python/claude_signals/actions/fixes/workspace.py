@@ -13,7 +13,7 @@ from typing import NamedTuple
 from claude_signals.actions.fixes.outcomes import FixAttempt
 from claude_signals.base import files, instructions, paths
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.instructions import AGENTS, CLAUDE
+from claude_signals.base.instructions import AGENTS, CLAUDE, LOCAL
 from claude_signals.detect import causes
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import git
@@ -24,7 +24,7 @@ _LARGEST_FILE = 256 * 1024
 # The rest of Claude Code's folder is transcripts and credentials.
 _PERSONAL_FOLDERS = ("agents", "commands", "hooks", "rules", "skills")
 _STAND_IN_AUTHOR = ("-c", "user.name=Signals", "-c", "user.email=signals@localhost")
-_SWITCH_AGENTS_OFF = (CLAUDE, "CLAUDE.local.md")
+_SWITCH_AGENTS_OFF = (CLAUDE, LOCAL)
 
 
 class Place(NamedTuple):

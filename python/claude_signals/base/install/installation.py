@@ -78,11 +78,8 @@ def _personal_switches(name: str) -> list[Any]:
 
 
 def _project_switches(name: str, project: str) -> list[Any]:
-    shared, local = (
-        _entries(os.path.join(project, ".claude", file), "enabledPlugins", name)
-        for file in ("settings.json", "settings.local.json")
-    )
-    return local or shared
+    local, shared, _ = paths.claude_settings(project)
+    return _entries(local, "enabledPlugins", name) or _entries(shared, "enabledPlugins", name)
 
 
 def _came_as_a_plugin() -> bool:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     Entry = dict[str, Any]
 
+LISTS = ("briefing", "files", "guards", "commits")  # The snapshot's parts that list lessons.
 _INHERITED = "inherited"
 _INHERITED_BYTES = 4 * 1024 * 1024
 
@@ -30,6 +31,15 @@ def published(call: HookCall, part: str) -> list[Entry]:
         for entry in snapshot.read(part, project).get("lessons", [])
         if has_passed_the_gate(entry, project)
     ]
+
+
+def publish_flags() -> None:
+    """Raise what lets a shim see, without Python, that no project has work for it."""
+    settings = [files.read_json(path).get("values", {}) for path in snapshot.everywhere("settings")]
+    is_off = bool(settings) and not any(one.get("memory.enabled", True) for one in settings)
+    snapshot.set_flag("memory-off", is_off)
+    for part in LISTS:
+        snapshot.set_flag(part, not is_off and bool(snapshot.everywhere(part)))
 
 
 def has_passed_the_gate(entry: Entry, project: str) -> bool:

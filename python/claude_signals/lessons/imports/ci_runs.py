@@ -78,7 +78,7 @@ def _evidence(repository: github.Repository, run: github.Run) -> FailedRun:
     try:
         with repository.failed_log(run) as log:
             # A job prints whatever bytes it likes.
-            failure = failure_in(streams.lines_of(io.TextIOWrapper(log, "utf-8", "replace")))
+            failure = _failure_in(streams.lines_of(io.TextIOWrapper(log, "utf-8", "replace")))
     except github.Gone:
         failure = FailedRun("The run failed, and its log has expired")
     workflow = one_line(redact(repository.workflow_name(run)), 60)
@@ -128,7 +128,7 @@ class _Step:
         return redact(_CHECKOUT.sub("", printable("\n".join(kept).replace("^[", "\x1b"))))
 
 
-def failure_in(lines: Iterable[str]) -> FailedRun:
+def _failure_in(lines: Iterable[str]) -> FailedRun:
     failures = [_failure(step) for step in islice(_failed_steps(lines), _MOST_STEPS)]
     if not failures:
         return FailedRun("The run failed, and its log does not say why")
