@@ -49,7 +49,7 @@ def test_every_slash_command_is_listed():
 
 
 def test_the_table_of_settings_is_exact():
-    documented = re.findall(r"^\| `[a-z_]+\.\S+`(?: †)? \| `.*\|$", page("configuration.md"), re.M)
+    documented = re.findall(r"^\| `[\w.-]+`(?: †)? \| `.*\|$", page("configuration.md"), re.M)
     assert sorted(documented) == sorted(map(row_of, SETTINGS.values()))
 
 
