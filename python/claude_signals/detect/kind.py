@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -118,7 +119,7 @@ class History:
     """One project, as a kind sees it when it describes a pattern."""
 
     folder: str
-    sessions: Sequence[Session]
+    sessions: Sequence[Session]  # In the order of their end.
     settings: Settings
     accepted: frozenset[str] = frozenset()  # Held remedies that the person has accepted.
     once_there: frozenset[str] = frozenset()  # See `Advice.once_there`.
@@ -143,18 +144,42 @@ class History:
         remedies = (error.remedy for session in self.sessions for error in session.errors)
         return {remedy.change for remedy in remedies if remedy and remedy.was_objected_to}
 
-    def running(self, signatures: Iterable[str]) -> list[Session]:
-        """The sessions in which a command with one of these signatures ran, well or badly."""
-        found = (self._by_signature.get(signature, ()) for signature in sorted(signatures))
-        return list({session.id: session for sessions in found for session in sessions}.values())
+    @cached_property
+    def by_id(self) -> dict[str, Session]:
+        return {session.id: session for session in self.sessions}
 
     @cached_property
-    def _by_signature(self) -> dict[str, list[Session]]:
+    def slash_commands(self) -> set[str]:
+        """Those that were typed in any session, each with its slash."""
+        chances = set[str]().union(*(session.chances for session in self.sessions))
+        return {chance for chance in chances if chance.startswith("/")}
+
+    @cached_property
+    def failing(self) -> Mapping[str, list[Session]]:
+        """By a command's signature, the sessions in which it failed."""
         index: dict[str, list[Session]] = defaultdict(list)
         for session in self.sessions:
-            failed = [one.failure.signature for one in session.occurrences if one.failure]
-            for signature in session.clean + failed:
-                index[signature].append(session)
+            for one in session.occurrences:
+                if one.failure:
+                    index[one.failure.signature].append(session)
+        return index
+
+    def latest_clean(self, signature: str, moments: Sequence[float], count: int) -> list[Session]:
+        """Return at least the last `count` sessions before each moment in which it ran cleanly."""
+        sessions, ends = self._clean[signature]
+        if len(sessions) <= count * len(moments):
+            return sessions
+        spans = ((bisect_left(ends, one) - count, bisect_right(ends, one)) for one in moments)
+        return [session for start, end in spans for session in sessions[max(start, 0) : end]]
+
+    @cached_property
+    def _clean(self) -> Mapping[str, tuple[list[Session], list[float]]]:
+        index: dict[str, tuple[list[Session], list[float]]] = defaultdict(lambda: ([], []))
+        for session in self.sessions:
+            for signature in session.clean:
+                sessions, ends = index[signature]
+                sessions.append(session)
+                ends.append(session.ended)
         return index
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -119,6 +119,26 @@ def leading_change(sessions_by_change: dict[str, set[str]]) -> str:
     return max(changes, key=lambda change: len(sessions_by_change[change]), default="")
 
 
+def _telling(
+    history: History,
+    failing: set[str],
+    worked: set[str],
+    hits: Sequence[Occurrence],
+    scans: Iterable[float],
+) -> list[Session]:
+    """Return the sessions that can change the state at a hit, at a scan or at the end.
+
+    Of a long stretch of clean runs the last few say it all, so common commands cost no more.
+    """
+    moments = [*(one.time for one in hits), *scans, float("inf")]
+    found = [history.by_id[one.session_id] for one in hits]
+    for signature in sorted(failing | worked):
+        found += history.latest_clean(signature, moments, _CLEAN_SESSIONS_IF_INTERMITTENT + 1)
+        if signature not in failing:
+            found += history.failing[signature]
+    return list({session.id: session for session in found}.values())
+
+
 def replay(
     occurrences: Sequence[Occurrence],
     kindred: Sequence[Occurrence],
@@ -137,14 +157,21 @@ def replay(
     worked = {step.signature for one in commands for step in syntax.parse(one)[-1:]}
     hits = (replace(one, failure=None) for one in kindred)
     occurrences = sorted([*occurrences, *hits], key=lambda one: one.time)
+    by_session: dict[str, list[Occurrence]] = {}
+    for occurrence in occurrences:
+        by_session.setdefault(occurrence.session_id, []).append(occurrence)
+    known_by = {  # For each repeat, the latest scan before it.
+        session_id: history.scans[max(bisect_right(history.scans, own[0].time - 0.001) - 1, 0)]
+        for session_id, own in list(by_session.items())[1:]
+    }
     # Of a hit and a session's end at one moment, the hit comes first: the sort is stable.
     evidence: list[tuple[float, Occurrence | Session]] = [(one.time, one) for one in occurrences]
-    evidence += [(session.ended, session) for session in history.running(failing | worked)]
+    telling = _telling(history, failing, worked, occurrences, known_by.values())
+    evidence += [(session.ended, session) for session in telling]
     unseen = deque(sorted(evidence, key=itemgetter(0)))
     # A remedy that is still in the evidence ends the bare warning only once it has been seen.
     basis = basis._replace(had_remedy=basis.had_remedy and not remedies)
     state = LessonState(failures[0].kind, subject, failing, basis)
-    scans = history.scans
 
     def catch_up(until: float) -> None:
         while unseen and unseen[0][0] <= until:
@@ -154,15 +181,12 @@ def replay(
             else:
                 state.record_session(item)
 
-    by_session: dict[str, list[Occurrence]] = {}
-    for occurrence in occurrences:
-        by_session.setdefault(occurrence.session_id, []).append(occurrence)
     repeats = []
-    for session_id, own in list(by_session.items())[1:]:
-        time = own[0].time
-        catch_up(until=scans[max(bisect_right(scans, time - 0.001) - 1, 0)])
+    for session_id, scan in known_by.items():
+        own = by_session[session_id]
+        catch_up(until=scan)
         fits = basis.is_explained or state.change in {one.remedy.key for one in own if one.remedy}
         is_covered = fits and state.status == "active"
-        repeats.append(Repeat(session_id, time, is_covered))
+        repeats.append(Repeat(session_id, own[0].time, is_covered))
     catch_up(until=float("inf"))
     return state, repeats
