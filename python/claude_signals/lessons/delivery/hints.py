@@ -97,7 +97,7 @@ def _known_advice(call: HookCall, known: Match) -> str:
     from claude_signals.shell.known.advice import words_for
 
     errors = snapshot.read(MACHINE_PART).get("errors", [])
-    of_the_machine: Entry = next((one for one in errors if one["key"] == known.key), {})
+    of_the_machine = next((one for one in errors if one["key"] == known.key), {})
     is_the_top = os.path.realpath(call.cwd) == call.project or os.path.exists(f"{call.cwd}/.git")
     disk = Disk(call.cwd, is_the_top)
     words = words_for(known.row, known.word, disk)
