@@ -57,6 +57,9 @@ def chance_of_drop(high: Tally, low: Tally) -> float:
 
 def _is_unlikely(high: Tally, low: Tally, level: float) -> bool:
     """Return whether `chance_of_drop` is at most a level under a half, mostly without its sum."""
+    misses = high.opportunities - high.hits + 1
+    if not low.hits and (misses / (misses + low.opportunities)) ** high.hits > 1.001 * level:
+        return False  # The chance is at least that.
     has_dropped = low.hits * high.opportunities < high.hits * low.opportunities
     return has_dropped and all(chance <= level for chance in accumulate(_ways_to_drop(high, low)))
 

@@ -77,6 +77,10 @@ MIGRATIONS = (
     DROP INDEX sessions_by_project;
     CREATE INDEX sessions_by_project ON sessions (project, ended, remote);
 
+    -- A lesson's first delivery is found among all the others in the index alone.
+    DROP INDEX decisions_by_project;
+    CREATE INDEX decisions_by_project ON decisions (project, kind, subject, time);
+
     -- The project of each path. Every other table's `project` is such a path.
     CREATE TABLE checkouts (
         path TEXT PRIMARY KEY,

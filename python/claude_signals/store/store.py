@@ -333,8 +333,11 @@ class Store:
     def first_decisions(self, kind: str, project: str) -> list[Decision]:
         """Return the oldest decision on each subject, oldest first."""
         # Beside `min`, SQLite takes the other columns from the row that has the minimum.
-        query = "SELECT kind, subject, project, min(time), data FROM decisions"
-        rows = self._select(query, "4, rowid", "subject", kind=kind, project=project)
+        query = "SELECT min(time), rowid, subject FROM decisions"
+        in_each_checkout = self._select(query, "", "project, subject", kind=kind, project=project)
+        first = {subject: row for _, row, subject in sorted(in_each_checkout, reverse=True)}
+        query = "SELECT * FROM decisions WHERE rowid IN (SELECT value FROM json_each(?))"
+        rows = self._run(f"{query} ORDER BY time, rowid", (json.dumps(list(first.values())),))
         return self._decoded(rows)
 
     def subjects(self, kind: str, prefix: str) -> set[str]:
