@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from claude_signals.base import files
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line
+from claude_signals.base.redaction import masked_line
 
 if TYPE_CHECKING:
     from ruamel.yaml import YAML
@@ -62,7 +61,7 @@ def load(path: str) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         where = f"{path}:{mark.line + 1}" if mark else path
-        problem = one_line(redact(problem))
+        problem = masked_line(problem)
         if ":\xa0" in text or "\n\xa0" in text:
             problem += ". It has a no-break space where YAML needs a plain one"
         raise SignalsError(f"{where}: not valid YAML: {problem}.") from None

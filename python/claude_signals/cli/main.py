@@ -12,8 +12,8 @@ import click
 
 from claude_signals import __version__
 from claude_signals.base import errors
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line, printable
+from claude_signals.base.redaction import masked_line
+from claude_signals.base.text import printable
 
 # Each command's module, which is imported only when it runs.
 MODULES = {
@@ -78,7 +78,7 @@ def describe(error: Exception) -> str:
     if trouble := _database_trouble(error):
         return printable(trouble)
     errors.log_error("cli", error)
-    said = one_line(redact(str(error)[:2000]))
+    said = masked_line(str(error))
     return f"unexpected {type(error).__name__}: {said} (see {errors.error_log()})"
 
 

@@ -14,8 +14,7 @@ from msgspec import Struct
 
 from claude_signals.base import files, paths
 from claude_signals.base.instructions import AGENTS, CLAUDE, HIDDEN, LOCAL
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line
+from claude_signals.base.redaction import masked_line
 from claude_signals.services import git
 from claude_signals.shell import programs, syntax
 
@@ -139,7 +138,7 @@ class Sources:
 
     def _cite(self, literal: str, fits: Callable[[_Line], bool]) -> list[Cause]:
         causes = [
-            Cause(path, line.number, one_line(redact(line.text), 160))
+            Cause(path, line.number, masked_line(line.text, 160))
             for path, text in self._texts.items()
             if literal in text
             for line in _lines(path, text)

@@ -50,11 +50,10 @@ def _keep_lesson(call: HookCall, answer: str) -> Words | None:
     if not plain or plain in _DECLINES or plain.startswith(_DECLINE_STARTS):
         return None
     from claude_signals.base.exchange import wakeup
-    from claude_signals.base.redaction import redact
-    from claude_signals.base.text import one_line
+    from claude_signals.base.redaction import masked_line
     from claude_signals.lessons import ids
 
-    text = one_line(redact(marked), _LONGEST_LESSON)
+    text = masked_line(marked, _LONGEST_LESSON)
     lesson_id = ids.for_text(call.project, text)
     call.record("lesson", lesson_id, text=text, source="compound")
     wakeup.request_scan(project=call.project)

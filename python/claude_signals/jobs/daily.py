@@ -11,9 +11,9 @@ from functools import partial
 
 from claude_signals.actions import fixes, schedule, tickets
 from claude_signals.base import clock, errors, files, locks, paths
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import duration, one_line, plural
+from claude_signals.base.text import duration, plural
 from claude_signals.jobs import pipeline
 from claude_signals.reports import analysis, digest
 from claude_signals.store.exports import DAY_FILE
@@ -72,7 +72,7 @@ def _steps(config: Config, dry_run: bool, since: float) -> Iterator[StepResult]:
             errors.log_error(f"daily {name}", error)
             is_expected = isinstance(error, (errors.SignalsError, OSError))
             cause = str(error) if is_expected else f"unexpected {type(error).__name__}: {error}"
-            yield StepResult(name, ok=False, lines=[one_line(redact(cause[:4000]), 500)])
+            yield StepResult(name, ok=False, lines=[masked_line(cause, 500)])
 
 
 def _with_store(action: Callable[[Store, Config, bool], list[str]]) -> _Action:

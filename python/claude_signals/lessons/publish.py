@@ -14,8 +14,8 @@ from msgspec.structs import asdict
 from claude_signals.base import instructions
 from claude_signals.base.exchange import announcements, snapshot
 from claude_signals.base.install import invocation
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line, plural, short_hash
+from claude_signals.base.redaction import masked_line
+from claude_signals.base.text import plural, short_hash
 from claude_signals.detect.command_error.guards import guard_for
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import AtStart, BeforeCommand, OnError, OnFile, Trigger
@@ -133,7 +133,7 @@ def _parts(
 
 
 def _entry(store: Store, lesson: Lesson, pattern: Pattern | None) -> Entry:
-    text = one_line(redact(lesson.learning), LONGEST_LESSON)
+    text = masked_line(lesson.learning, LONGEST_LESSON)
     entry: Entry = {"id": lesson.id, "pattern": lesson.pattern, "text": text, "is_vetted": True}
     rests_on = pattern.advice.rests_on if pattern and pattern.advice else _only_file(lesson)
     if rests_on and not library.is_the_persons(lesson, library.as_last_written(store, lesson.id)):

@@ -10,8 +10,8 @@ from logging.handlers import RotatingFileHandler
 
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line, short_hash
+from claude_signals.base.redaction import masked_line, redact
+from claude_signals.base.text import short_hash
 from claude_signals.recovery.settings import Settings
 from claude_signals.services import notify
 
@@ -29,7 +29,7 @@ class _PrivateLog(RotatingFileHandler):
 
 class _SafeFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return one_line(redact(super().format(record)), 1000)
+        return masked_line(super().format(record), 1000)
 
 
 class Alerts:
@@ -92,5 +92,5 @@ class Alerts:
 
 
 def quote(message: str) -> str:
-    """Return a short quotation, masked before it is cut: half a secret may not match."""
-    return f"“{one_line(redact(message[:2000]), 140)}”"
+    """Return a short quotation without secrets."""
+    return f"“{masked_line(message, 140)}”"

@@ -15,7 +15,7 @@ from typing import Literal
 from claude_signals.base import paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import duration, one_line
 from claude_signals.patterns.pattern import Pattern
@@ -375,7 +375,7 @@ def _top_files(project: str) -> list[str]:
 
 
 def _quoted(label: str, text: str, limit: int = 200) -> str:
-    shown = one_line(redact(text[: limit * 8]), limit)
+    shown = masked_line(text, limit)
     return f"{label}: {json.dumps(shown, ensure_ascii=False)}" if shown else ""
 
 
@@ -409,7 +409,7 @@ def _accepted(reply: Foreign, question: Question) -> Foreign:
 
 
 def _line(value: object) -> str:
-    return one_line(redact(value[: _LONGEST * 8]), _LONGEST) if isinstance(value, str) else ""
+    return masked_line(value, _LONGEST) if isinstance(value, str) else ""
 
 
 def _without_unknown_files(words: str, prompt: str, folders: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line
 from claude_signals.base.text import one_line
 from claude_signals.services.programs import Foreign
 
@@ -130,7 +130,7 @@ def remote_host(server: Server, model: str, deadline: float) -> str:
     for listed in reply.get("models") or ():
         is_remote = isinstance(listed, dict) and listed.get("remote_host")
         if is_remote and _short_name(str(listed.get("name"))) == name:
-            return one_line(redact(str(listed["remote_host"])), 80)
+            return masked_line(str(listed["remote_host"]), 80)
     return ""
 
 
@@ -190,7 +190,7 @@ def _failure(server: Server, model: str, status: int, error: str) -> SignalsErro
     if status == 400 and re.search("context (length|size)", error):
         return Unusable("the prompt did not fit the model's context")
     kind = Unavailable if status in (200, 408, 429) or status >= 500 else SignalsError
-    return kind(f"Ollama at {server} answered {status}: {one_line(redact(error[:1000]), 120)}")
+    return kind(f"Ollama at {server} answered {status}: {masked_line(error, 120)}")
 
 
 def _request(server: Server, path: str, body: object, deadline: float) -> tuple[int, Any]:

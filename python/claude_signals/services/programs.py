@@ -13,7 +13,6 @@ import time
 from functools import cache
 
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.text import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,10 +96,10 @@ def attempt(
 
 def complaint(done: Done) -> str:
     """Return what it said about its failure, as one masked line."""
-    from claude_signals.base.redaction import redact
+    from claude_signals.base.redaction import masked_line
 
     said = done.stderr.strip() or done.stdout or ""
-    return one_line(redact(said[:4000])) or f"exit {done.returncode}"
+    return masked_line(said) or f"exit {done.returncode}"
 
 
 def failure(done: Done) -> SignalsError:

@@ -7,8 +7,8 @@ import re
 
 from claude_signals.actions.cures.draft import Draft, Unavailable
 from claude_signals.base import instructions
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import CODE_SPAN, one_line, without_local_paths
+from claude_signals.base.redaction import masked_line
+from claude_signals.base.text import CODE_SPAN, without_local_paths
 
 _LONGEST = 500
 _MARK = "<!-- signals -->"  # So the line is never cited as a cause.
@@ -22,7 +22,7 @@ def make(draft: Draft, values: dict[str, str]) -> list[str]:
     target = os.path.relpath(os.path.realpath(path), draft.project)
     if target.startswith(("../", ".git/")) and not target.endswith(".md"):
         raise Unavailable(f"{name} is a link to a file that may be run, and not only read")
-    words = without_local_paths(one_line(redact(values["line"]), _LONGEST), draft.project)
+    words = without_local_paths(masked_line(values["line"], _LONGEST), draft.project)
     words = re.sub(_CODE_OR_MARKUP, _escaped, words.removeprefix("- "))
     if words in (draft.files.read(path) or ""):
         raise Unavailable(f"{name} already says so")

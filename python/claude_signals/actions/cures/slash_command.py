@@ -8,8 +8,8 @@ import re
 
 from claude_signals.actions.cures.draft import Draft
 from claude_signals.base import paths
-from claude_signals.base.redaction import redact
-from claude_signals.base.text import one_line, without_local_paths
+from claude_signals.base.redaction import masked_line
+from claude_signals.base.text import without_local_paths
 
 # Only the person can start it, and it is allowed no tool that Claude is not.
 _FRONT_MATTER = """\
@@ -51,12 +51,12 @@ def make(draft: Draft, values: dict[str, str]) -> list[str]:
 
 
 def _line(text: str, project: str) -> str:
-    line = without_local_paths(one_line(redact(text), _LONGEST_LINE), project)
+    line = without_local_paths(masked_line(text, _LONGEST_LINE), project)
     return re.sub(_MENTION, r"\\@", line)
 
 
 def _free_name(draft: Draft, wanted: str) -> str:
-    words = re.sub(r"[\x00-/:-@\[-`{-\x7f]", " ", one_line(redact(wanted)).lower()).split()
+    words = re.sub(r"[\x00-/:-@\[-`{-\x7f]", " ", masked_line(wanted).lower()).split()
     stem = "-".join(words)[:_LONGEST_NAME].rstrip("-") or "request"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(name for name in names if not _is_taken(draft, name))

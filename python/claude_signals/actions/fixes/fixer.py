@@ -18,9 +18,9 @@ from claude_signals.actions.fixes.workspace import Place, place_of
 from claude_signals.base import clock, locks, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line
 from claude_signals.base.settings.config import Config
-from claude_signals.base.text import one_line, plural, without_local_paths
+from claude_signals.base.text import plural, without_local_paths
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.services import claude, git
 from claude_signals.store.store import Store
@@ -161,7 +161,7 @@ def _carry_out(
         else:
             result.update({"outcome": run.ending, "detail": run.said})
     except (SignalsError, OSError) as error:
-        result.update({"outcome": "failed", "detail": one_line(redact(str(error)))})
+        result.update({"outcome": "failed", "detail": masked_line(str(error))})
     finally:
         with _signals_handled_by(signal.SIG_IGN):  # A second Ctrl-C must not leave litter.
             workspace.remove(attempt)

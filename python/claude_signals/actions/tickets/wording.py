@@ -9,7 +9,7 @@ from itertools import islice
 
 from claude_signals.actions.tickets.trackers import MARK, Draft
 from claude_signals.base import clock
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line
 from claude_signals.base.text import clip, code_span, one_line, plural, without_local_paths
 from claude_signals.detect.causes import Cause
 from claude_signals.patterns.pattern import Pattern, cost_in_words
@@ -116,7 +116,7 @@ def _is_shared(cause: Cause) -> bool:
 
 def _shareable(pattern: Pattern, text: str) -> str:
     text = re.sub(_PRIVATE_PATH, _last_part, without_local_paths(text, pattern.project))
-    return one_line(redact(text), _LONGEST_TEXT)
+    return masked_line(text, _LONGEST_TEXT)
 
 
 def _last_part(path: re.Match[str]) -> str:

@@ -299,7 +299,7 @@ def _problem_with(key: str, value: Any) -> str:
     is_patterns = key == "redaction.patterns"
     if not accepts(SETTINGS[key].type, value):
         expected = f"{key}: expected {SETTINGS[key].type.expected}"
-        found = one_line(redaction.redact(_sketch(value)), 60)
+        found = redaction.masked_line(_sketch(value), 60)
         return f"{expected}." if is_patterns else f"{expected}, found {found}."  # It may be secret.
     for number, text in enumerate(value if is_patterns else (), 1):
         if not re.sub(r"[\t\n\r]", "", text).isprintable():

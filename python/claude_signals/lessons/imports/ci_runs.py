@@ -12,7 +12,7 @@ import msgspec
 
 from claude_signals.base import clock
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line, redact
 from claude_signals.base.text import one_line, printable, short_hash
 from claude_signals.lessons.failed_checks import CI_RUN, CI_RUN_PREFIX
 from claude_signals.lessons.imports import streams
@@ -81,8 +81,8 @@ def _evidence(repository: github.Repository, run: github.Run) -> FailedRun:
             failure = _failure_in(streams.lines_of(io.TextIOWrapper(log, "utf-8", "replace")))
     except github.Gone:
         failure = FailedRun("The run failed, and its log has expired")
-    workflow = one_line(redact(repository.workflow_name(run)), 60)
-    branch = one_line(redact(run.head_branch or "no branch"), 60)
+    workflow = masked_line(repository.workflow_name(run), 60)
+    branch = masked_line(run.head_branch or "no branch", 60)
     source = f"GitHub Actions, {workflow} on {branch}"
     return msgspec.structs.replace(failure, source=source, url=run.html_url, series=_series(run))
 
@@ -184,7 +184,7 @@ def _failure(step: _Step) -> FailedRun:
     complaint = next(filter(_COMPLAINT.search, last), last[-1]) if last else "A step failed"
     failure = FailedRun(
         summary=one_line(complaint),
-        command=one_line(redact(step.command)),
+        command=masked_line(step.command),
         details="\n".join(telling + last),
         affected_files=[line.file for line in evidence.findings],
         failures=[line.name for line in evidence.findings],

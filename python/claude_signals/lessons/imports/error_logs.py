@@ -18,7 +18,7 @@ from itertools import chain
 
 from claude_signals.base import clock, files
 from claude_signals.base.errors import SignalsError
-from claude_signals.base.redaction import redact
+from claude_signals.base.redaction import masked_line, redact
 from claude_signals.base.text import clip, one_line, plural, printable
 from claude_signals.lessons.imports import streams, tracebacks
 from claude_signals.lessons.imports.target import ImportReport, Target
@@ -283,7 +283,7 @@ def _lesson(target: Target, source: str, fingerprint: str, group: ErrorGroup) ->
     crash = group.sample
     found = {frame: _in_project(project, frame.file) for frame in crash.frames}
     ours = [(path, frame.function) for frame, path in found.items() if path]
-    paths = [path for path, _ in ours] or [one_line(redact(one.file)) for one in crash.frames]
+    paths = [path for path, _ in ours] or [masked_line(one.file) for one in crash.frames]
     kind = re.split(r"[.:$]", crash.type)[-1]
     kind = kind if re.fullmatch(_CLASS_NAME, kind) and redact(kind) == kind else ""
     headline = redact(": ".join(filter(None, (crash.type, crash.message))))
