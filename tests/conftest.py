@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from claude_signals.store.store import open_store
 from support import TOOLS, require
 from support.claude import ClaudeCode
 from support.home import Home
@@ -19,6 +20,12 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     time.tzset()
     return scratch
+
+
+@pytest.fixture
+def store(home):
+    with open_store() as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from claude_signals.actions import fixes
 from claude_signals.actions.fixes import branches, fixer
 from claude_signals.base import clock
 from claude_signals.base.settings import config
-from claude_signals.store.store import open_store
 from support.fixing import (
     BROKEN,
     MEND,
@@ -19,12 +18,6 @@ from support.fixing import (
     stand_in,
     travel,
 )
-
-
-@pytest.fixture
-def store():
-    with open_store() as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -17,17 +17,10 @@ from claude_signals.detect.kind import Cure
 from claude_signals.patterns.pattern import Verdict
 from claude_signals.patterns.significance import Tally
 from claude_signals.reports import show
-from claude_signals.store.store import open_store
 from support.fixing import BROKEN, MEND, MENDED, fix_branches, recur, scanned_patterns, stand_in
 
 EXPLANATION = "CLAUDE.md named a program that is missing.\n\n" + "More words. " * 60 + "The end."
 NO_EFFECT = Verdict(status="no_effect", before=Tally(), after=Tally(), since="", by="apply")
-
-
-@pytest.fixture
-def store():
-    with open_store() as opened:
-        yield opened
 
 
 @pytest.fixture
