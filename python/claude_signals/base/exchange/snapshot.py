@@ -40,6 +40,8 @@ def home_of(checkout: str) -> str:
 @lru_cache(maxsize=256)
 def _home_of(checkout: str, stamp: str) -> str:
     known = _checkouts(stamp)
+    if not os.path.isabs(checkout):  # Such as a path from Windows. It is not on this disk.
+        return known[checkout]["home"] if checkout in known else checkout
     birthmark = projects.birthmark_of(checkout)
     seen = known.get(checkout)
     if seen and (seen["birthmark"] == birthmark or not (seen["birthmark"] and birthmark)):
