@@ -68,7 +68,7 @@ def schedule_group(context: click.Context) -> None:
 @click.option(
     "--scheduler",
     type=click.Choice(sorted(schedule.SCHEDULERS)),
-    help="Use this one, and not the best that is here.",
+    help="Use this scheduler instead of the first that works here.",
 )
 def install(scheduler: str | None) -> None:
     """Install the timer, or bring it up to date with this shell's PATH."""
@@ -80,7 +80,7 @@ def install(scheduler: str | None) -> None:
 
 @schedule_group.command()
 def remove() -> None:
-    """Remove the timer, and nothing else."""
+    """Remove the timer, with its script and log."""
     removed = [f"Removed {paths.abbreviate(entry)}" for entry in schedule.remove()]
     say("\n".join(removed) or "No timer is installed.")
 

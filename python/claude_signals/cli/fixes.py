@@ -29,7 +29,10 @@ from claude_signals.store.store import Store, open_store
 def fix(
     given_ids: tuple[str, ...], dry_run: bool, announce: bool, window: Window, as_json: bool
 ) -> None:
-    """Have Claude fix the cause of these patterns, on one branch. With no ID, list what can be."""
+    """Have Claude fix the cause of these patterns, on one branch.
+
+    With no ID, list what can be fixed.
+    """
     with scanned() as (store, config):
         if not given_ids:
             _list(store, window.project, window.since_if_given(config), as_json)

@@ -31,10 +31,10 @@ def status_command(place: str, session: str | None, as_json: bool) -> None:
 
 
 @click.command("doctor")
-@click.option("--clear", is_flag=True, help="Empty the log of swallowed errors afterwards.")
+@click.option("--clear", is_flag=True, help="Empty that log afterwards.")
 @json_option
 def doctor_command(clear: bool, as_json: bool) -> None:
-    """Check the set-up, and show every error that a hook swallowed."""
+    """Check the set-up, and show the errors that hooks have logged."""
     from claude_signals.base import errors
     from claude_signals.reports import doctor
 

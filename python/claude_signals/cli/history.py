@@ -89,7 +89,10 @@ def _row(session: SessionRecord) -> tuple[object, ...]:
 @click.option("--dry-run", is_flag=True, help="Only say what would be erased.")
 @json_option
 def exclude(path: str | None, undo: bool, yes: bool, dry_run: bool, as_json: bool) -> None:
-    """Stop reading the projects under PATH, and erase what is held. With no PATH, list them."""
+    """Stop reading the projects under PATH, and erase their data.
+
+    With no PATH, list what is excluded.
+    """
     from claude_signals.jobs import exclusion
 
     with changing() as (store, config):

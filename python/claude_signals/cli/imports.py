@@ -86,7 +86,7 @@ def reviews(target: Target, days: int | None) -> ImportReport:
 @_limit_option(100, "How many of the most frequent errors to keep.")
 @_importing
 def errors(target: Target, file: str, limit: int) -> ImportReport:
-    """Read a log with tracebacks, or JSON or JSON Lines events. - is standard input."""
+    """Read a log with tracebacks, or JSON or JSON Lines events. With - as FILE, read stdin."""
     from claude_signals.lessons.imports.error_logs import import_errors
 
     return import_errors(target, file, limit)

@@ -43,8 +43,13 @@ _MOST_CHECKS_SHOWN = 30
 
 
 @click.group(invoke_without_command=True)
-@click.option("--type", "kind", type=click.Choice(TYPES), help="ci_failure adds failed checks.")
-@click.option("--status", type=click.Choice(STATUSES))
+@click.option(
+    "--type",
+    "kind",
+    type=click.Choice(TYPES),
+    help="Only lessons of this type. ci_failure also lists failed checks.",
+)
+@click.option("--status", type=click.Choice(STATUSES), help="Only lessons with this status.")
 @window_options
 @json_option
 def lessons(window: Window, kind: str | None, status: str | None, as_json: bool) -> None:
@@ -179,9 +184,11 @@ def codify(write: bool, place: str) -> None:
 @click.command()
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @click.option("--for", "pattern", metavar="ID", help="Make it the remedy of this pattern.")
-@click.option("--tag", "tags", multiple=True, help="A topic that makes it more relevant.")
+@click.option("--tag", "tags", multiple=True, help="A topic that moves it up in the briefing.")
 @click.option("--file", "files", multiple=True, help="Tell it when this file is first touched.")
-@click.option("--phase", type=click.Choice(PHASES), help="Subagents in other phases are not told.")
+@click.option(
+    "--phase", type=click.Choice(PHASES), help="Among subagents, tell only those in this phase."
+)
 @click.option("--global", "everywhere", is_flag=True, help="Tell it in every project.")
 @project_option
 @json_option

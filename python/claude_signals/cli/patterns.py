@@ -52,7 +52,7 @@ def _row(pattern: PatternRecord) -> tuple[str, ...]:
 @json_option
 @restoring
 def show_command(given: str, as_json: bool) -> None:
-    """Show a pattern's or a lesson's evidence in context, and its history."""
+    """Show a pattern's or a lesson's evidence, history and next steps."""
     from claude_signals.reports import show
 
     with scanned() as (store, config):

@@ -18,7 +18,12 @@ from claude_signals.recovery.status import SessionStatus
 def _monitor_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--dry-run", is_flag=True, help="Report what would be done; type nothing."),
-        click.option("--spec", default="", metavar="NAME", help="Count only this spec's tasks."),
+        click.option(
+            "--spec",
+            default="",
+            metavar="NAME",
+            help="Count only the tasks of this spec-workflow spec.",
+        ),
         click.option(
             "--session", default="", metavar="ID", help="Follow only this session or process id."
         ),
@@ -61,7 +66,7 @@ def stop() -> None:
 
 @watch.command()
 def reload() -> None:
-    """Have the monitor read its settings again."""
+    """Make the monitor read its settings again."""
     daemon.reload()
     _warn_of_bad_settings()
     output.say("The monitor has reloaded its settings.")

@@ -64,7 +64,7 @@ class Window:
 def window_options(command: Callable[..., None]) -> Callable[..., None]:
     """Makes a report: adds --days, --all and --project, and passes them on as `window`."""
 
-    @click.option("--days", type=click.IntRange(min=1), help="Cover the last N days (default 7).")
+    @click.option("--days", type=click.IntRange(min=1), help="Cover only the last N days.")
     @click.option("--all", "everything", is_flag=True, help="Cover all history.")
     @click.option("--project", metavar="PATH", help="Cover only this project.")
     @functools.wraps(command)

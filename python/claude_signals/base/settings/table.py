@@ -43,8 +43,8 @@ _PROTOCOLS = ValueType(
 
 _END_OF_A_TURN = [
     *(
-        (f"work.weights.{signal}", weight, NUMBER, f"The weight of the work signal `{signal}`")
-        for signal, weight in _WEIGHTS.items()
+        (f"work.weights.{name}", weight, NUMBER, f"The weight of `{name}` as evidence of work")
+        for name, weight in _WEIGHTS.items()
     ),
     ("compound.enabled", True, SWITCH, "Ask Claude for the lesson after work that taught one"),
     ("compound.threshold", 3, NUMBER, "The weight of work at which Claude is asked for a lesson"),
@@ -60,7 +60,7 @@ _END_OF_A_TURN = [
     ("memory.auto_codify", True, SWITCH, "Turn a recommendation that recurs into a lesson"),
     ("velocity.budgets", {}, NUMBERS_BY_NAME, "Token budgets by protocol, until calibrated"),
     ("velocity.default_budget", 0, whole(0), "The budget of any other protocol; 0 is none"),
-    ("velocity.notice", True, SWITCH, "Tell the person, once, when a run passes its budget"),
+    ("velocity.notice", True, SWITCH, "Tell you, once, when a run passes its budget"),
 ]
 
 
@@ -74,7 +74,7 @@ _WORD = ValueType("text without spaces", str, pattern=r"\A\S+\Z")
 
 
 def _shared(key: str, tracker: str) -> list[Setting]:
-    mildest = f"The mildest pattern that is filed in {tracker}"
+    mildest = f"The least severity of a pattern that is filed in {tracker}"
     fewest = f"The fewest sessions with a pattern before it is filed in {tracker}"
     return [
         Setting(f"{key}.min_severity", "medium", SEVERITY, mildest, per_project=True),
@@ -124,7 +124,7 @@ _ROWS = [
     Setting("actions.digest.output_dir", "", TEXT,
             "Where digests are saved; empty means history/signals/digests"),
     Setting("scope_rules.pai_paths", ["~/.claude"], TEXTS,
-            "Folders whose sessions get the scope `pai`"),
+            "Folders of your personal Claude Code set-up; their sessions get the scope `pai`"),
     Setting("scope_rules.ignore_paths", ["node_modules", ".git", "dist", "build"], TEXTS,
             "Folder names, globs or absolute paths whose sessions and files are left out"),
     Setting("redaction.patterns", [], EXPRESSIONS,
@@ -157,7 +157,8 @@ _ROWS = [
     Setting("analyzer.time_budget_seconds", 300, NUMBER,
             "The longest that the daily run spends on analysis"),
     Setting("analyzer.interactive_budget_seconds", 10, NUMBER,
-            "The longest that `signals digest` does; with 0 it shows only saved answers"),
+            "The longest that `signals digest` spends on analysis;"
+            " with 0 it shows only saved answers"),
     Setting("analyzer.retry_seconds", 1, NUMBER,
             "The daily run's wait before its second try; it waits twice that before the third"),
     Setting("actions.archive.after_days", 90, whole(1),
@@ -202,7 +203,7 @@ _ROWS = [
             "Days after which the daily run deletes an unmerged fix branch"),
 
     Setting("recovery.auto_resume", False, SWITCH,
-            "Resume an interactive session after a passing API error, with no monitor running"),
+            "Resume an interactive session after a temporary API error, with no monitor running"),
     Setting("recovery.max_retries", 3, whole(0),
             "Attempts at one stall before Signals gives up and notifies"),
     Setting("recovery.retry_delay", 30, NUMBER,
@@ -210,7 +211,7 @@ _ROWS = [
     Setting("recovery.retry_backoff", 2.0, _FACTOR,
             "Each further attempt waits this many times longer"),
     Setting("recovery.max_unattended", 8, whole(0),
-            "Resumes and compactions of one session before the person must type again"),
+            "Resumes and compactions of one session before you must type again"),
     Setting("recovery.stagger", 5, NUMBER,
             "Least seconds between the resumes of different sessions"),
     Setting("recovery.compact_timeout", 30, POSITIVE,
@@ -218,7 +219,7 @@ _ROWS = [
     Setting("monitoring.idle_timeout", 30, NUMBER,
             "Seconds of idleness before a session with tasks left is nudged"),
     Setting("monitoring.input_timeout", 5, NUMBER,
-            "Seconds that a question or permission prompt waits before the person is notified"),
+            "Seconds that a question or permission prompt waits before you are notified"),
     Setting("monitoring.context_pressure_timeout", 10, NUMBER,
             "Seconds that a session stands with a full context before it is compacted"),
     Setting("monitoring.task_check_interval", 30, NUMBER,
