@@ -7,7 +7,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import asdict
 
@@ -27,7 +27,8 @@ from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 
-Entry = dict[str, Any]  # As a hook reads it.
+if TYPE_CHECKING:
+    from claude_signals.lessons.delivery.context import Entry
 
 _WORDS_QUOTED = 8
 _OWN_WEIGHT = 3.0
@@ -113,22 +114,19 @@ def _parts(
     for lesson in sorted(lessons, key=lambda one: one.timestamp, reverse=True):
         pattern = by_id.get(lesson.pattern or "")
         entry = _entry(store, lesson, pattern)
-        reminding = {**entry, "reminder": _reminder(entry["text"], pattern)}
+        reminding = entry | {"reminder": _reminder(entry["text"], pattern)}
         for trigger in _triggers_of(lesson, pattern):
+            fields = cast("Entry", asdict(trigger))
             if isinstance(trigger, AtStart):
                 parts.lists["briefing"].append(entry | _relevance(lesson, pattern, starts))
             elif isinstance(trigger, OnError):
                 is_own = bool(pattern and pattern.remedy and pattern.remedy.kind == "own")
-                parts.hints[trigger.fingerprint] = {
-                    **reminding,
-                    **asdict(trigger),
-                    "is_own": is_own,
-                }
+                parts.hints[trigger.fingerprint] = reminding | fields | {"is_own": is_own}
             elif isinstance(trigger, OnFile):
-                parts.lists["files"].append(entry | asdict(trigger))
+                parts.lists["files"].append(entry | fields)
             else:
                 part = "commits" if trigger.unless_checked else "guards"
-                parts.lists[part].append(reminding | asdict(trigger))
+                parts.lists[part].append(reminding | fields)
     return parts
 
 

@@ -67,7 +67,7 @@ def _most_relevant_first(call: HookCall, entries: list[Entry]) -> list[Entry]:
         has_topic = any(tag.lower() in topics for tag in entry["tags"])
         has_file = any(path in recent or path.startswith(folder + "/") for path in entry["files"])
         has_phase = entry["phase"] == phase
-        return float(entry["weight"] + 2 * has_topic + 3 * has_file + 2 * has_phase)
+        return entry["weight"] + 2 * has_topic + 3 * has_file + 2 * has_phase
 
     # A session goes through every phase. A subagent has one.
     fitting = [one for one in entries if not call.agent or one["phase"] in ("", phase)]

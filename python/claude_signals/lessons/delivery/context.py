@@ -12,11 +12,34 @@ from claude_signals.base.text import short_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import TypedDict
 
     from claude_signals.base.exchange.call import HookCall
 
-    Entry = dict[str, Any]
+    class Entry(TypedDict, total=False):
+        """A lesson as `lessons.publish` writes it into the snapshot."""
+
+        id: str
+        pattern: str | None
+        text: str  # Empty in a hint for an error of which nothing is to be said.
+        is_vetted: bool  # Missing from what release 0.1.0 published.
+        rests_on: dict[str, bool]  # Whether each of these paths existed when it was published.
+        # In the briefing; `files` also for a lesson that is told when one is touched.
+        weight: float
+        is_personal: bool
+        tags: list[str]
+        files: list[str]
+        phase: str
+        # In hints and guards, with the fields of `OnError` or `BeforeCommand`.
+        reminder: str
+        is_own: bool
+        commands: list[str]
+        words: list[str]
+        unless: list[str]
+        unless_checked: str
+        expression: str
+        matches: str
+
 
 LISTS = ("briefing", "files", "guards", "commits")  # The snapshot's parts that list lessons.
 _INHERITED = "inherited"
@@ -103,7 +126,7 @@ def record(call: HookCall, entry: Entry, channel: str) -> None:
 
 def fresh_words(call: HookCall, entry: Entry) -> str:
     """The lesson, or where this context already holds it, its remedy in other words."""
-    return str(entry["text" if first_time(call, entry["text"]) else "reminder"])
+    return entry["text"] if first_time(call, entry["text"]) else entry["reminder"]
 
 
 def names_path(named: str, relative_path: str) -> bool:
