@@ -5,8 +5,13 @@ import pytest
 
 from claude_signals.store.store import open_store
 from support import TOOLS, require
+from support.beads import beads, beads_server
 from support.claude import ClaudeCode
+from support.github import github
 from support.home import Home
+from support.terminal import spawn, terminal, watch
+
+__all__ = ["beads", "beads_server", "github", "spawn", "terminal", "watch"]  # Fixtures.
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,6 @@ from claude_signals.shell.milestones import bead_changes
 from claude_signals.transcripts.reader import Reader
 from support.turns import Live
 
-pytest_plugins = ["support.beads"]
-
 TAKEN, CLOSED, LET_GO = False, True, None
 
 

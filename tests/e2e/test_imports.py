@@ -7,7 +7,6 @@ import pytest
 
 from support import ROOT
 
-pytest_plugins = ["support.github"]
 pytestmark = pytest.mark.real
 
 SECRET = "ghp_" + "a1B2" * 9

@@ -86,7 +86,6 @@ def test_two_sessions_teach_a_third_and_its_subagent(home, claude):
 @pytest.mark.parametrize("command", ["pytest -q", "pytest -q 2>&1 | tail -5"])
 def test_the_remedy_arrives_with_the_failed_result(home, claude, command):
     learned(home)
-    home.program("pytest", "echo 'bash: line 1: pytest: command not found' >&2; exit 127")
     claude.script({"test it": [bash(command)]})
     last = claude.ask("test it", *BASH)[-1]
     assert "Signals knows this error" in last_result(last)

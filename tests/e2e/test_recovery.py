@@ -1,5 +1,4 @@
 """Recovery against the real Claude Code in tmux."""
-# ruff: noqa: F401, F811 (fixtures)
 
 import json
 import socket
@@ -12,7 +11,7 @@ from claude_signals.transcripts.reader import Reader
 from support import ROOT, require
 from support.claude import bash
 from support.home import wait_until
-from support.terminal import configure, recoveries, spawn, terminal, watch, write_tasks
+from support.terminal import configure, recoveries, write_tasks
 
 pytestmark = pytest.mark.real
 

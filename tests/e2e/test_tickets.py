@@ -17,7 +17,6 @@ from support.fixing import clean
 from support.home import DAY
 from support.tickets import fail, file_all, known, scan
 
-pytest_plugins = ["support.beads"]
 pytestmark = pytest.mark.real
 
 

@@ -14,7 +14,6 @@ from claude_signals.patterns import catalog
 from claude_signals.store.store import open_store
 from support.tickets import fail, file_all, file_as, known, scan
 
-pytest_plugins = ["support.github"]
 pytestmark = pytest.mark.real
 
 

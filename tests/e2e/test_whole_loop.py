@@ -4,7 +4,6 @@ import pytest
 
 from support.fixing import BROKEN, MENDED, clean, failing, fix_branches, later, recur
 
-pytest_plugins = ["support.beads"]
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("beads")]
 
 

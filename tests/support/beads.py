@@ -1,7 +1,4 @@
-"""The real `bd`, on MariaDB in place of its Dolt server.
-
-A test module gets the `beads` fixture with `pytest_plugins = ["support.beads"]`.
-"""
+"""The real `bd`, on MariaDB in place of its Dolt server."""
 
 import itertools
 import json

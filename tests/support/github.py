@@ -1,7 +1,4 @@
-"""The real `gh`, talking over a private socket to a stand-in for GitHub.
-
-A test module gets the `github` fixture with `pytest_plugins = ["support.github"]`.
-"""
+"""The real `gh`, talking over a private socket to a stand-in for GitHub."""
 
 import io
 import json

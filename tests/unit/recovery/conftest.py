@@ -1,3 +1,0 @@
-from support.terminal import spawn, terminal, watch
-
-__all__ = ["spawn", "terminal", "watch"]
