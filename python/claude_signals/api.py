@@ -86,20 +86,20 @@ class Signals:
     def sessions(
         self, project: StrPath | None = None, days: int | None = None
     ) -> list[SessionRecord]:
-        """Oldest first."""
+        """Return the sessions, oldest first."""
         with self._store() as store:
             return exports.records_of(store.sessions(_project(project), _since(days)), self.config)
 
     def patterns(
         self, project: StrPath | None = None, days: int | None = None, muted: bool = False
     ) -> list[PatternRecord]:
-        """Most worth fixing first. With `muted`, only those that are."""
+        """Return the patterns, most worth fixing first. With `muted`, only those that are."""
         with self._store() as store:
             found = catalog.load(store, _project(project), _since(days), with_muted=True)
         return [pattern.public() for pattern in found if pattern.muted == muted]
 
     def lessons(self, project: StrPath | None = None) -> list[LessonRecord]:
-        """Active ones first. A project's include the global ones."""
+        """Return the lessons, active ones first. A project's include the global ones."""
         with self._store() as store:
             files = library.read(store)
             found = library.visible(store, files, _project(project))

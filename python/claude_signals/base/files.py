@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def make_dir(path: str) -> None:
-    """Like os.makedirs, but every folder that it creates is private."""
+    """Create the folder and those above it, each of them private."""
     if not path or os.path.isdir(path):
         return
     make_dir(os.path.dirname(path))
@@ -58,7 +58,7 @@ def _holds(path: str, data: bytes) -> bool:
 
 
 def remove(path: str) -> bool:
-    """True if this call removed the file."""
+    """Remove the file, and return whether it was there."""
     try:
         os.unlink(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -67,7 +67,7 @@ def remove(path: str) -> bool:
 
 
 def remove_tree(path: str) -> None:
-    """A folder with all that is in it, or a file. A link is never followed."""
+    """Remove a folder with all that is in it, or a file. A link is never followed."""
     if os.path.isdir(path) and not os.path.islink(path):
         import shutil
 
@@ -93,7 +93,7 @@ def names_in(folder: str) -> list[str]:
 
 
 def stamp(path: str) -> str:
-    """Changes whenever the file does; empty when there is no file."""
+    """Return a text that changes whenever the file does; empty when there is no file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -102,7 +102,7 @@ def stamp(path: str) -> str:
 
 
 def read_text(path: str, errors: str = "replace") -> str:
-    """UTF-8, or UTF-16 with its byte-order mark. Any line ending becomes a line feed."""
+    """Return the text, from UTF-8 or from UTF-16 with its mark, with line feeds only."""
     with open(path, "rb") as file:
         data = file.read()
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
@@ -110,7 +110,7 @@ def read_text(path: str, errors: str = "replace") -> str:
 
 
 def read_json(path: str) -> dict[str, Any]:
-    """A JSON object that a program wrote; empty when it is missing or damaged."""
+    """Return a JSON object that a program wrote; empty when it is missing or damaged."""
     try:
         with open(path, "rb") as file:
             value = json.loads(file.read())
@@ -130,7 +130,7 @@ def _masked(value: object) -> object:
 
 
 def append_json(path: str, value: object) -> None:
-    """One write call, so that lines from parallel hooks never interleave.
+    """Append a line in one write call, so that lines from parallel hooks never interleave.
 
     The line feed comes first: a line that a full disk cut short cannot swallow this one.
     """
@@ -142,7 +142,7 @@ def append_json(path: str, value: object) -> None:
 
 
 def read_json_lines(path: str) -> list[dict[str, Any]]:
-    """The intact objects that append_json wrote."""
+    """Return the intact objects that append_json wrote."""
     try:
         with open(path, "rb") as file:
             lines = file.read().splitlines()

@@ -18,7 +18,7 @@ IMPORT = f"@{AGENTS}"
 
 
 def file_in_force(project: str) -> str:
-    """The project-relative file where a new line is read, and all that is read today still is."""
+    """Return the project-relative file to add a line to, so that nothing read today is lost."""
     claude, agents = (os.path.join(project, name) for name in (CLAUDE, AGENTS))
     if os.path.realpath(claude) == os.path.realpath(agents):
         return AGENTS if os.path.islink(claude) else CLAUDE
@@ -32,7 +32,7 @@ def file_in_force(project: str) -> str:
 
 
 def needs_import(project: str) -> bool:
-    """A new `CLAUDE.md` must start with IMPORT here, or teammates would lose `AGENTS.md`."""
+    """Return whether a new `CLAUDE.md` must start with IMPORT, lest teammates lose `AGENTS.md`."""
     agents, hidden = (os.path.join(project, name) for name in (AGENTS, HIDDEN))
     is_linked = os.path.realpath(agents) == os.path.realpath(os.path.join(project, CLAUDE))
     return bool(_text(agents)) and not _text(hidden) and not is_linked

@@ -10,7 +10,7 @@ def _from_environment(variable: str, default: str) -> str:
 
 
 def claude_dir(*parts: str) -> str:
-    """Claude Code's own configuration folder."""
+    """Return Claude Code's own configuration folder."""
     return os.path.join(_from_environment("CLAUDE_CONFIG_DIR", "~/.claude"), *parts)
 
 
@@ -38,12 +38,12 @@ def state_dir(*parts: str) -> str:
 
 
 def session_dir(session_id: str, *parts: str) -> str:
-    """One session's journal, sentinels and cursors."""
+    """Return a path in the folder of one session's journal, sentinels and cursors."""
     return data_dir("sessions", safe_name(session_id), *parts)
 
 
 def scan_lock() -> str:
-    """Whoever holds it may rewrite findings, lessons and snapshots."""
+    """Return the lock whose holder may rewrite findings, lessons and snapshots."""
     return data_dir("locks", "scan")
 
 
@@ -52,7 +52,7 @@ def digest_dir(configured: str) -> str:
 
 
 def config_files(project: str = "") -> list[str]:
-    """The files that settings come from; a later one wins."""
+    """Return the files that settings come from; a later one wins."""
     personal = [data_dir("config.json"), _yaml_file(data_dir("config"))]
     return [*personal, _yaml_file(f"{project}/.claude/signals")] if project else personal
 
@@ -63,7 +63,7 @@ def _yaml_file(stem: str) -> str:
 
 
 def plugin_root() -> str:
-    """The checkout or installed plugin that this code runs from. A wheel has none of its files."""
+    """Return the checkout or plugin that this code runs from. A wheel has none of its files."""
     return os.path.normpath(os.path.join(os.path.abspath(__file__), "..", "..", "..", ".."))
 
 

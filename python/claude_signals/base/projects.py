@@ -23,13 +23,13 @@ _ONLY_FOR_ONE_PROTOCOL = r"^(?:ssh|www|altssh)\.|(?<=/)(?:scm|_git)/|(?<=azure\.
 
 
 def checkout_of(folder: str) -> str:
-    """Like `git_top_of`, but dotfiles kept in git do not make the home folder a checkout."""
+    """Return `git_top_of`, or nothing for a home folder whose dotfiles are kept in git."""
     top = git_top_of(folder)
     return "" if top and os.path.realpath(top) == os.path.realpath(os.path.expanduser("~")) else top
 
 
 def git_top_of(folder: str) -> str:
-    """The top of the working tree that holds `folder`, or an empty string."""
+    """Return the top of the working tree that holds `folder`, or an empty string."""
     while True:
         if os.path.exists(os.path.join(folder, ".git")):
             return folder
@@ -40,7 +40,7 @@ def git_top_of(folder: str) -> str:
 
 
 def project_of(folder: str) -> str:
-    """A repository's main checkout; else the folder itself, which may no longer exist.
+    """Return a repository's main checkout; else the folder itself, which may no longer exist.
 
     This path is the key under which its sessions, lessons and decisions are stored.
     """
@@ -55,7 +55,7 @@ def project_of(folder: str) -> str:
 
 
 def project_at(path: str = ".") -> str:
-    """The project of a path as a person types it. One from a Windows transcript stays as it is."""
+    """Return the project of a path as a person types it. A Windows path stays as it is."""
     is_windows = path[1:3] in (":\\", ":/")
     return project_of(path if is_windows else os.path.abspath(os.path.expanduser(path)))
 
@@ -83,14 +83,14 @@ def _git_dir(checkout: str) -> str:
 
 
 def repository_of(checkout: str) -> str:
-    """The git folder that all of a repository's worktrees share."""
+    """Return the git folder that all of a repository's worktrees share."""
     git_dir = _git_dir(checkout)
     above = os.path.dirname(git_dir)
     return os.path.dirname(above) if os.path.basename(above) == "worktrees" else git_dir
 
 
 def birthmark_of(checkout: str) -> str:
-    """What a repository keeps through a move, and no clone shares. Empty for a plain folder.
+    """Return what a repository keeps through a move and no clone shares; empty outside git.
 
     Git writes this file once, when it makes the repository. A link that was left at its old place
     has none, so that the move is noticed.
@@ -101,7 +101,7 @@ def birthmark_of(checkout: str) -> str:
 
 
 def remote_of(checkout: str) -> str:
-    """The address of `origin`, or else of the first remote, as `address_of` spells it."""
+    """Return the address of `origin`, or else of the first remote, as `address_of` spells it."""
     try:
         config = files.read_text(f"{repository_of(checkout)}/config")
     except (OSError, ValueError):
@@ -111,7 +111,7 @@ def remote_of(checkout: str) -> str:
 
 
 def address_of(url: str, checkout: str = "/") -> str:
-    """A remote as `host/path`, or as a folder: one spelling, and never its credentials."""
+    """Return a remote as `host/path`, or as a folder: one spelling, and never its credentials."""
     if not url:
         return ""
     url, has_helper = re.subn(_HELPER, "", url)
@@ -139,5 +139,5 @@ def name_of(project: str) -> str:
 
 
 def key_of(project: str) -> str:
-    """A file name that is readable and unique to the project."""
+    """Return a file name that is readable and unique to the project."""
     return f"{paths.safe_name(name_of(project))[:40]}-{short_hash(project)}"

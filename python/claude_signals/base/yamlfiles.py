@@ -42,7 +42,7 @@ def _codec() -> YAML:
 
 
 def load(path: str) -> dict[str, Any]:
-    """The file's mapping. Changing it and passing it to `save` keeps the comments."""
+    """Return the file's mapping. Changing it and passing it to `save` keeps the comments."""
     from ruamel.yaml.error import YAMLError
 
     text = ""

@@ -69,7 +69,7 @@ def signals() -> None:
 
 
 def describe(error: Exception) -> str:
-    """One line for the person. What was not expected is logged with its traceback."""
+    """Return one line for the person. What was not expected is logged with its traceback."""
     if isinstance(error, errors.SignalsError):
         return printable(str(error))
     if isinstance(error, OSError) and error.strerror:

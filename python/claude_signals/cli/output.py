@@ -46,7 +46,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """For a pipe, one line a row."""
+    """Print a table that fits the terminal, or for a pipe one line a row."""
     cells = [[_fit(str(cell)) for cell in row] for row in (columns, *rows)]
     if not sys.stdout.isatty():
         widths = [max(map(len, column)) for column in zip(*cells)]

@@ -76,7 +76,7 @@ def window_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def restoring(action: Callable[..., _Result]) -> Callable[..., _Result]:
-    """If it meets a damaged database, that is restored and it runs again.
+    """Return the action, made to restore a damaged database that it meets and to run again.
 
     A scan with nothing new reads few pages, so what follows one may be first to meet damage.
     """
@@ -103,7 +103,7 @@ def scan_now(config: Config, places: Sequence[str] = ()) -> ScanRecord:
 
 
 def up_to_date() -> Signals:
-    """The Python interface, after a scan."""
+    """Return the Python interface, after a scan."""
     config = load_config()
     scan_now(config)
     return Signals(config)

@@ -12,7 +12,7 @@ _NARROWEST_TEXT = 40
 
 
 def show_table(columns: list[str], rows: list[list[str]]) -> None:
-    """Only the last column wraps, so that ids stay whole and can be copied."""
+    """Print a table. Only the last column wraps, so that ids stay whole and can be copied."""
     console = Console()
     *widths, last = (max(map(cell_len, column)) + 2 for column in zip(columns, *rows))
     if console.width - sum(widths) < min(last, _NARROWEST_TEXT):

@@ -67,7 +67,7 @@ def remove_all() -> list[str]:
 
 
 def dated_files(digest_folder: str) -> list[str]:
-    """The exports and digests. A person may keep files of their own beside them."""
+    """Return the exports and digests. A person may keep files of their own beside them."""
     found = _named(paths.history_dir(), _DAY_FILE) + _named(paths.history_dir("archive"), _DAY_FILE)
     found += _named(paths.history_dir("digests"), _DIGEST_FILE)
     if digest_folder != paths.history_dir("digests"):

@@ -56,7 +56,7 @@ def with_lessons(path: str, content: bytes, lessons: Iterable[Lesson], known: se
 
 
 def _would_hide_agents_file(path: str, around_block: bytes) -> bool:
-    """Whether a `CLAUDE.md` with only the block would take the place of `AGENTS.md`."""
+    """Return whether a `CLAUDE.md` with only the block would take the place of `AGENTS.md`."""
     folder, name = os.path.split(path)
     is_only_ours = (
         name == instructions.CLAUDE and not around_block.decode("utf-8-sig", "replace").strip()

@@ -69,7 +69,7 @@ def files_in(folder: str) -> list[str]:
 
 
 def read(store: Store, project: str | None = None) -> LessonFiles:
-    """One project's lessons, or with None all of them."""
+    """Return one project's lessons, or with None all of them."""
     if project is None:
         checkouts = (*store.checkouts, *store.cached_keys("project"))
         known = {folder_of(path): store.project(path).folder for path in checkouts}
@@ -119,7 +119,7 @@ def read_global(store: Store) -> list[Lesson]:
 
 
 def visible(store: Store, found: LessonFiles, project: str | None) -> list[Lesson]:
-    """Active ones first, and none of a muted pattern."""
+    """Return the lessons, active ones first, and none of a muted pattern."""
     muted = store.switched_on("mute")
     checkouts = () if project is None else store.project(project).checkouts
     lessons = [
@@ -206,7 +206,7 @@ def mask_again(store: Store, path: str, mask: Callable[[str], str]) -> bool:
 
 
 def first_id(store: Store, lesson: Lesson) -> str:
-    """The id that the lesson already has, if it is known under another.
+    """Return the id that the lesson already has, if it is known under another.
 
     An id follows from the words and the checkout. The words may have been masked since, and the
     checkout may have moved.
@@ -239,7 +239,7 @@ def add(store: Store, lesson: Lesson, even_if_forgotten: bool = False) -> bool:
 
 
 def aside(path: str) -> str:
-    """Where the file lies once it is forgotten."""
+    """Return where the file lies once it is forgotten."""
     return os.path.join(os.path.dirname(path), "forgotten", os.path.basename(path))
 
 
@@ -250,7 +250,7 @@ def note_written(store: Store, lesson: Lesson, fields: dict[str, Any]) -> None:
 
 
 def as_last_written(store: Store, lesson_id: str) -> dict[str, Any]:
-    """A field that differs from this was edited by a person."""
+    """Return the fields as Signals last wrote them. One that differs was edited by a person."""
     written = store.decisions("lesson_written", lesson_id)
     return {name: value for decision in written for name, value in decision.data.items()}
 
@@ -313,7 +313,7 @@ def find(found: LessonFiles, given: str) -> Lesson:
 
 
 def begins(given: str, whole_id: str) -> bool:
-    """With or without the id's prefix, which alone says nothing."""
+    """Return whether the id starts so, with or without its prefix, which alone says nothing."""
     prefix = next(filter(whole_id.startswith, (ids.PREFIX, pattern.PREFIX)), "")
     start = given.removeprefix(prefix)
     return bool(start) and whole_id.startswith(prefix + start)

@@ -140,7 +140,7 @@ def activate(store: Store, given: str) -> Lesson:
 
 
 def forget(store: Store, given: str) -> Lesson:
-    """The file is moved aside, so that `remember` can bring it back with its edits."""
+    """Move the lesson's file aside, so that `remember` can bring it back with its edits."""
     found = library.read(store)
     lesson = library.find(found, given)
     path = found.paths[lesson.id]

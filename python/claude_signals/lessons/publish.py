@@ -212,7 +212,7 @@ def _relevance(lesson: Lesson, pattern: Pattern | None, starts: list[float]) -> 
 
 
 def guard_of(lesson: Lesson, pattern: Pattern | None) -> BeforeCommand | None:
-    """What a guard on this lesson refuses: the command that its file names, or its pattern's."""
+    """Return what a guard on it refuses: the command that its file names, or its pattern's."""
     remedy = lesson.remedy or {}
     failed = remedy.get("failed", "")
     if pattern and failed in ("", pattern.command, pattern.remedy and pattern.remedy.failed):

@@ -123,7 +123,7 @@ def cached(
     delights: list[str],
     days: Sequence[Day] = (),
 ) -> Analysis:
-    """The answers that still hold. It never uses the network."""
+    """Return the answers that still hold. It never uses the network."""
     if not config["analyzer.enabled"]:
         return Analysis("off", "analyzer.enabled is false", config["analyzer.model"])
     when, problem = store.cached(_CACHE, _LAST_PROBLEM) or (0, "")
@@ -133,12 +133,12 @@ def cached(
 
 
 def without_asking(config: Config) -> Config:
-    """Settings under which `analyse` only reports what was asked before."""
+    """Return settings under which `analyse` only reports what was asked before."""
     return replace(config, values={**config.values, **dict.fromkeys(_BUDGETS.values(), 0)})
 
 
 def remote_notice(config: Config) -> str:
-    """What to tell the person if the model is a cloud model; else empty."""
+    """Return what to tell the person if the model is a cloud model; else empty."""
     deadline = time.monotonic() + _SECONDS_TO_LOOK
     try:
         host = ollama.remote_host(server_of(config), config["analyzer.model"], deadline)
@@ -155,7 +155,7 @@ def _about_the_cloud(config: Config, host: str) -> str:
 
 
 def server_of(config: Config) -> ollama.Server:
-    """The config file's, else OLLAMA_HOST's, else the usual one."""
+    """Return the config file's server, else OLLAMA_HOST's, else the usual one."""
     is_named = "analyzer.ollama_url" in config.origins
     inherited = "" if is_named else os.environ.get("OLLAMA_HOST", "").strip()
     try:
@@ -395,7 +395,7 @@ def _schema(properties: Foreign) -> Foreign:
 
 
 def _accepted(reply: Foreign, question: Question) -> Foreign:
-    """Only the fields that were asked for, as short lines without secrets."""
+    """Return only the fields that were asked for, as short lines without secrets."""
     answer: Foreign = {}
     for name, shape in question.schema["properties"].items():
         value = reply.get(name)

@@ -117,7 +117,7 @@ def greet(server: Server) -> str:
 
 
 def remote_host(server: Server, model: str, deadline: float) -> str:
-    """The host that the server passes this model's prompts on to; empty if it runs it itself."""
+    """Return the host that the server passes this model's prompts on to, or an empty text."""
     name = _short_name(model)
     if name.endswith((":cloud", "-cloud")):
         return _CLOUD
@@ -141,7 +141,7 @@ def _short_name(model: str) -> str:
 
 
 def chat(server: Server, model: str, prompt: str, schema: Foreign, deadline: float) -> Foreign:
-    """The model's whole answer, by the monotonic `deadline`."""
+    """Return the model's whole answer, by the monotonic `deadline`."""
     if not _is_listening(server):
         raise Unavailable(f"Ollama is not running at {server}")
     thinks = model in _always_thinking

@@ -58,7 +58,7 @@ class Files:
         return [] if is_there else [folder, *self.missing_folders(folder)]
 
     def holds_anything(self, folder: str) -> bool:
-        """Whether something would be in the folder."""
+        """Return whether something would be in the folder."""
         gone = {path for path, text in self._after.items() if text is None}
         gone.update(*map(_leftovers, gone), self.folders_to_remove)
         there = {os.path.join(folder, name) for name in files.names_in(folder)} - gone

@@ -56,7 +56,7 @@ class Applied(Struct):
         return any(paths.is_within(one, self.project) for one in self.paths)
 
     def is_in_force(self, seen: Files) -> bool:
-        """Whether all of the change is there. A drafted file counts however it was edited."""
+        """Return whether all of the change is there. A drafted file counts however edited."""
         if self.is_in_checkout and not os.path.isdir(self.project):
             return True  # It may have moved to where no session has been yet.
         with suppress(SignalsError, OSError):

@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def build(environment: str) -> None:
-    """The `ready` marker is written last, so a build that was killed is simply done again."""
+    """Build the environment. `ready` is written last, so a build that was killed is redone."""
     marker = os.path.join(environment, "ready")
     with locked(environment + ".lock") as lock:
         if os.path.exists(marker) and os.path.exists(_python_in(environment)):

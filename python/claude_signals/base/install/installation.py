@@ -14,7 +14,7 @@ _NAME = "signals"
 
 
 def is_active() -> bool:
-    """False once the plugin is disabled, uninstalled or deleted. A clone or a wheel is active."""
+    """Return False once the plugin is disabled, uninstalled or deleted. A clone is active."""
     if not os.path.exists(__file__) and current_root() == paths.plugin_root():
         return False
     if _is_disabled():
@@ -23,7 +23,7 @@ def is_active() -> bool:
 
 
 def current_root() -> str:
-    """Where the newest install is. An update leaves the old version's files behind."""
+    """Return where the newest install is. An update leaves the old version's files behind."""
     root = paths.plugin_root()
     if not _is_inside(root, paths.claude_dir("plugins", "cache")):
         return root
@@ -33,14 +33,14 @@ def current_root() -> str:
 
 
 def is_a_version_of_this(root: str) -> bool:
-    """Whether that folder is this install, or another version of it in Claude Code's cache."""
+    """Return whether that folder is this install, or another version in Claude Code's cache."""
     own = paths.plugin_root()
     is_cached = _is_inside(own, paths.claude_dir("plugins", "cache"))
     return root == own or (is_cached and os.path.dirname(root) == os.path.dirname(own))
 
 
 def has_plugin(name: str, project: str) -> bool:
-    """Whether a session in this project has another plugin."""
+    """Return whether a session in this project has another plugin."""
     if not os.path.exists(_registry()):  # The cache also keeps what was uninstalled.
         cache = paths.claude_dir("plugins", "cache")
         installed = any(files.names_in(f"{cache}/{it}/{name}") for it in files.names_in(cache))

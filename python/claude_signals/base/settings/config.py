@@ -44,7 +44,7 @@ class Config:
         return self.values[key]
 
     def for_project(self, project: str) -> Config:
-        """These settings with the project's `.claude/signals.yaml` on top."""
+        """Return these settings with the project's `.claude/signals.yaml` on top."""
         if not project:
             return self
         path = paths.config_files(project)[-1]
@@ -132,7 +132,7 @@ def _keep_privacy_settings(config: Config) -> None:
 
 
 def _has_unpublished_patterns(path: str) -> bool:
-    """Whether a file that does not parse may ask for more masking than is in force."""
+    """Return whether a file that does not parse may ask for more masking than is in force."""
     try:
         text = re.sub(r"(?m)^\s*#.*", "", files.read_text(path)).replace("\0", "")
     except OSError:

@@ -94,7 +94,7 @@ class Transcript:
         return self.tool("Bash", {"command": command}, text if reason else _REFUSAL, error=True)
 
     def approved(self, command: str, seconds: float, output: str = "") -> Transcript:
-        """A command that ran after the person had left its permission prompt open so long."""
+        """Add a command that ran after the person had left its permission prompt open so long."""
         call_id = self._call("Bash", {"command": command})
         self.wait(seconds - _STEP).add("call-started", toolUseId=call_id)
         decision = {"decision": "accept", "source": "user_temporary"}
@@ -124,7 +124,7 @@ class Transcript:
         )
 
     def hook(self, event: str, command: str, seconds: float, timed_out: bool = False) -> Transcript:
-        """A hook of another event, which is recorded only if it printed or timed out."""
+        """Add a hook of another event, which is recorded only if it printed or timed out."""
         kind = "hook_cancelled" if timed_out else "hook_success"
         end = {"timedOut": True} if timed_out else {"stdout": "Done.", "exitCode": 0}
         batch = str(uuid.uuid4())
@@ -137,7 +137,7 @@ class Transcript:
     def usage(
         self, input: int = 0, cache_read: int = 0, cache_write: int = 0, cache_write_1h: int = 0
     ) -> Transcript:
-        """What each request from now on is sent, in tokens."""
+        """Set what each request from now on is sent, in tokens."""
         self._usage = {
             "input_tokens": input,
             "cache_read_input_tokens": cache_read,

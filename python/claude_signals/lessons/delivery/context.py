@@ -47,7 +47,7 @@ _INHERITED_BYTES = 4 * 1024 * 1024
 
 
 def published(call: HookCall, part: str) -> list[Entry]:
-    """The project's lessons, then the global ones."""
+    """Return the project's lessons, then the global ones."""
     return [
         entry
         for project in (call.project, "")
@@ -66,7 +66,7 @@ def publish_flags() -> None:
 
 
 def has_passed_the_gate(entry: Entry, project: str) -> bool:
-    """Whether it may be told. Release 0.1.0 published lessons without the gate."""
+    """Return whether it may be told. Release 0.1.0 published lessons without the gate."""
     if entry.get("is_vetted") or entry.get("is_personal") or not project:
         return True
     from claude_signals.lessons.delivery import regating
@@ -83,12 +83,12 @@ def _context(call: HookCall) -> str:
 
 
 def first_time(call: HookCall, text: str) -> bool:
-    """True once for each text in a context, even when hooks for parallel calls race."""
+    """Return True once for each text in a context, even when hooks for parallel calls race."""
     return files.claim(f"{_context(call)}/{short_hash(text)}") and not _was_inherited(call, text)
 
 
 def inherit_context(call: HookCall) -> None:
-    """For a fork, or a session resumed after its state was swept: only its transcript knows."""
+    """Note that only the transcript knows what was said: after a fork, or a late resume."""
     if not os.path.isdir(_context(call)):
         files.claim(f"{_context(call)}/{_INHERITED}")
 
@@ -115,7 +115,7 @@ def end_of(path: str, size: int) -> bytes:
 
 
 def start_new_context(call: HookCall) -> None:
-    """After compaction, what was said before is gone."""
+    """Forget what was said, since compaction has removed it."""
     for name in files.names_in(_context(call)):
         files.remove(f"{_context(call)}/{name}")
 
@@ -125,12 +125,12 @@ def record(call: HookCall, entry: Entry, channel: str) -> None:
 
 
 def fresh_words(call: HookCall, entry: Entry) -> str:
-    """The lesson, or where this context already holds it, its remedy in other words."""
+    """Return the lesson, or where this context already holds it, its remedy in other words."""
     return entry["text"] if first_time(call, entry["text"]) else entry["reminder"]
 
 
 def names_path(named: str, relative_path: str) -> bool:
-    """A lesson may name a file, a folder or a glob."""
+    """Return whether the file, folder or glob that a lesson names covers the path."""
     named = named.removeprefix("./")
     if "*" in named:
         from fnmatch import fnmatch

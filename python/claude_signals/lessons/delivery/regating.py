@@ -18,7 +18,7 @@ QUOTES_OUTPUT = "it repeats a name that a tool printed"
 
 
 def why_held(learning: str, failed: str, worked: str, kind: str, project: str) -> str:
-    """Why a stored lesson must wait for the person, going by its own words alone."""
+    """Return why a stored lesson must wait for the person, going by its own words alone."""
     quoted = [span[2].strip() for span in re.finditer(CODE_SPAN, learning)]
     names_a_test = _TEST_LESSON in learning and learning.startswith("`")
     if names_a_test or any(names.without_wordy(command) != command for command in quoted):
@@ -34,7 +34,7 @@ def why_held(learning: str, failed: str, worked: str, kind: str, project: str) -
 
 
 def may_be_told(lesson_id: str, text: str, project: str) -> bool:
-    """For an entry of an old snapshot. What the person wrote or edited is always told."""
+    """Return whether an old snapshot's entry is safe. What the person wrote or edited is."""
     fields = _fields(lesson_id, project)
     is_inferred = fields.get("type") == "recurring_error" or _TEST_LESSON in text
     if fields and not (is_inferred or fields.get("source") == "retro"):

@@ -38,7 +38,7 @@ def _covers_every_project(path: str) -> bool:
 
 
 def render(digest: Digest, in_full: int = 5) -> str:
-    """The first `in_full` patterns get a section each, and the next few a line."""
+    """Return the digest. The first `in_full` patterns get a section each, the next few a line."""
     opening = f"# Signals Digest - {clock.day(digest.made_at)}\n\n{sentences.headline(digest)}"
     if not digest.latest_activity:
         return opening + "\n"

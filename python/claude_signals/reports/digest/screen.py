@@ -45,7 +45,7 @@ class Look(Struct, frozen=True):
 
 
 def last_look(store: Store, digest: Digest) -> Look:
-    """The later of the last looks at this project and at all of them."""
+    """Return the later of the last looks at this project and at all of them."""
     stored = (store.cached(_LOOK, key) for key in ("", _key(store, digest)))
     return max((convert(one or {}, Look) for one in stored), key=lambda look: look.time)
 

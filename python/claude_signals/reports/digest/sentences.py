@@ -62,7 +62,7 @@ def step(digest: Digest, pattern: Pattern) -> str:
 
 
 def remedy(pattern: Pattern, with_held: bool = False) -> str:
-    """Claude may read a digest, so a held remedy is spelled out only `with_held`."""
+    """Return the remedy in words. Claude may read a digest, so a held one only `with_held`."""
     found = pattern.remedy
     if not found:
         return "none is known"
@@ -78,7 +78,7 @@ def remedy(pattern: Pattern, with_held: bool = False) -> str:
 
 
 def recoveries(digest: Digest) -> list[str]:
-    """The total, the latest attempts, and advice for a person who has none of it turned on."""
+    """Return the total, the latest attempts, and advice for a person who has it all off."""
     stalls = [one.data["stalled_seconds"] for one in digest.recoveries if one.data["succeeded"]]
     lines = [_recovery(one) for one in digest.recoveries[-_MOST_RECOVERIES:]]
     if len(lines) > 1:
