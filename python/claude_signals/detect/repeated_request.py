@@ -312,7 +312,7 @@ def describe(found: Recurrence) -> Description | None:
     request = _typical_request(found.occurrences, centre)
     name = _name_for(request, centre)
     existing = _commands_for(centre, name, _command_files(found.history.folder))
-    used = set().union(*(session.chances for session in found.history.sessions))
+    used = found.history.slash_commands
     commands = sorted({*existing, *_commands_for(centre, name, used)})
     cure = Cure(
         "slash_command",
