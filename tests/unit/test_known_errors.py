@@ -126,6 +126,24 @@ def test_a_pipe_may_hide_the_exit_code(topic):
     assert missed == []
 
 
+@pytest.mark.parametrize("script", ["make check", "npm run check", "./scripts/check.sh"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "go-outside-module",
+        "cargo-outside-project",
+        "maven-outside-project",
+        "compose-file-not-here",
+        "pytest-plugin-missing",
+        "hook-protects-branch",
+        "vitest-reporter-removed",
+        "xcode-no-such-scheme",
+    ],
+)
+def test_a_script_may_stand_in_for_the_tool(script, row):
+    assert row_in(script, CASES[row]["samples"][0]["output"]) == row
+
+
 @each_topic
 def test_text_that_is_only_displayed_does_not_match(topic):
     mistaken = []
@@ -170,6 +188,12 @@ def test_an_error_in_the_middle_of_long_output_is_found_and_kept(command, line, 
         ("go build ./...", "./main.go:3:9: undefined: total"),
         ("npx tsc --noEmit", "a.ts(1,20): error TS2307: Cannot find module './b'."),
         ("cargo build", "error[E0425]: cannot find value `total` in this scope"),
+        ("npm run tset", 'npm error Missing script: "tset"'),
+        ("gti status", "bash: line 1: gti: command not found"),
+        ("git diff mian.py", "fatal: ambiguous argument 'mian.py': unknown revision or path"),
+        ("pytest tests/tset_a.py", "ERROR: file or directory not found: tests/tset_a.py"),
+        ("python3 app.py", "AttributeError: 'list' object has no attribute 'get'"),
+        ("node app.js", "Error: Cannot find module './cart'"),
         ("git merge topic", "CONFLICT (content): Merge conflict in a.py"),
     ],
 )
