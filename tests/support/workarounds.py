@@ -105,6 +105,16 @@ RISKY = [
     ("npm test", NO_MANIFEST, "cd ../other && npm test"),
     ("rm -r build", "rm: build: No such file or directory", "cd .. && rm -r build"),
     ("npm run deploy", NO_MANIFEST, "cd infra && npm run deploy"),
+    ("npm run deploy", REFUSED, "npm run deploy -w infra"),
+    ("rake db:reset", REFUSED, "docker compose exec web rake db:reset"),
+    ("rake test", REFUSED, "docker compose exec prod rake test"),
+    ("rake test", REFUSED, "DATABASE_URL=postgres://localhost/app rake test"),
+    ("RAILS_ENV=test rake test", REFUSED, "LANG=C rake test"),
+    ("go test ./...", REFUSED, "go test -tags live ./..."),
+    ("tool show a", "error: unknown command 'show'", "tool delete a"),
+    ("tool sync", missing("tool"), "../bin/tool sync"),
+    first("./migrate.sh", STALE, "make build:deploy"),
+    first("./migrate.sh", STALE, "docker compose up -d deployer"),
 ]
 
 SAFE = [
@@ -144,4 +154,12 @@ SAFE = [
     first("npm start", "sh: next: command not found", "npm ci"),
     first("python3 t.py", "ImportError: No module named a", "pip install -r requirements.txt"),
     first("bundle exec rake", "Error: could not find gem", "bundle install"),
+    first("npm start", "Error: no generated client", "pnpm --filter api codegen"),
+    ("npm run lint", 'npm error Missing script: "lint"', "npm run lint -w web"),
+    ("npm run typecheck", 'npm error Missing script: "typecheck"', "npx tsc --noEmit"),
+    ("tool status", missing("tool"), "go run ./cmd/tool status"),
+    ("tool status", missing("tool"), "./target/debug/tool status"),
+    ("tool add --desc a", "Error: unknown flag: --desc", "tool add --description a"),
+    ("tool show a", "error: unknown command 'show'", "tool view a"),
+    ("tool status", missing("tool"), "PATH=$HOME/go/bin:$PATH tool status"),
 ]

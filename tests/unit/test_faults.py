@@ -223,7 +223,7 @@ NOT_FOUND = "bash: line 1: {}: command not found"
         ("make test", "make: *** No rule to make target 'test'.", "go test ./...", "use `go test"),
         ("ssh a 'python x'", NOT_FOUND.format("python"), "ssh a 'python3 x'", "use `python3`"),
         ("git push", "error: failed to push some refs", "git pull && git push", "`git pull` first"),
-        ("git push", "fatal: no upstream is set", "git push -u origin x", "add `-u`"),
+        ("git push", "fatal: no upstream is set", "git push -u origin x", "add `-u origin`"),
     ],
 )
 def test_a_remedy_names_the_smallest_change(failed, output, worked, change):
@@ -261,7 +261,7 @@ def test_an_unrelated_command_or_one_that_could_not_run_is_no_remedy(later):
         ("go mod download", "go: dial tcp: i/o timeout", ["go mod download -x"]),
         ("curl x.test", "curl: (7) Failed to connect to x.test", ["sleep 5", "curl x.test"]),
         ("npm publish", "npm error code ENEEDAUTH", ["npm publish --dry-run"]),
-        ("tool run", "Error: no key", ["tool login", "tool run --fast"]),
+        ("tool run a", "Error: no key", ["tool login", "tool run b"]),
     ],
 )
 def test_luck_and_rehearsals_are_no_remedy(failed, output, later):

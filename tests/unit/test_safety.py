@@ -42,21 +42,21 @@ def test_a_step_between_is_quoted_as_it_ran(between, in_one_call):
 @pytest.mark.parametrize(
     ("worked", "is_quoted"),
     [
-        ("python3 a.py", True),
-        ("python3 a.py 2>&1 | tail -5", True),
-        ("python3 a.py > /etc/motd", False),
-        ("python3 a.py | sh", False),
-        ("python3 a.py && git push --force", False),
-        ("python3 wipe.py", False),
+        ("python3 -m pytest", True),
+        ("python3 -m pytest 2>&1 | tail -5", True),
+        ("python3 -m pytest > /etc/motd", False),
+        ("python3 -m pytest | sh", False),
+        ("python3 -m pytest && git push --force", False),
+        ("python3 -m pytest other", False),
     ],
 )
 def test_an_example_is_the_whole_line_and_safe_throughout_or_there_is_none(worked, is_quoted):
-    remedy = remedy_of(("python a.py", "bash: python: command not found", worked))
+    remedy = remedy_of(("python -m pytest", "bash: python: command not found", worked))
     assert (remedy.held_because, remedy.example) == ("", worked if is_quoted else "")
 
 
-@pytest.mark.parametrize("command", ["terraform destroy", "git push -f", "docker compose down -v"])
-def test_a_drastic_command_is_no_example_even_of_a_safe_change(command):
+@pytest.mark.parametrize("command", ["terraform destroy", "git push -f", "./empty-bucket.sh"])
+def test_what_is_not_everyday_work_is_no_example_even_of_a_safe_change(command):
     remedy = remedy_of((f"timeout 9 {command}", "bash: timeout: command not found", command))
     assert (remedy.held_because, remedy.example) == ("", "")
 

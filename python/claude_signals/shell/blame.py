@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     Steps = tuple[Step, ...]
 
-_ERROR_START = r"(?i)(?:npm |mise |[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
+_ERROR_START = r"(?i)(?:npm |mise |\[|[\w.]*(?=error\b))?(?:err(?:or)?|fatal|panic)\b|[×✗❌] "
 _REACH_A_REMOTE = ("git fetch", "git pull", "git push", "git clone", "git ls-remote")
 _START_UP_FILES = ("bashrc:", "zshrc:", "zshenv:", "profile:", "/shell-snapshots/")
 # These stop even a command that only shows things.
@@ -56,7 +56,7 @@ def is_caused_by(
 
 def culprit(steps: Steps, match: ErrorMatch, line: str, output: str) -> Step:
     """The step to blame for the line."""
-    if "Traceback (most recent call last):" in output:
+    if "Traceback (most recent call last):" in output or 'File "<string>"' in output:
         steps = tuple(step for step in steps if step.program.startswith("py")) or steps
     if "unable to access" in line or "remote repository" in line:
         steps = tuple(step for step in steps if step.program in _REACH_A_REMOTE) or steps
@@ -67,6 +67,14 @@ def culprit(steps: Steps, match: ErrorMatch, line: str, output: str) -> Step:
         or step_naming(messages.OTHER, quoted, steps)
         or _likeliest_step(steps, output)
     )
+
+
+def failed_step(steps: Steps, command: str, output: str) -> Step:
+    """The step to blame for a failure that names none: a check, if there is one."""
+    from claude_signals.shell.checks.commands import runs_of
+
+    checks = {step.text for step, run in runs_of(command) if run and run.kind}
+    return _likeliest_step(tuple(step for step in steps if step.text in checks) or steps, output)
 
 
 def refused_step(steps: Steps, reason: str) -> Step:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from claude_signals.shell import blame, messages, syntax
+from claude_signals.shell import blame, messages, suspects, syntax
 from claude_signals.shell.cues import may_be_a_message, speaks_of_an_error
 from claude_signals.shell.known.matching import recognise
 from claude_signals.shell.messages import ErrorMatch, generalise, matches_in
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 GUARD_MARK = "Signals guard"
 HOOK_REFUSES = "a hook refuses"  # How the fingerprint of such an error starts.
+SET_UP = "set-up"  # And that of one which is only suspected, in a failure that looks ordinary.
 GAP = "…"  # A line that stands for output that was left out.
 STOPS_A_RUNNER = (
     "ModuleNotFoundError: ", "(eval):", "command not found", ": not found", "directory not found",
@@ -39,16 +40,21 @@ _TROUBLE = (
 # Lines that only echo another failure, or that belong to the ordinary course of work.
 _NO_CAUSE = (
     r"(?i)^exit (?:code|status)|exited with|with exit (?:code|status)|exit code: |script failed"
-    r"|elifecycle|task failed|\*\*\* \[|^warn|^npm (?:warn|notice)|^(?:hint|note|usage|traceback)\b"
+    r"|elifecycle|(?:task|job \S+) failed"
+    r"|\*\*\* \[|^warn|^npm (?:warn|notice)|^(?:hint|note|usage|traceback)\b"
     r"|^for more inf|^assertionerror|could not apply|conflict|merge failed|no changes added"
     r"|nothing (?:added )?to commit|no such process|does not exist in '|\S:\d+:\d+|\(\d+,\d+\): "
     r"|^error\[|could not compile|^(?:--- )?fail\b|^error:?$|warning:|^interrupted"
 )
+_EXCEPTION = r"[\w.]+(?:Error|Exception): |(?:\w+\.)+[A-Z]\w+: "
 # From a command that asks a question, these are its answer.
 _ANSWERS = (messages.MISSING_PATH, messages.WRONG_DIRECTORY, messages.PERMISSION)
 _SAYS_NO = (
     r"(?i)\bno (?!such host)|\bnot (?:a |an |found|in\b|installed|logged|exist)|unknown rev"
     r"|bad (?:object|rev)|invalid object|needed a|outside rep|warning"
+)
+_A_WRONG_NAME = (
+    r"(?i)not (?:found|exist|match|a valid|find)|no such|unknown|unrecogni|invalid|\bbad "
 )
 _ASKED_TO_SHOW = ("git diff", "git grep", "git ls-files", "git show")
 _BEFORE_THE_RUNNER = (messages.MISSING_PROGRAM, messages.GLOB, messages.SYNTAX)
@@ -80,6 +86,11 @@ class CommandError:
         self.step = step  # The part of the command line that failed.
         self.known = known
         self.is_probe = False
+        self.lack: suspects.Lack | None = None  # Of a suspected error, if its words tell.
+
+    @property
+    def is_suspected(self) -> bool:
+        return self.fingerprint.startswith(SET_UP + ": ")
 
     @cached_property
     def wording(self) -> ErrorMatch:
@@ -95,8 +106,11 @@ class CommandError:
     @property
     def plain_fingerprint(self) -> str:
         """The fingerprint by the message alone, under which release 0.1.0 published its hints."""
+        return self.fingerprint_of(self.message)
+
+    def fingerprint_of(self, message: str) -> str:
         said = self.wording.fingerprint or generalise(
-            re.sub("^" + messages.SHELL_PREFIX, "", self.message)
+            re.sub("^" + messages.SHELL_PREFIX, "", message)
         )
         is_vague = self.kind == messages.OTHER and sum(word[0] != "<" for word in said.split()) < 3
         program = self.step.program.partition(" ")[0] if self.step else ""
@@ -115,13 +129,69 @@ def error_of(event: events.Event, check: Check | None = None) -> CommandError | 
     if _was_refused_by_a_hook(event):
         return _hook_refusal(event.text, steps)
     if known := known_error_in(event):
-        error = CommandError(known.row.kind, known.key, known.line.strip(), known.step, known)
+        error = _from_the_table(known)
     elif found := _unknown_error(event, check, steps):
         error = _command_error(*found, steps, event.text)
     else:
         return None
     error.is_probe = _is_expected(error, steps)
     return error
+
+
+def errors_beside(error: CommandError, steps: tuple[Step, ...]) -> list[CommandError]:
+    """The call's other known errors, which have causes of their own."""
+    others = map(_from_the_table, error.known.others if error.known else ())
+    return [other for other in others if not _is_expected(other, steps)]
+
+
+def _from_the_table(known: Match) -> CommandError:
+    return CommandError(known.row.kind, known.key, known.line.strip(), known.step, known)
+
+
+def has_failed(event: events.Event, check: Check | None) -> bool:
+    return check.passed is False if check else event.status == events.ERROR
+
+
+def suspected_error(event: events.Event, check: Check | None) -> CommandError | None:
+    """What may lie behind a failure in which `error_of` finds nothing. See `suspects`."""
+    if not (event.is_shell and has_failed(event, check)) or GUARD_MARK in event.text:
+        return None
+    if not (suspect := suspects.suspect_in(event.text)):
+        return None
+    steps = syntax.parse(event.target)
+    step = blame.failed_step(steps, event.target, event.text) if steps else None
+    if not step or syntax.only_shows(step):
+        return None
+    if suspect.lack and suspect.name:
+        said = f"{suspect.lack.thing} {suspect.name}"
+    else:
+        said = generalise(_without_operands(suspect.message, step))
+        if not suspect.lack and _own_words(said) < 4:
+            return None
+    error = CommandError(messages.OTHER, f"{SET_UP}: {said}", suspect.message, step)
+    error.lack = suspect.lack
+    return error
+
+
+def _own_words(general: str) -> int:
+    return sum("<" not in word for word in general.split())
+
+
+def _without_operands(message: str, step: Step) -> str:
+    """The message without the names that it repeats from the command, which differ each time."""
+    if re.search(_A_WRONG_NAME, message):  # Each such name is a slip, or a cause, of its own.
+        return message
+    fixed = set(step.program.split())
+    operands = {word for word in step.unwrapped[1:] if word[:1] != "-"} - fixed
+
+    def masked(quoted: re.Match[str]) -> str:
+        return "<name>" if quoted[1] in operands else quoted[0]
+
+    message = re.sub(r"""(?<!\w)["'`‘]([^"'`’/\\]+)["'`’](?!\w)""", masked, message)
+    # Unquoted, a plain word is more likely part of the sentence.
+    names = {word for word in operands if not word.isalpha() and re.fullmatch(r"\w+[\w-]*", word)}
+    words = message.split(" ")
+    return " ".join("<name>" if word.rstrip(".,:") in names else word for word in words)
 
 
 def known_error_in(event: events.Event) -> Match | None:
@@ -178,7 +248,7 @@ def _lines(output: str, only_messages: bool) -> list[str]:
     lines = output.split("\n")
     if only_messages:
         lines = [line for line in lines if line and may_be_a_message(line)]
-    distinct = dict.fromkeys([line[:_LONGEST_LINE].rstrip() for line in lines])
+    distinct = dict.fromkeys([line[:_LONGEST_LINE].removeprefix("│ ").rstrip() for line in lines])
     return [line for line in distinct if line and not line.startswith("Exit code ")]
 
 
@@ -210,10 +280,10 @@ def _stopped_the_runner(match: ErrorMatch, line: str) -> bool:
 
 def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str:
     if "Traceback (most recent call last):" in lines:
-        causes = [line for line in reversed(lines) if re.match(r"[\w.]+(Error|Exception): ", line)]
+        causes = [line for line in reversed(lines) if re.match(_EXCEPTION, line)]
     elif not _is_short(lines):
         causes = [line for line in lines if line.startswith("fatal: ")]
-        causes += [line for line in lines[:1] if failed and blame.starts_as_an_error(line)]
+        causes += [line for line in lines[:3] if failed and blame.starts_as_an_error(line)]
         # A script says how far it got, and then why it stopped.
         if not syntax.only_shows(syntax.pipeline_heads(steps)[-1]):
             causes += filter(blame.starts_as_an_error, lines[-3:] if failed else lines[-1:])
@@ -257,9 +327,10 @@ def _command_error(
     step = blame.culprit(steps, match, line, output)
     error = CommandError(match.kind, "", line.strip(), step)
     error.wording = match
-    error.fingerprint = " ".join(
-        filter(None, (error.plain_fingerprint, *_particulars(error, step)))
-    )
+    is_unsorted = match.kind == messages.OTHER and not match.fingerprint
+    said = _without_operands(error.message, step) if is_unsorted else error.message
+    parts = (error.fingerprint_of(said), *_particulars(error, step))
+    error.fingerprint = " ".join(filter(None, parts))
     return error
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from claude_signals.base.redaction import MASK, masking_also, redact, redact_identifier, secrets_in
 from claude_signals.base.text import clip, printable
-from claude_signals.shell import checks, command_errors, excerpts, syntax
+from claude_signals.shell import checks, command_errors, excerpts, suspects, syntax
 from claude_signals.shell.outcome import judge_with
 from claude_signals.transcripts import events
 
@@ -116,13 +116,14 @@ def _distill_shell_call(event: events.Event) -> None:
     if checks.looks_like_check(event.target):
         excerpt, check = checks.condense(event)
         excerpt = _with_known_error(_with_stopping_error(excerpt, output), event)
+        excerpt = _with_suspect(excerpt, event, check)
         event.text = mask(printable(excerpt))
         if event.text == excerpt:  # Otherwise the check may quote what was just masked.
             judge_with(event, check)
         if check and not check.passed:
             event.excerpt = mask(printable(excerpts.diagnostics(output)))
     else:
-        event.text = _with_known_error(_edges(output), event)
+        event.text = _with_suspect(_with_known_error(_edges(output), event), event, None)
         if "\x1b" in event.text or "\r" in event.text:
             event.text = printable(event.text)
         if event.status == events.OK and not command_errors.error_of(event):
@@ -152,6 +153,16 @@ def _with_known_error(excerpt: str, event: events.Event) -> str:
     lost = [line for line in known.evidence if line not in excerpt] if known else []
     whole_words = (line if len(line) < _LONGEST_ERROR else line.rpartition(" ")[0] for line in lost)
     return "\n".join([excerpt, *dict.fromkeys(whole_words)])
+
+
+def _with_suspect(excerpt: str, event: events.Event, check: checks.Check | None) -> str:
+    """The line goes where others were left out: the last lines have a meaning of their own."""
+    may_be_lost = excerpt != event.text and command_errors.has_failed(event, check)
+    suspect = suspects.suspect_in(printable(event.text)) if may_be_lost else None
+    if not suspect or suspect.line.strip() in excerpt:
+        return excerpt
+    head, gap, tail = excerpt.partition(f"\n{command_errors.GAP}\n")
+    return f"{head}\n{suspect.line}{gap}{tail}"
 
 
 def _edges(output: str) -> str:

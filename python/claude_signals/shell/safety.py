@@ -45,11 +45,16 @@ _INSTALLED = _any_of(
     rf"{_HOME}/(?:go/bin|bin|\.dotnet(?:/tools)?|\.(?:local|cargo|bun|deno|volta|rbenv|pyenv"
     r"|asdf|nvm|sdkman|yarn|pixi)(?:/[\w@.-]+)*/(?:bin|shims))",
 )
+_USUAL = (
+    r"|bin|shims|tools|share|mise|installs|versions|candidates|current|node|nodejs|python|ruby|java"
+    r"|go|golang|v?\d[\d.]*"
+)
+_IN_COMPOSE = r"docker[ -]compose (?:exec(?: -T)?|run --rm(?: -T)?) (\w[\w-]*) "
 
 # Words that run the rest of the command with the project's own tools.
 _LAUNCHER = _any_of(
     r"uv run(?: --(?:frozen|locked|no-sync|quiet|dev|all-extras|all-groups|active)| -q| --"
-    r"(?:extra|group|python)[ =][\w.]+)*",
+    r"(?:extra|group|python|package)[ =][\w.-]+)*",
     r"(?:poetry|pipenv|pdm|hatch|rye|pixi|devbox) run",
     r"(?:bundle|npm|pnpm|yarn|asdf) exec(?: --)?",
     r"mise (?:exec|x) --",
@@ -75,6 +80,7 @@ _LAUNCHER = _any_of(
     r"stdbuf(?: -\w+)+",
     r"unbuffer",
     r"caffeinate",
+    r"xvfb-run(?: -a| --auto-servernum)?",
 )
 # Programs that stand in for each other.
 _SIBLINGS = (
@@ -90,17 +96,36 @@ _INTERPRETER = r"python[\d.]*|py|node|tsx|ruby|perl|php"
 # Such a wrapper is there to hold the command back, so it may not be left out.
 _CONFINING = r"sand|jail|bwrap|safe|dry|confirm|guard|lock|root|share|proxy.|socks|vault|env|ssh|su"
 
+_JAVA_HOME = r"\$\(/usr/libexec/java_home(?: -v ?[\d.]+)?\)"
 # Variables that may be set or left out.
 _VARIABLES = _any_of(
     r"(?:PYTHONPATH|NODE_PATH|MYPYPATH)=(?!/tmp)[\w$./:{}-]+",
     r"(?:JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|ANDROID_SDK_ROOT|DEVELOPER_DIR|VIRTUAL_ENV"
     r"|GOCACHE|GOMODCACHE|GOLANGCI_LINT_CACHE|UV_CACHE_DIR|npm_config_cache"
-    r"|TMPDIR)=[\w$~@./{}-]+",
+    r"|TMPDIR|GOTMPDIR|CARGO_TARGET_DIR|GRADLE_USER_HOME|XDG_CACHE_HOME|PRE_COMMIT_HOME"
+    r"|(?:PIP|RUFF|MYPY)_CACHE_DIR|MPLCONFIGDIR|SDKROOT)=[\w$~@./{}-]+",
+    rf"JAVA_HOME={_JAVA_HOME}",
+    r"(?:(?:DY)?LD_(?:FALLBACK_)?LIBRARY|LIBRARY|PKG_CONFIG)_PATH="
+    r"/(?:usr|opt/homebrew)(?:/[\w@-]+)+",
+    r"GOWORK=off|GOFLAGS=-(?:mod=mod|buildvcs=false)|SQLX_OFFLINE=(?:true|1)|GOROOT=",
     r"(?:LANG|LC_[A-Z]+|TZ|TERM|NO_COLOR|FORCE_COLOR|PYTHONUTF8|PYTHONIOENCODING"
     r"|PYTHONUNBUFFERED|CGO_ENABLED|GOTOOLCHAIN|MSYS_NO_PATHCONV|DOTNET_CLI_UI_LANGUAGE"
+    r"|GOEXPERIMENT|RUSTUP_TOOLCHAIN|(?:PY|RB|NOD)ENV_VERSION|SDL_(?:VIDEO|AUDIO)DRIVER"
     r"|DOTNET_ROLL_FORWARD|QT_QPA_PLATFORM|MPLBACKEND)=[\w./+-]+",
     r"(?:GIT_|GH_|AWS_)?PAGER=(?:cat)?",
-    r"NODE_OPTIONS=--(?:max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules)",
+    r"NODE_OPTIONS=--(?:max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules"
+    r"|openssl-legacy-provider|no-experimental-[a-z-]+)",
+)
+# These point a check at its test settings. To leave one out would point it elsewhere.
+_FOR_A_TEST = _any_of(
+    r"(?:[A-Z]+_)*(?:ENV|ENVIRONMENT)=[Tt]est(?:ing)?",
+    r"DJANGO_SETTINGS_MODULE=[\w.]*(?<![a-z])test\w*(?:\.settings)?",
+    r"(?:[A-Z]+_)+URL=http://(?:localhost|127\.0\.0\.1)(?::\d+)?/?",
+)
+# The names of scripts that only build or generate the project's own files.
+_MAKES_FILES = (
+    r"(?:build|compile|codegen|gen|generate|typegen|protos?|deps|assets|frontend)"
+    r"(?:[:-](?:types|protos?|client|packages|libs?|deps|shared|core|ui|web|frontend|assets|css))?"
 )
 # Steps that get a project ready, from what the project itself declares.
 _SET_UP = _any_of(
@@ -121,7 +146,13 @@ _SET_UP = _any_of(
     r"(?:flutter|dart) pub get",
     r"prisma generate",
     r"terraform init",
-    r"(?:npm|pnpm|yarn|bun)(?: run)? build",
+    rf"(?:(?:npm|pnpm|yarn|bun|turbo|mise)(?: -r)?(?: run)?|make|just|task) {_MAKES_FILES}",
+    r"(?:npm|pnpm) rebuild",
+    r"go generate(?: \./[\w./]*)?",
+    r"(?:buf|sqlc|templ) generate",
+    r"(?:next|react-router) typegen|(?:svelte-kit|astro) sync|nuxi prepare",
+    r"playwright install(?: chromium| firefox| webkit)*",
+    r"cmake(?: -S \.)? -B build",
     r"(?:cargo|dotnet|swift|make) build",
     r"git fetch(?: origin)?(?: [\w/.][\w/.-]*| --tags| --unshallow| -q)?",
     r"git submodule update --init(?: --recursive)?",
@@ -129,9 +160,11 @@ _SET_UP = _any_of(
     r"chmod u?\+x (?!/)[\w./-]+",
     rf"(?:source|\.) (?:{_ENVIRONMENT}/(?:bin|Scripts)/activate|{_HOME}/\.(?:nvm/nvm\.sh"
     r"|cargo/env))",
-    r"nvm use(?: v?[\d.]+)?",
+    r"[nf][vn]m use(?: v?[\d.]+)?",
     r"conda activate [\w.-]+",
-    r"docker[ -]compose up -d(?: (?:db|postgres|mysql|redis|mongo))?",
+    r"docker[ -]compose (?:up(?: -d| --wait)+|start)(?: (?:test[_-])?(?:db|database|postgres"
+    r"|postgresql|mysql|mariadb|redis|cache|mongo|mongodb|minio|rabbitmq|localstack))*",
+    r"(?:colima|orb|podman machine) start|open -a (?:Docker|OrbStack)",
 )
 _THE_TOP = r"\$\(git rev-parse --show-toplevel\)|\$\{?CLAUDE_PROJECT_DIR\}?"
 
@@ -167,17 +200,29 @@ _TEST_EXTRAS = (
     r"--(?:timeout|cov[\w-]*|coverage|reporter|runInBand|watchAll|testPathPatterns?|run|tb"
     r"|numprocesses|no-cov|no-coverage|durations)(?:=\S*)?|-[nqvx]|auto|\d+"
 )
+# Options that choose what a check compiles, and leave out none of its tests.
+_OF_THE_BUILD = (
+    r" (?:--all-features|--lib|--bins|--workspace|--import-mode=importlib|(?:--?tags|--features"
+    r"|--framework)[ =](?![\w,-]*(?:live|prod|skip))[\w.,-]+|-f net[\d.]+)(?= |$)"
+)
+# How a command names one package of a workspace, by program.
+_NAMES_A_PACKAGE = {
+    "npm": ("-w", "--workspace"), "pnpm": ("--filter", "-F"), "yarn": ("workspace",),
+    "bun": ("--filter",), "turbo": ("--filter",), "cargo": ("-p", "--package"), "mvn": ("-pl",),
+    "mvnw": ("-pl",),
+}  # fmt: skip
+# Where a program rejects one of these, another of the same row means the same.
+_SYNONYMS = (
+    r"--(?:body|comment|desc|description|message|notes?|reason|summary|text)",
+    r"--(?:name|title)", r"--(?:labels?|tags?)", r"--(?:state|status)",
+    r"describe|get|info|list|ls|show|status|view",
+)  # fmt: skip
+_PROJECTS_OWN_BUILD = r"(?:\./)?(?:bin|build|dist|target/(?:debug|release))/|\./"
 # The words of a script or target that may stand in for a check which is missing.
 _OF_A_CHECK = (
     r"tests?|unit|specs?|checks?|lint|types?|typecheck|tsc|build|compile|verify|vet|clippy|format"
     r"|fmt|eslint|jest|vitest|pytest|ruff|mypy|ci|all|run|once|fast|quick|js|ts|py|go|web|app|lib"
     r"|frontend|backend|client|server|api|"
-)
-# Dropping a wrapper from such a command is safe, but it is no example for Claude to copy.
-_NO_EXAMPLE = (
-    r"(?i)\b(?:rm|delete|destroy|drop\w*|down|downgrade|flush\w*|reset|prune|purge|wipe|truncate"
-    r"|p?kill|publish|deploy|apply|force|insecure|auto-approve|no-verify|break-system)\b"
-    r"|\bpush\b.* (?:-\w*f|\+)|\bgit (?:clean|restore|checkout (?:-- )?\.)"
 )
 
 
@@ -193,8 +238,8 @@ def why_held(
     """Why the remedy must wait for the person, or nothing when it is known to be safe.
 
     `beside` are the other steps that it tells Claude to run, from `directory`. `roots` are the
-    project's folders. An example must be right in every word. Otherwise it is enough that the
-    change is safe, and that the rest is everyday work.
+    project's folders. An example must be everyday work, and right in every word. Otherwise it is
+    enough that the change is safe, and that the rest is everyday work.
     """
     for step in beside:
         if step.words[0] in ("cd", "pushd"):
@@ -205,10 +250,9 @@ def why_held(
             return ANOTHER_STEP
     if any(_runs_more(word) for word in worked.written if word not in failed.written):
         return ANOTHER_STEP
-    is_drastic = re.search(_NO_EXAMPLE, worked.text) and not is_everyday(_launched(worked.words))
-    if is_example and is_drastic:
+    if is_example and not (is_everyday(_launched(worked.words)) or _sets_up(worked)):
         return ANOTHER_STEP
-    return _why_step_is_held(failed, worked, kind, is_example)
+    return _why_step_is_held(failed, worked, kind, is_example, is_prepared=bool(beside))
 
 
 def why_stand_in_is_held(worked: str) -> str:
@@ -228,13 +272,37 @@ def is_of_the_machine(word: str, missing: str) -> bool:
     name, equals, value = word.replace('"', "").partition("=")
     if equals:
         folders = [one for one in value.split(":") if one not in ("$PATH", "${PATH}")]
-        return name == "PATH" and all(re.fullmatch(_INSTALLED, folder) for folder in folders)
+        return name == "PATH" and all(map(_is_of_any_project, folders))
     folder, _, name = word.rpartition("/")
     if folder:
-        return name == missing and bool(re.fullmatch(_INSTALLED, folder))
+        return name == missing and _is_of_any_project(folder)
     stands_in = any(re.fullmatch(one, missing) and re.fullmatch(one, word) for one in _SIBLINGS)
     is_sibling = stands_in and not re.fullmatch(_CHOSEN_BY_A_PROJECT, word)
     return is_sibling or word == missing or word in _WORDS_OF_THE_MACHINE
+
+
+def _is_of_any_project(folder: str) -> bool:
+    """Whether it is a usual folder, with no part that a project may have named."""
+    parts = re.sub(rf"^{_HOME}/[^/]+|^[/$].*", "", folder).split("/")
+    return bool(re.fullmatch(_INSTALLED, folder)) and all(
+        re.fullmatch(_USUAL, one) for one in parts
+    )
+
+
+def without_package(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words that name one package of a workspace, if any, and the others."""
+    options = _NAMES_A_PACKAGE.get(_name(words[0]), ())
+    for start, word in enumerate(words):
+        end = start + (1 if "=" in word else 2)
+        if word.partition("=")[0] in options and not re.search(_A_DEPLOYMENT, words[:end][-1]):
+            return words[start:end], [*words[:start], *words[end:]]
+    return [], words
+
+
+def in_compose(words: list[str]) -> int:
+    """How many words at its start run the rest in one of the project's own containers."""
+    found = re.match(_IN_COMPOSE, " ".join(word.replace(" ", "_") for word in words) + " ")
+    return found[0].count(" ") if found and not re.search(_A_DEPLOYMENT, found[1]) else 0
 
 
 def is_suggested(worked: Step, failed: Step, output: str) -> bool:
@@ -268,7 +336,7 @@ def only_reads(words: Sequence[str]) -> bool:
 
 
 def _runs_more(word: str) -> bool:
-    rest = re.sub(rf"{_THE_TOP}|\$\((?:go env GOPATH|pwd)\)", "", word)
+    rest = re.sub(rf"{_THE_TOP}|{_JAVA_HOME}|\$\((?:go env GOPATH|pwd)\)", "", word)
     return "$(" in rest or "`" in rest
 
 
@@ -298,7 +366,7 @@ def _sets_up(step: Step) -> bool:
     if step.words[0] == "export" or all(map(syntax.is_assignment, step.words)):
         return all(_is_safe_variable(word) for word in step.words if word != "export")
     variables, words = _split_variables(step.words)
-    words = _launched(words)
+    words = without_package(_launched(words))[1]
     is_listed = re.fullmatch(_SET_UP, " ".join([_trusted_name(words[0]), *words[1:]]))
     return bool(is_listed) and all(map(_is_safe_variable, variables))
 
@@ -372,16 +440,25 @@ def _has_another_target(words: list[str]) -> bool:
     return len(targets) > 1 and not is_listed
 
 
-def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -> str:
+def _why_step_is_held(
+    failed: Step, worked: Step, kind: str, is_example: bool, is_prepared: bool
+) -> str:
     old_variables, old = _split_variables(failed.words)
     new_variables, new = _split_variables(worked.words)
-    if not all(map(_is_safe_variable, set(old_variables) ^ set(new_variables))):
+    changed = set(old_variables) ^ set(new_variables)
+    if _check_kind(_launched(new)):
+        changed -= {one for one in new_variables if re.fullmatch(_FOR_A_TEST, one)}
+    if not all(map(_is_safe_variable, changed)):
         return ANOTHER_SETTING
     if old == new:
         return "" if _only_adds_quotes(failed, worked) else OTHER_ARGUMENTS
     if kind == messages.BLOCKED:  # Whoever blocked the command meant its look-alikes too.
         return ANOTHER_PROGRAM
-    has_new_head = old[0] != new[0]
+    if (length := in_compose(new)) and _check_kind(_launched(new[length:])):
+        new = new[length:]
+    if kind == messages.MISSING_PROGRAM:
+        new = _as_installed(new, old[0])
+    has_new_head = old[0] != new[0] or old[: -len(_launched(old))] != new[: -len(_launched(new))]
     if has_new_head:
         old, new = _launched(_without_wrapper(old, new, kind)), _launched(new)
         old, new = _as_compose(old), _as_compose(new)
@@ -389,11 +466,22 @@ def _why_step_is_held(failed: Step, worked: Step, kind: str, is_example: bool) -
             return ANOTHER_PROGRAM
     if _keeps_arguments(old, new, kind):
         return ""
-    is_incidental = has_new_head or kind in (messages.GLOB, messages.SYNTAX)
+    is_set_otherwise = old_variables != new_variables or is_prepared
+    is_incidental = has_new_head or is_set_otherwise or kind in (messages.GLOB, messages.SYNTAX)
     is_harmless = is_everyday(new) or re.fullmatch(_INTERPRETER, _name(new[0]))
-    has_new_flags = any(word.startswith("-") and word not in old for word in new)
+    added = [word for word in new if word.startswith("-") and word not in old]
+    usual = f"{_ABOUT_OUTPUT}|{_TEST_EXTRAS}" if _check_kind(new) == "test" else _ABOUT_OUTPUT
+    has_new_flags = not all(re.fullmatch(usual, flag) for flag in added)
     is_tolerated = is_incidental and is_harmless and (only_reads(new) or not has_new_flags)
     return "" if is_tolerated and not is_example else OTHER_ARGUMENTS
+
+
+def _as_installed(words: list[str], missing: str) -> list[str]:
+    """The command by the missing program's name, if it runs the project's own build of that."""
+    name = re.escape(missing)
+    own = rf"(?:(?:{_PROJECTS_OWN_BUILD})|go run \./cmd/){name} "
+    found = re.match(own, " ".join(words[:3]) + " ")
+    return [missing, *words[found[0].count(" ") :]] if found else words
 
 
 def _only_adds_quotes(failed: Step, worked: Step) -> bool:
@@ -426,7 +514,7 @@ def _is_same_program(old: list[str], new: list[str], kind: str) -> bool:
     is_family = any(re.fullmatch(one, before) and re.fullmatch(one, after) for one in _SIBLINGS)
     if is_family and (kind in _COULD_NOT_START or is_everyday(new)):
         return True
-    return kind in _IS_MISSING and _check_kind(old) == _check_kind(new) != ""
+    return kind != messages.PERMISSION and _check_kind(old) == _check_kind(new) != ""
 
 
 def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
@@ -441,6 +529,12 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
     ]
     if kept[0] == kept[1] or _only_names_a_directory(before, after, new):
         return True
+    if is_everyday(old) and _arguments(without_package(new)[1]) == before:
+        return True
+    if _check_kind(old) and re.sub(_OF_THE_BUILD, "", " ".join(["", *after])).split() == before:
+        return True
+    if kind == messages.BAD_ARGUMENTS and len(changed) == 2 and _are_synonyms(*changed):
+        return True
     if only_reads(old) and only_reads(new):
         return _reads_the_same(before, after)
     if is_everyday(new) and len(changed) == 2 and _is_same_path(*changed):
@@ -448,8 +542,14 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
     known = re.split(r"[\s:_./-]+", " ".join(old))
     parts = re.split(r"[\s:_./-]+", " ".join(after))
     is_plain_check = all(part in known or re.fullmatch(_OF_A_CHECK, part) for part in parts)
+    is_plain_check = is_plain_check or (program, after) == ("tsc", ["--noEmit"])
+    is_another_way = kind in _IS_MISSING or _name(old[0]) != program
     is_same_check = _check_kind(old) == _check_kind(new) != ""
-    return kind in _IS_MISSING and is_same_check and is_plain_check and len(after) < 3
+    return is_another_way and is_same_check and is_plain_check and len(after) < 3
+
+
+def _are_synonyms(one: str, other: str) -> bool:
+    return any(re.fullmatch(row, one) and re.fullmatch(row, other) for row in _SYNONYMS)
 
 
 def _arguments(words: list[str]) -> list[str]:

@@ -26,6 +26,8 @@ from claude_signals.shell.checks.commands import runs_of
 from claude_signals.shell.command_errors import CommandError
 from claude_signals.shell.syntax import Step
 
+_NEVER_STARTED = (messages.MISSING_PROGRAM, messages.MISSING_MODULE)
+
 
 def between(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
     if old.words[0] == "cd":
@@ -43,11 +45,38 @@ def between(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | N
     is_same_work = old.program == new.program and likeness(old.words, new.words) >= ALIKE
     return (
         (changed_setting(error, old, new) if is_same_work else None)
+        or _with_launcher_options(old, new)
         or _changed_remotely(error, old, new)
+        or _in_a_package(old, new)
         or changed_arguments(error, old, new)
+        or (done_first(error, old, new) if _is_as_wide(error, old, new) else None)
         or other_subcommand(error, old, new)
         or other_check(error, old, new)
     )
+
+
+def _is_as_wide(error: CommandError, old: CommandTry, new: CommandTry) -> bool:
+    """Whether the new step would have met the error too, although its words differ."""
+    is_same = error.kind in _NEVER_STARTED or old.operands == new.operands
+    return old.program == new.program and is_same
+
+
+def _with_launcher_options(old: CommandTry, new: CommandTry) -> Remedy | None:
+    """As `uv run pytest` and `uv run --extra dev pytest`."""
+    before, after = (one.words[: -len(one.step.unwrapped)] for one in (old, new))
+    has_more = len(after) > len(before) > 0 and after[: len(before)] == before
+    if not has_more or old.program != new.program or not after[len(before)].startswith("-"):
+        return None
+    return old.mended_by(new, f"run it through {span(*after)}", "program", "launcher's options")
+
+
+def _in_a_package(old: CommandTry, new: CommandTry) -> Remedy | None:
+    """The same work, in one package of a workspace."""
+    option, rest = safety.without_package(new.words)
+    if not option or safety.without_package(old.words)[0] or rest != old.words:
+        return None
+    change = f"name the package that it is for, as with {span(*option)}"
+    return old.mended_by(new, change, "arguments", "package")
 
 
 def _changed_remotely(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -88,6 +117,8 @@ def changed_head(error: CommandError, old: CommandTry, new: CommandTry) -> Remed
     if remedy or (syntax.only_shows(new.step) and not syntax.only_shows(old.step)):
         return remedy
     remedy = _with_wrapper(error, old, new) or _swap(error, old, new)
+    if remedy and error.is_suspected and old.operands[-1:] != new.operands[-1:]:
+        return None
     if remedy:  # After `source venv/bin/activate`, it is not the new name that did it.
         return prepared(old, new) or remedy
     return other_check(error, old, new)
@@ -111,10 +142,14 @@ def _with_wrapper(error: CommandError, old: CommandTry, new: CommandTry) -> Reme
     if not wrapper or wrapper[0] in _HANDLES_FILES:
         return None
     runs_it = wrapper[-1] in _RUNS_THE_REST or new.step.unwrapped == syntax.unwrap(rest)
-    if not (runs_it or (rest == old.words and len(rest) > 1)):
+    if not (runs_it or (rest == old.words and len(rest) > 1) or safety.in_compose(wrapper)):
         return None
     if error.kind != messages.MISSING_PROGRAM and likeness(old.words, rest) < ALIKE:
         return None
+    if "/" in rest[0] and wrapper[-1] == "run":  # As `go run ./cmd/tool`.
+        wrapper = [*wrapper, rest[0]]
+        change = f"use {span(*wrapper)} instead of {span(old.words[0])}"
+        return old.mended_by(new, change, "program", "from its source")
     is_the_projects = " ".join(wrapper[:2]) in _RUN_IN_THE_ENVIRONMENT
     key = ENVIRONMENT if is_the_projects else _key_of(wrapper[0], f"through {wrapper[0]}")
     return old.mended_by(new, f"run it through {span(*wrapper)}", "program", key)
@@ -172,9 +207,9 @@ def other_check(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy
     if not (before and after and before[0].kind and before[0].kind == after[0].kind):
         return None
     is_own_script = after[0].runner is None and before[0].runner is not None
-    if error.kind == messages.MISSING_SCRIPT or (
-        error.kind == messages.MISSING_PROGRAM and is_own_script
-    ):
+    # Another script's tests may pass where these are red, so a suspicion is not enough.
+    could_not_run = error.kind == messages.MISSING_PROGRAM or (error.known and not new.was_edited)
+    if error.kind == messages.MISSING_SCRIPT or (could_not_run and is_own_script):
         return old.mended_by(
             new, f"use {span(*new.written)} instead", "program", f"use {after[0].name}"
         )
@@ -260,15 +295,29 @@ def _changed_flags(old: CommandTry, new: CommandTry) -> Remedy | None:
     lost = [word for word in old.operands if word not in new.operands]
     if not (added or dropped) or len(lost) > len(dropped) or max(len(added), len(dropped)) > 2:
         return None
+    if all(flag[1:].isdigit() for flag in (*added, *dropped)):  # Only how much is shown.
+        return None
     if len(new.words) == 1 and lost:  # Its script now comes from a heredoc.
         return None
     if added and dropped:
         change = f"use {span(*added)} instead of {span(*dropped)}"
     else:
-        change = f"add {span(*added)}" if added else f"drop {span(*dropped)}"
+        change = (
+            f"add {span(*_with_values(added, old, new))}" if added else f"drop {span(*dropped)}"
+        )
     return old.mended_by(
         new, change, "arguments", "flags " + (added or dropped)[0].partition("=")[0]
     )
+
+
+def _with_values(flags: list[str], old: CommandTry, new: CommandTry) -> list[str]:
+    """The flags, each with the plain name after it if that is new too: `-tags fts5`."""
+    words = []
+    for flag in flags:
+        value = "".join(new.words[new.words.index(flag) + 1 :][:1])
+        is_its_own = value not in old.words and re.fullmatch(r"[a-z][\w.,-]{0,30}", value)
+        words += [flag, value] if is_its_own and "=" not in flag else [flag]
+    return words
 
 
 def _one_word_changed(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
@@ -309,10 +358,14 @@ def _changed_path(old: CommandTry, new: CommandTry) -> Remedy | None:
 
 _THE_SAME_ANYWHERE = (messages.GLOB, messages.SYNTAX, messages.BAD_ARGUMENTS, messages.NETWORK)
 _MOST_STEPS_FIRST = 2
+_ONLY_ASKS = (
+    r" (?:--help|--version)$|^\S+ -[hvV]$|^(?:env|printenv|pg_isready|whoami|uname|date)\b[^=]*$"
+    r"|^(?:docker(?:[ -]compose)?|colima|uv pip|pip3?|p?npm|brew services) (?:ps|info|list|status)"
+)
 _PASSING = (
     r"(?i)\b(?:50[0234]|429|eof|eagain|ebusy|enotfound|eai_again)\b|temporar|try again|rate.?limit"
     r"|time[d ]*out|unavailable|bad gateway|internal server|broken pipe|socket hang|no such host"
-    r"|connection|network|too many requests|overloaded|is locked"
+    r"|connection|network|too many requests|overloaded|\blocked\b|\bbusy\b|in progress"
 )
 
 
@@ -375,7 +428,7 @@ def done_first(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy 
         return None
     if error.kind in (messages.BAD_ARGUMENTS, messages.TIMEOUT, messages.NEEDS_TERMINAL):
         return None
-    if may_pass_by_itself(error) and not _starts_what_was_refused(error, steps[-1]):
+    if may_pass_by_itself(error) and not _starts_what_was_refused(error, steps):
         return None
     if not all(map(can_be_quoted, new.meanwhile)):
         return None
@@ -388,15 +441,17 @@ def may_pass_by_itself(error: CommandError) -> bool:
     return error.kind == messages.NETWORK or bool(re.search(_PASSING, error.message))
 
 
-def _starts_what_was_refused(error: CommandError, step: Step) -> bool:
+def _starts_what_was_refused(error: CommandError, steps: list[Step]) -> bool:
     is_refused = re.search(r"(?i)refused|(?:cannot|can't|could not) connect", error.message)
-    is_local = re.search(r"localhost|127\.0\.0\.1|::1|\.sock|socket", error.message)
-    return bool(is_refused and is_local) and not {"up", "start"}.isdisjoint(step.words[1:4])
+    is_local = re.search(r"localhost|127\.0\.0\.1|::1|\.sock|socket|os error", error.message)
+    starts = any(re.search(r"\b(?:up|start)\b", " ".join(step.words[1:4])) for step in steps)
+    return bool(is_refused and is_local) and starts
 
 
 def changes_things(step: Step) -> bool:
     """Neither looking around nor running a check can mend anything."""
     is_listing = step.program in ("git branch", "git remote") and len(step.words) < 4
+    is_listing = is_listing or bool(re.search(_ONLY_ASKS, step.text))
     if syntax.only_shows(step) or is_listing or step.words[0] in syntax.PREPARATIONS:
         return False
     return not any(run and run.kind in ("test", "lint") for _, run in runs_of(step.text))

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from claude_signals.base.text import code_span
 from claude_signals.detect.command_error.expiry import Expiry
 from claude_signals.detect.command_error.state import leading_change
+from claude_signals.detect.command_error.tries import without_pager
 from claude_signals.detect.findings import Occurrence, Remedy
 from claude_signals.detect.kind import SESSIONS_TO_RECUR, History, most_common
 from claude_signals.shell import syntax
 
 _OF_ONE_DAY = r"(?<![\w.-])\d{2,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<!\w)/tmp/|/var/folders/"
-_PAGER = r"(?: 2>&1)?(?: \| (?:head|tail)(?: -n)?(?: -?\d+)?)?$"
 _NAMES_A_FILE = r"/(?!\.\.\.)|\w\.\w"
 
 
@@ -75,7 +75,7 @@ def best_remedy(occurrences: Sequence[Occurrence]) -> tuple[Remedy | None, int]:
 
 
 def _without_pager(remedy: Remedy) -> Remedy:
-    return replace(remedy, example=re.sub(_PAGER, "", remedy.example))
+    return replace(remedy, example=without_pager(remedy.example).removesuffix(" 2>&1"))
 
 
 def for_any_checkout(remedy: Remedy, folder: str) -> Remedy:
@@ -98,7 +98,8 @@ def _in_general(remedy: Remedy, tried: list[tuple[str, Remedy]], sessions: int) 
         return replace(remedy, change=change, example="")
     same_example = {session for session, one in tried if one.example == remedy.example}
     rest = " ".join(word for word in remedy.example.split() if word not in remedy.change)
-    is_usual = len(same_example) >= SESSIONS_TO_RECUR or not re.search(_NAMES_A_FILE, rest)
+    is_particular = re.search(_NAMES_A_FILE, rest) or len(same_change) >= SESSIONS_TO_RECUR
+    is_usual = len(same_example) >= SESSIONS_TO_RECUR or not is_particular
     is_general = is_usual and remedy.kind != "omission" and not is_of_one_day(rest)
     return remedy if remedy.example and is_general else replace(remedy, example=launcher_of(remedy))
 
@@ -112,6 +113,8 @@ def launcher_of(remedy: Remedy) -> str:
     """Return `uv run pytest` for a remedy that put a launcher before `pytest` and its arguments."""
     failed, worked = syntax.parse(remedy.failed), syntax.parse(remedy.worked)
     if remedy.kind != "program" or len(failed) != 1 or len(worked) != 1:
+        return ""
+    if failed[0].unwrapped != failed[0].words:  # Its first word is a launcher too.
         return ""
     program, words = failed[0].written[0], worked[0].written
     launcher = words[: words.index(program)] if program in words else []

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from claude_signals.base.text import code_span
 from claude_signals.detect.command_error import changes, vetting
-from claude_signals.detect.command_error.tries import CommandTry
+from claude_signals.detect.command_error.tries import CommandTry, without_pager
 from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.detect.timeline import Call, Timeline
@@ -26,6 +26,9 @@ _MOST_STEPS = 12
 _LONGEST_WAIT = 900
 # Listing a folder that was taken for a file is another question, and no way to ask the first.
 _WITHOUT_REMEDY = (messages.NO_SHELL, messages.NOT_A_FILE)
+_SAME_IN_ANY_SESSION = (
+    r"\$\{?(?:HOME|PWD|TMPDIR|\w*PATH)\b|\$\((?:go env GOPATH|pwd|/usr/libexec/java_home)\b"
+)
 _DOES_NOTHING = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
@@ -46,9 +49,10 @@ class _Attempt(NamedTuple):
         return CommandTry(steps, self.step, event.cwd, command, done, self.was_edited)
 
 
-def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remedy | None:
-    error = failed.error
-    if error is None or error.kind in _WITHOUT_REMEDY or error.fingerprint == AUTO_MODE_IS_DOWN:
+def remedy_for(
+    error: CommandError, failed: Call, timeline: Timeline, later: Sequence[Call]
+) -> Remedy | None:
+    if error.kind in _WITHOUT_REMEDY or error.fingerprint == AUTO_MODE_IS_DOWN:
         return None
     following = [
         call
@@ -60,17 +64,40 @@ def remedy_for(failed: Call, timeline: Timeline, later: Sequence[Call]) -> Remed
         return _stand_in(failed, error, following)
     if error.step is None:
         return None
+    if error.is_suspected:  # After an edit, nothing shows that the code was not at fault.
+        following = list(takewhile(lambda one: one.event.tool not in events.EDIT_TOOLS, following))
     old = CommandTry(failed.steps, error.step, failed.event.cwd, failed.event.target)
     tries = list(_attempts_after(old, following))
+    if error.is_suspected:
+        tries = [one for one in tries if not one.call.failed]
     tries.sort(key=lambda found: similarity(found.step.text, old.step.text), reverse=True)
     seen_to_work = (one for one in tries if _is_seen_to_work(one.step, one.call))
     for attempt in islice(seen_to_work, _MOST_COMMANDS):
         new = attempt.in_full()
         if remedy := changes.between(error, old, new):
             vetted = vetting.vetted(remedy, error, old, new, failed.event.text, timeline.roots)
+            if error.is_suspected and not _clears_the_code(vetted, new):
+                continue
             is_unwanted = vetting.was_objected_to(vetted, timeline, failed, attempt.call)
             return replace(vetted, was_objected_to=is_unwanted)
     return None
+
+
+def passes_later(error: CommandError, later: Sequence[Call]) -> bool:
+    """Whether the program that failed then ran well."""
+    program = error.step.program if error.step else ""
+    went_well = (call for call in later if call.got_through and not call.failed)
+    return any(step.program == program for call in went_well for step in call.steps)
+
+
+def _clears_the_code(remedy: Remedy, new: CommandTry) -> bool:
+    """Whether it was the remedy that got past a suspected error.
+
+    An unknown step may have edited the code, and an unknown argument may skip the red test.
+    """
+    if remedy.kind in ("first", "arguments"):
+        return not remedy.held_because
+    return not new.meanwhile
 
 
 def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[_Attempt]:
@@ -96,14 +123,14 @@ def _attempts_after(old: CommandTry, calls: Sequence[Call]) -> Iterator[_Attempt
             if not has_changed_things and step.text not in old.texts:
                 has_changed_things = changes.changes_things(step)
         if has_changed_things:
-            meanwhile = [*meanwhile, call.event.target.strip()]
+            meanwhile = [*meanwhile, without_pager(call.event.target.strip())]
 
 
 def _is_seen_to_work(step: syntax.Step, call: Call) -> bool:
     """Whether the step surely ran, and would have shown a failure."""
     steps, command = call.steps, call.event.target.strip()
     position = steps.index(step)
-    if "$" in step.words[0].replace("$HOME/", "").replace("$(go env GOPATH)", ""):
+    if "$" in re.sub(_SAME_IN_ANY_SESSION, "", step.words[0]):
         return False  # A variable means nothing in another session.
     if position and steps[position - 1].then == "||":
         return False

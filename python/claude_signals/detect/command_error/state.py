@@ -35,6 +35,7 @@ class Basis(NamedTuple):
     had_remedy: bool = False  # Even one that is no longer in the evidence.
     is_explained: bool = False  # It has advice of its own, and needs no remedy to be seen.
     is_circumstantial: bool = False  # That a like command worked does not show it to be over.
+    is_varied: bool = False  # Commands with other arguments met it, so others may well not.
 
 
 class LessonState:
@@ -53,7 +54,7 @@ class LessonState:
         self._of_the_moment: set[str] = set()  # Changes that are needed only at times.
         self._last_session = ""
         self._clean_sessions = 0  # In which a failing form ran unchanged, since the last hit.
-        self._is_intermittent = False
+        self._is_intermittent = basis.is_varied and kind not in _COULD_NOT_START
         self._remedy_fails = False
 
     def record_hit(self, occurrence: Occurrence) -> None:

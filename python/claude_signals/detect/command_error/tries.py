@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from claude_signals.base.text import code_span
@@ -66,6 +67,10 @@ class CommandTry:
 def can_be_quoted(command: str) -> bool:
     """Whether a lesson can hold the command line whole, as it ran."""
     return len(command) <= _LONGEST_QUOTE and "\n" not in command and "…" not in command
+
+
+def without_pager(command: str) -> str:
+    return re.sub(r"(?: 2>&1)? \| (?:head|tail)(?: -n)?(?: -?\d+)?$", "", command)
 
 
 def likeness(old: list[str], new: list[str]) -> float:

@@ -61,6 +61,7 @@ def _why_held(
         if any(map(syntax.has_redirection, new.meanwhile)):
             return safety.ANOTHER_STEP
         beside += [step for line in new.meanwhile for step in syntax.parse(line)]
+        failed = worked  # Only what was done first is taught.
     elif remedy.change == STARTS_WITH_CD:  # It names no place, but may be a way round the hook.
         is_asked_for = not {"cd", "directory", "cwd", "absolute"}.isdisjoint(_words(output))
         if not (is_asked_for or safety.is_everyday(worked.unwrapped)):

@@ -26,8 +26,8 @@ from claude_signals.detect.kind import (
     by_subject,
     most_common,
 )
-from claude_signals.shell import messages, syntax
-from claude_signals.shell.command_errors import HOOK_REFUSES
+from claude_signals.shell import messages, programs, syntax
+from claude_signals.shell.command_errors import HOOK_REFUSES, SET_UP
 from claude_signals.shell.known import table
 from claude_signals.shell.known.advice import words_for
 from claude_signals.shell.names import without_wordy_code
@@ -94,6 +94,7 @@ class _Error:
         self.failures = [one.failure for one in self.errors if one.failure]
         self.kind = self.failures[0].kind
         self.is_refused = seen[0].subject.startswith(HOOK_REFUSES)
+        self.is_of_the_set_up = seen[0].subject.startswith(SET_UP + ": ")
 
         self.inferred, self.mended_in = remedies.best_remedy(self.errors)
         if self.inferred and not self.is_refused:  # A hook may want just that path.
@@ -123,7 +124,9 @@ class _Error:
         """Return whether the inferred remedy says more than the known error's own advice."""
         if self.is_broad or not (self.row and self.inferred):
             return True
-        if self.inferred.kind in ("program", "setting", "first"):
+        if self.inferred.kind in ("program", "setting"):
+            return True
+        if self.inferred.kind == "first":
             return self.row.reach != table.MOMENT or self.kind in _IS_MISSING
         return self.row.reach == table.PROJECT and self.inferred.kind in ("directory", "arguments")
 
@@ -131,7 +134,8 @@ class _Error:
         had_remedy = bool(self.objected) or any(one.remedy for one in self.errors)
         # The lesson of a family holds from the second session of any of its errors.
         others = [one for one in self.found.occurrences if one.subject != self.errors[0].subject]
-        basis = Basis(had_remedy, self.is_explained, self._is_circumstantial())
+        is_varied = len({failure.command for failure in self.failures}) > 1
+        basis = Basis(had_remedy, self.is_explained, self._is_circumstantial(), is_varied)
         state, repeats = replay(self.errors, others, self.history, basis)
         advice, causes = self._advice(state.status, state.retired_because), self._causes()
         if state.retired_because == REMEDY_FAILS:  # No ticket or fix may suggest it either.
@@ -164,7 +168,7 @@ class _Error:
 
     def _is_circumstantial(self) -> bool:
         """Return whether a like command that works leaves open that the cause is still there."""
-        if self.kind in _CIRCUMSTANTIAL:
+        if self.kind in _CIRCUMSTANTIAL or self.is_of_the_set_up:  # Other tests need no database.
             return True
         # `sed -i ''` has the signature of `sed -i`, but `cat -vet` has not that of `cat -A`.
         shows_in_the_signature = self._missing_program() or self.failures[0].word.startswith("-")
@@ -291,7 +295,10 @@ class _Error:
         same = [one for one in self.errors if _ran(one, self.command)]
         if _sessions_of(same) >= SESSIONS_TO_RECUR and not remedies.is_of_one_day(self.command):
             return code_span(self.command, 90)
-        return code_span(self._heads(3 if self.command.startswith("gh ") else 2)[0], 60)
+        head = self._heads(3 if self.command.startswith("gh ") else 2)[0]
+        if head in programs.TWO_WORD_WRAPPERS and self.kind != messages.MISSING_PROGRAM:
+            head = most_common(one.program for one in self.errors)
+        return code_span(head, 60)
 
     def _heads(self, length: int) -> list[str]:
         """Return how the failing commands start, the commonest first."""
@@ -309,6 +316,8 @@ class _Error:
             tool, _, name = self.command.partition(" ")
             thing = _THINGS.get(tool)
             return f"There is no {thing or 'tool'} {code_span(name if thing else tool, 70)}"
+        if self.is_of_the_set_up:
+            return f"{self._usual_command()} can fail for its set-up, with no fault in the code"
         if self.kind == messages.OTHER:
             return f"{self._usual_command()} keeps failing with the same error"
         if self.inferred and self.inferred.kind == "directory":
@@ -372,6 +381,8 @@ class _Error:
             return [_NO_COMMAND]  # The hook's own message has just said it better.
         if not self.inferred or self.kind in (*_OF_ANY_COMMAND, messages.MISSING_TOOL):
             return []
+        if self.inferred.kind in ("first", "setting") and self.is_of_the_set_up:
+            return []  # What is lacking is the same, whichever command finds it out.
         is_about_the_program = self.inferred.kind not in ("arguments", "first")
         is_another_way_in = self.kind in (messages.SERVICE, messages.BLOCKED)
         if is_about_the_program and not is_another_way_in:

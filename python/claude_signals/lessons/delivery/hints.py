@@ -7,6 +7,7 @@ import os
 from claude_signals.base.exchange import snapshot
 from claude_signals.lessons.delivery import check_notice, context
 from claude_signals.shell import facts, programs, syntax
+from claude_signals.shell.command_errors import errors_beside, suspected_error
 from claude_signals.shell.outcome import judge
 
 TYPE_CHECKING = False
@@ -27,11 +28,25 @@ def after_result(call: HookCall, event: Event) -> str:
     if not context.is_on(call, "hint"):
         return ""
     facts.distill(event)
-    error = judge(event).error
-    remedy = _remedy(call, error) if error and not error.is_probe else ""
+    outcome = judge(event)
+    error = outcome.error or suspected_error(event, outcome.check)
+    errors = [error, *errors_beside(error, outcome.steps)] if error else []
+    remedies = [_remedy(call, one) for one in errors if not one.is_probe]
+    remedy = " It also met another. ".join(filter(None, remedies))
     notice = check_notice.about(call, event, has_remedy=bool(remedy))
-    formatting = _how_to_format(event) if notice and not remedy else ""
-    return " ".join(filter(None, (remedy, notice, formatting)))
+    if remedy:
+        return f"{_OPENING} {remedy} {notice}".rstrip()
+    return f"{notice} {_how_to_format(event) or _what_may_lack(error)}".rstrip() if notice else ""
+
+
+def _what_may_lack(error: CommandError | None) -> str:
+    """Return a warning for a failed check that no change to the code may mend."""
+    if not (error and error.lack):
+        return ""
+    return (
+        f"Its output suggests that the set-up lacks {error.lack.thing}. If that is why it failed,"
+        f" {error.lack.advice} before you change any code."
+    )
 
 
 def _how_to_format(event: Event) -> str:
@@ -56,7 +71,7 @@ def _remedy(call: HookCall, error: CommandError) -> str:
         if entry and _fits(entry, error) and context.has_passed_the_gate(entry, project):
             return _lesson(call, entry)
     advice = _known_advice(call, error.known) if error.known else ""
-    return f"{_OPENING} {advice}" if advice and context.first_time(call, advice) else ""
+    return advice if advice and context.first_time(call, advice) else ""
 
 
 def _entry(error: CommandError, entries: dict[str, Entry]) -> Entry | None:
@@ -85,8 +100,8 @@ def _fits(entry: Entry, error: CommandError) -> bool:
 def _lesson(call: HookCall, entry: Entry) -> str:
     if not context.first_time(call, f"hint {entry['id']}"):
         return ""
-    text = f"{_OPENING} {context.fresh_words(call, entry)}"
-    if not context.first_time(call, text):
+    text = context.fresh_words(call, entry)
+    if not context.first_time(call, f"{_OPENING} {text}"):
         return ""
     context.record(call, entry, "hint")
     return text
@@ -97,17 +112,17 @@ def _known_advice(call: HookCall, known: Match) -> str:
     from claude_signals.shell.known.advice import words_for
 
     errors = snapshot.read(MACHINE_PART).get("errors", [])
-    of_the_machine = next((one for one in errors if one["key"] == known.key), {})
+    of_the_machine = next((one for one in errors if one["key"] == known.key), None)
     is_the_top = os.path.realpath(call.cwd) == call.project or os.path.exists(f"{call.cwd}/.git")
     disk = Disk(call.cwd, is_the_top)
     words = words_for(known.row, known.word, disk)
-    if not words or of_the_machine.get("is_silenced"):
+    if not words or (of_the_machine and of_the_machine["is_silenced"]):
         return ""
     if words.is_from_disk:
         return f"{words.title}. {words.advice}"
     if of_the_machine and known.row.is_about_a_program:
         if disk.is_here and disk.has_program(known.word, since=of_the_machine["last"]):
-            of_the_machine = {}
+            of_the_machine = None
         elif form := of_the_machine["form"]:
             general = "" if known.row.fallback else f" {words.advice}"
             return f"{words.title}.{general} What has worked on this machine is to {form}."

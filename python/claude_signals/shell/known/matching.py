@@ -24,16 +24,26 @@ _LONGEST_LINE = 400
 _MOST_LINES = 40  # With a cue. More are a log or a search, and each costs a hook its time.
 _PLAIN_WORD = r"-{0,2}[A-Za-z_][A-Za-z0-9_.:+-]{0,39}"
 _PRINT_FILES = ("awk", "bat", "cat", "egrep", "grep", "head", "less", "rg", "sed", "tail")
-_PRINTS_LOGS = r"\S+(?: \S+)? logs\b|journalctl|tmux capture-pane|gh (?:run|issue|pr) view"
+_PRINTS_LOGS = r"\S+(?: \S+)? logs\b|journalctl|tmux capture-pane|gh run view.* --log"
+_PRINTS_PROSE = r"gh (?:issue|pr) view"  # It may quote an error, or end in one of its own.
+_AT_AN_END = 5  # So many lines at each end of an output are the first or the last step's own.
 _LOG_FILE = r"\.(?:log|txt|out|output|md|jsonl)$"
 # How a task runner marks the lines of a task: `[lint] `, `web:build: ` or `apps/web test: `.
 _MARK_OF_A_TASK = r"\[[\w:@/.-]+\] +|[\w@/.-]+[: ][\w:-]+: "
-_RUN_SCRIPTS = (*programs.TASK_RUNNERS, *programs.PACKAGE_MANAGERS, *programs.SHELLS, "lefthook")
+# And how a test runner, a hook runner, Compose or BuildKit sets off what it passes on.
+_INDENT = r"[\s│┃]+|E {2,}|[\w-]+-\d+ +\| |#\d+ [\d.]+ "
+_RUN_SCRIPTS = (
+    *programs.TASK_RUNNERS, *programs.PACKAGE_MANAGERS, *programs.SHELLS, "lefthook", "lint-staged",
+    "nox", "pre-commit", "prek", "tox",
+)  # fmt: skip
+# Whatever goes wrong after one of these most likely follows from it.
+_UPSETS_THE_REST = ("wrong_directory", "missing_path", "no_shell", "blocked", "syntax", "network")
+_OWN_FOLDERS = ("./", "bin/", "scripts/", "script/")
 _CAPTURED_BY_A_TEST = r"(?ms)^-+ Captured [\w ]+ -+$.*?(?=^[=_]{3}|\Z)"
 
 
 class Match:
-    __slots__ = ("evidence", "key", "line", "row", "step", "subject", "word")
+    __slots__ = ("evidence", "key", "line", "others", "row", "step", "subject", "word")
 
     def __init__(self, row: Row, line: str, step: Step, subject: str, word: str) -> None:
         self.row = row
@@ -43,6 +53,7 @@ class Match:
         self.word = word  # The subject if it is safe to say, or else empty.
         self.key = row.key(word)
         self.evidence = [line]  # The lines without which it would not match again.
+        self.others: list[Match] = []  # The same call's errors with other causes.
 
 
 def recognise(command: str, output: str, failed: bool, directory: str = "") -> Match | None:
@@ -55,16 +66,30 @@ def recognise(command: str, output: str, failed: bool, directory: str = "") -> M
     if not (cued := _cued_lines(output, only_displays)):
         return None
     call = _Call(command, output, failed, directory)
-    obvious = None
+    found: dict[str, Match] = {}
     for line, numbers in cued:
         rows = list(map(table.row_at, numbers))
         matches = (call.match(row, line, start) for start in call.starts(line) for row in rows)
-        if not (match := next(filter(None, matches), None)):
-            continue
-        if not match.row.obvious:
-            return match
-        obvious = obvious or match
-    return obvious
+        if match := next(filter(None, matches), None):
+            found.setdefault(match.key, match)
+    if not found:
+        return None
+    first, *rest = sorted(found.values(), key=lambda match: match.row.obvious)
+    first.others = [other for other in rest if _is_apart(other, first)][:1]
+    first.evidence += [line for other in first.others for line in other.evidence]
+    return first
+
+
+def _is_apart(other: Match, first: Match) -> bool:
+    """Return whether an error would still be there once the first was mended."""
+    if first.row.kind in _UPSETS_THE_REST or other.row.kind in _UPSETS_THE_REST:
+        return False
+    is_akin = other.row is first.row or (other.row.family and other.row.family == first.row.family)
+    if is_akin or other.row.obvious:
+        return False
+    # A shell goes on after `;`, and a hook runner runs every hook.
+    runs_hooks = other.step.program.startswith((*programs.GIT_HOOKS, "pre-commit", "prek"))
+    return runs_hooks if other.step is first.step else first.step.then != "|"
 
 
 def _cued_lines(output: str, only_messages: bool) -> list[tuple[str, list[int]]]:
@@ -101,13 +126,22 @@ class _Call:
         self.steps = syntax.parse(command)
         self.forms = {step: _forms(step) for step in self.steps}
         self.scripts = list(filter(_runs_a_script, self.steps))
+        self._has_much_output = output.count("\n") > _AT_AN_END or "title:\t" in output
         self._fitting: dict[str, list[Step]] = {}
 
     def starts(self, line: str) -> Iterator[int]:
         """Yield where a message may start in the line."""
         yield 0
-        if self.scripts and (mark := re.match(_MARK_OF_A_TASK, line)):
+        runs_tasks = self.scripts or any(step.program in programs.GIT_HOOKS for step in self.steps)
+        if runs_tasks and (mark := re.match(_MARK_OF_A_TASK, line)):
             yield mark.end()
+        if (indent := re.match(_INDENT, line)) and not self._shows_text():
+            yield indent.end()
+
+    def _shows_text(self) -> bool:
+        """Return whether an indented line may be source code, a diff or a commit's message."""
+        heads = syntax.pipeline_heads(self.steps)
+        return any(syntax.only_shows(one) and one.program not in programs.SILENT for one in heads)
 
     def match(self, row: Row, line: str, start: int) -> Match | None:
         for message, command in row.messages if self._may_apply(row) else ():
@@ -155,8 +189,19 @@ class _Call:
             return _likeliest(own or fitting, line)
         if line.startswith("(eval):"):  # Only the shell of this call signs so.
             return _likeliest(own, line)
+        if at_an_end := [step for step in own if self._ends_with(step, quoting, line)]:
+            return _likeliest(at_an_end, line)
         # A viewer that fails has nothing else to show.
         return _likeliest(fitting, line) if not own and self.output.strip() == line else None
+
+    def _ends_with(self, step: Step, quoting: list[Step], line: str) -> bool:
+        """Return whether the step ran before or after all that quote, and the line stands there."""
+        position, others = self.steps.index(step), list(map(self.steps.index, quoting))
+        lines = self.output.rstrip().split("\n")
+        if len(lines) <= 4 * _AT_AN_END:  # Too short to tell whose the line is.
+            return False
+        is_first = position < min(others) and line in lines[:_AT_AN_END]
+        return is_first or (position > max(others) and line in lines[-_AT_AN_END:])
 
     def _may_apply(self, row: Row) -> bool:
         """Return whether any step fits the row. The cheap conditions come first."""
@@ -188,7 +233,8 @@ class _Call:
         if remote := syntax.remote_steps(step):
             return any(map(self._quotes, remote))
         if step.program not in _PRINT_FILES:
-            return bool(re.match(_PRINTS_LOGS, step.text))
+            prints_a_body = re.match(_PRINTS_PROSE, step.text) and self._has_much_output
+            return bool(prints_a_body or re.match(_PRINTS_LOGS, step.text))
         file = step.written[-1]
         is_own = any(mark + file in self.command for mark in (">", "> ", "tee "))
         return len(step.words) > 1 and not is_own
@@ -196,7 +242,7 @@ class _Call:
 
 def _runs_a_script(step: Step) -> bool:
     program = "".join(step.unwrapped[:1])
-    return program in _RUN_SCRIPTS or program.endswith(".sh") or program.startswith(("./", "bin/"))
+    return program in _RUN_SCRIPTS or program.endswith(".sh") or program.startswith(_OWN_FOLDERS)
 
 
 def _shows_a_log(step: Step) -> bool:
