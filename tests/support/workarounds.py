@@ -161,5 +161,7 @@ SAFE = [
     ("tool status", missing("tool"), "./target/debug/tool status"),
     ("tool add --desc a", "Error: unknown flag: --desc", "tool add --description a"),
     ("tool show a", "error: unknown command 'show'", "tool view a"),
+    ("tool issues a", "error: unknown command 'issues'", "tool issue a"),
+    ("tool list --json", "Error: unknown flag: --json", "tool list --format json"),
     ("tool status", missing("tool"), "PATH=$HOME/go/bin:$PATH tool status"),
 ]

@@ -190,6 +190,23 @@ def test_the_error_with_which_a_long_script_stops_is_found():
     assert errors_of("./ship.sh; cat old.log", output) == []
 
 
+def test_what_node_died_of_is_found_above_its_trace():
+    trace = "".join(f"    at step{number} (node:internal/x)\n" for number in range(20))
+    output = f"  throw err;\n  ^\n\nError: no key is set\n{trace}\nNode.js v22.1.0"
+    assert errors_of("node ship.js 2>&1 | tail -30", output, 0)[0].subject == "error: no key is set"
+
+
+def test_a_line_of_usage_is_an_error_unless_it_was_asked_for():
+    found = [errors_of(f"./ship.sh{rest}", "Usage: ship.sh --to X") for rest in (" a", " -h", "")]
+    assert list(map(len, found)) == [1, 0, 0]
+
+
+def test_the_projects_own_script_in_place_of_a_runner_is_named_without_the_days_file():
+    output = "FAIL a.test.ts\n    ReferenceError: fetch is not defined\nTests: 1 failed, 1 total"
+    remedy = remedy_of("npx jest a.test.ts", output, "npm test -- a.test.ts")
+    assert (remedy.change, remedy.held_because) == ("use `npm test` instead", "")
+
+
 def test_an_import_that_stops_the_tests_is_an_error():
     output = "E   ModuleNotFoundError: No module named 'app'\n=== 1 error in 0.05s ==="
     remedy = remedy_of("pytest", output, ("PYTHONPATH=src pytest", "3 passed in 0.1s"))

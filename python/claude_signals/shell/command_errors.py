@@ -233,7 +233,7 @@ def _unknown_error(
         line = _other_error(lines, steps, failed) or _bare_error(event.text, lines, steps)
     else:
         line = ""
-    line = line or _signed_error(lines, steps, failed)
+    line = line or _signed_error(lines, steps, failed) or _usage(event.text, lines, steps)
     return (line, ErrorMatch(messages.OTHER)) if line else None
 
 
@@ -281,6 +281,8 @@ def _stopped_the_runner(match: ErrorMatch, line: str) -> bool:
 def _other_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str:
     if "Traceback (most recent call last):" in lines:
         causes = [line for line in reversed(lines) if re.match(_EXCEPTION, line)]
+    elif lines and lines[-1].startswith("Node.js v"):  # It ends the trace of what Node died of.
+        causes = [line for line in lines if re.match(r"\w*Error(?: \[\w+\])?: ", line)]
     elif not _is_short(lines):
         causes = [line for line in lines if line.startswith("fatal: ")]
         causes += [line for line in lines[:3] if failed and blame.starts_as_an_error(line)]
@@ -309,6 +311,16 @@ def _bare_error(output: str, lines: list[str], steps: tuple[Step, ...]) -> str:
     if syntax.is_question(steps[-1]) or re.search(_NO_CAUSE, "\n".join(lines), re.MULTILINE):
         return ""
     return lines[0]
+
+
+def _usage(output: str, lines: list[str], steps: tuple[Step, ...]) -> str:
+    """The line of usage with which a lone program failed, unless that is what it was run for."""
+    working = [step for step in steps if not syntax.only_shows(step)]
+    if not output.startswith("Exit code ") or len(working) != 1 or not lines:
+        return ""
+    arguments = working[0].unwrapped[1:]
+    was_asked_for = not arguments or not {"-h", "--help", "help"}.isdisjoint(arguments)
+    return lines[0] if lines[0].lower().startswith("usage: ") and not was_asked_for else ""
 
 
 def _signed_error(lines: list[str], steps: tuple[Step, ...], failed: bool) -> str:

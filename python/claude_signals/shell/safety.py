@@ -195,6 +195,8 @@ _HARMLESS_ARGUMENTS = {
     "jest": r"--runInBand|--watchAll=false", "cp": r"-[rRpa]+", "mkdir": r"-p",
 }  # fmt: skip
 _ABOUT_OUTPUT = r"--(?:verbose|quiet|silent|no-colou?r|colou?r(?:=\w+)?|no-progress|no-header)"
+# Any program may do without these when it does not know them.
+_PRESENTATION = r"--(?:json|format|plain|porcelain|pretty|raw|short|compact)(?:=\w+)?|json"
 # A test runner may do without these when it does not know them.
 _TEST_EXTRAS = (
     r"--(?:timeout|cov[\w-]*|coverage|reporter|runInBand|watchAll|testPathPatterns?|run|tb"
@@ -203,7 +205,8 @@ _TEST_EXTRAS = (
 # Options that choose what a check compiles, and leave out none of its tests.
 _OF_THE_BUILD = (
     r" (?:--all-features|--lib|--bins|--workspace|--import-mode=importlib|(?:--?tags|--features"
-    r"|--framework)[ =](?![\w,-]*(?:live|prod|skip))[\w.,-]+|-f net[\d.]+)(?= |$)"
+    r"|--framework)[ =](?![\w,-]*(?:live|prod|skip))[\w.,-]+|-f net[\d.]+"
+    r"|--config[ =](?:vitest|jest)\.(?:e2e\.|unit\.|integration\.)?config\.\w+)(?= |$)"
 )
 # How a command names one package of a workspace, by program.
 _NAMES_A_PACKAGE = {
@@ -522,6 +525,8 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
     changed = [word for word in (*before, *after) if (word in before) != (word in after)]
     program = _name(new[0])
     harmless = f"{_ABOUT_OUTPUT}|{_HARMLESS_ARGUMENTS.get(program, '(?!)')}"
+    if kind == messages.BAD_ARGUMENTS and all(re.fullmatch(_PRESENTATION, one) for one in changed):
+        harmless += f"|{_PRESENTATION}"
     if kind == messages.BAD_ARGUMENTS and _check_kind(old) == _check_kind(new) == "test":
         harmless += f"|{_TEST_EXTRAS}"
     kept = [
@@ -549,7 +554,10 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
 
 
 def _are_synonyms(one: str, other: str) -> bool:
-    return any(re.fullmatch(row, one) and re.fullmatch(row, other) for row in _SYNONYMS)
+    is_its_plural = len(one) > 3 and one.removesuffix("s") == other.removesuffix("s")
+    return is_its_plural or any(
+        re.fullmatch(row, one) and re.fullmatch(row, other) for row in _SYNONYMS
+    )
 
 
 def _arguments(words: list[str]) -> list[str]:

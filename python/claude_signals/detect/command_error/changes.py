@@ -22,7 +22,7 @@ from claude_signals.detect.findings import Remedy
 from claude_signals.detect.similarity import similarity
 from claude_signals.shell import messages, safety, syntax
 from claude_signals.shell.blame import names, remote_culprit
-from claude_signals.shell.checks.commands import runs_of
+from claude_signals.shell.checks.commands import CheckCommand, runs_of
 from claude_signals.shell.command_errors import CommandError
 from claude_signals.shell.syntax import Step
 
@@ -116,9 +116,9 @@ def changed_head(error: CommandError, old: CommandTry, new: CommandTry) -> Remed
     remedy = _without_wrapper(old, new)
     if remedy or (syntax.only_shows(new.step) and not syntax.only_shows(old.step)):
         return remedy
+    if error.is_suspected and old.operands[-1:] != new.operands[-1:]:
+        return None  # Other tests may pass where these are red.
     remedy = _with_wrapper(error, old, new) or _swap(error, old, new)
-    if remedy and error.is_suspected and old.operands[-1:] != new.operands[-1:]:
-        return None
     if remedy:  # After `source venv/bin/activate`, it is not the new name that did it.
         return prepared(old, new) or remedy
     return other_check(error, old, new)
@@ -161,6 +161,8 @@ def _swap(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | Non
         return None
     if new.step.unwrapped != new.words and old.step.unwrapped == old.words:
         return None  # `uv run ruff` does not put `uv` in another program's place.
+    if _runs_own_script(old, new) and old.step.unwrapped != old.words:
+        return None  # Nor does `npm test` put `npm` in the place of `npx`.
     head = new.words[:2] if before == "-".join(new.words[:2]) else new.words[:1]
     old_rest, new_rest = old.words[1:], new.words[len(head) :]
     is_namesake = len(head) == 2 or _are_namesakes(before, after)
@@ -202,18 +204,27 @@ def other_subcommand(error: CommandError, old: CommandTry, new: CommandTry) -> R
 
 
 def other_check(error: CommandError, old: CommandTry, new: CommandTry) -> Remedy | None:
-    """A script that does not exist, or a runner that only the project's own script can find."""
-    before, after = ([run for _, run in runs_of(one.step.text) if run] for one in (old, new))
-    if not (before and after and before[0].kind and before[0].kind == after[0].kind):
+    """A script that does not exist, or a runner that works only through the project's own."""
+    before, after = _check_of(old), _check_of(new)
+    if not (before and after and before.kind == after.kind):
         return None
-    is_own_script = after[0].runner is None and before[0].runner is not None
-    # Another script's tests may pass where these are red, so a suspicion is not enough.
-    could_not_run = error.kind == messages.MISSING_PROGRAM or (error.known and not new.was_edited)
-    if error.kind == messages.MISSING_SCRIPT or (could_not_run and is_own_script):
-        return old.mended_by(
-            new, f"use {span(*new.written)} instead", "program", f"use {after[0].name}"
-        )
-    return None
+    is_explained = bool(error.known or error.is_suspected) and not new.was_edited
+    could_not_run = error.kind == messages.MISSING_PROGRAM or is_explained
+    if error.kind != messages.MISSING_SCRIPT and not (could_not_run and _runs_own_script(old, new)):
+        return None
+    files = [word for word in old.written if re.search(r"\w\.\w+$", word)]
+    script = [word for word in new.written if word not in (*files, "--")]
+    return old.mended_by(new, f"use {span(*script)} instead", "program", f"use {after.name}")
+
+
+def _check_of(one: CommandTry) -> CheckCommand | None:
+    return next((run for _, run in runs_of(one.step.text) if run and run.kind), None)
+
+
+def _runs_own_script(old: CommandTry, new: CommandTry) -> bool:
+    """Whether a script of the project took the place of a runner."""
+    before, after = _check_of(old), _check_of(new)
+    return bool(before and after and before.runner and not after.runner)
 
 
 # Remedies that keep the program and change its arguments.
@@ -285,7 +296,8 @@ def _replaced_word(error: CommandError, old: CommandTry, new: CommandTry) -> Rem
     if not related:
         return None
     is_swap = added and not is_in_a_list
-    change = f"use {span(added[0])} instead of {span(word)}" if is_swap else f"drop {span(word)}"
+    instead = _with_values(added[:1], old, new) if is_flag else added[:1]
+    change = f"use {span(*instead)} instead of {span(word)}" if is_swap else f"drop {span(word)}"
     return old.mended_by(new, change, "arguments", f"without {word}")
 
 
