@@ -81,7 +81,7 @@ def test_the_hint_warns_at_first_and_gives_the_remedy_once_it_is_confirmed(home)
 
 
 def test_two_errors_of_one_call_are_both_told_and_the_call_is_wasted_once(home):
-    command = "timeout 5 ./a.out; cat -A notes"
+    command = "timeout 5 ./a.out | head; cat -A notes"
     output = "(eval):1: command not found: timeout\ncat: illegal option -- A"
     told = hint(home, command, output, 1)
     assert "`timeout`" in told and "`cat" in told

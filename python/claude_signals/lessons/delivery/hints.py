@@ -6,7 +6,7 @@ import os
 
 from claude_signals.base.exchange import snapshot
 from claude_signals.lessons.delivery import check_notice, context
-from claude_signals.shell import facts, programs, syntax
+from claude_signals.shell import facts, programs, suspects, syntax
 from claude_signals.shell.command_errors import errors_beside, suspected_error
 from claude_signals.shell.outcome import judge
 
@@ -36,16 +36,16 @@ def after_result(call: HookCall, event: Event) -> str:
     notice = check_notice.about(call, event, has_remedy=bool(remedy))
     if remedy:
         return f"{_OPENING} {remedy} {notice}".rstrip()
-    return f"{notice} {_how_to_format(event) or _what_may_lack(error)}".rstrip() if notice else ""
+    return f"{notice} {_how_to_format(event) or _what_may_lack(event)}".rstrip() if notice else ""
 
 
-def _what_may_lack(error: CommandError | None) -> str:
+def _what_may_lack(event: Event) -> str:
     """Return a warning for a failed check that no change to the code may mend."""
-    if not (error and error.lack):
+    if not ((suspect := suspects.lack_in(event.text)) and suspect.lack):
         return ""
     return (
-        f"Its output suggests that the set-up lacks {error.lack.thing}. If that is why it failed,"
-        f" {error.lack.advice} before you change any code."
+        f"Its output suggests that the set-up lacks {suspect.lack.thing}. If that is why it failed,"
+        f" {suspect.lack.advice} before you change any code."
     )
 
 

@@ -75,21 +75,22 @@ def recognise(command: str, output: str, failed: bool, directory: str = "") -> M
     if not found:
         return None
     first, *rest = sorted(found.values(), key=lambda match: match.row.obvious)
-    first.others = [other for other in rest if _is_apart(other, first)][:1]
+    first.others = [other for other in rest if _is_apart(other, first, steps)][:1]
     first.evidence += [line for other in first.others for line in other.evidence]
     return first
 
 
-def _is_apart(other: Match, first: Match) -> bool:
+def _is_apart(other: Match, first: Match, steps: Sequence[Step]) -> bool:
     """Return whether an error would still be there once the first was mended."""
     if first.row.kind in _UPSETS_THE_REST or other.row.kind in _UPSETS_THE_REST:
         return False
     is_akin = other.row is first.row or (other.row.family and other.row.family == first.row.family)
     if is_akin or other.row.obvious:
         return False
-    # A shell goes on after `;`, and a hook runner runs every hook.
-    runs_hooks = other.step.program.startswith((*programs.GIT_HOOKS, "pre-commit", "prek"))
-    return runs_hooks if other.step is first.step else first.step.then != "|"
+    if other.step is first.step:  # A hook runner goes on after a hook has failed.
+        return first.step.program.startswith((*programs.GIT_HOOKS, "pre-commit", "prek"))
+    start, end = sorted(map(steps.index, (first.step, other.step)))
+    return any(step.then != "|" for step in steps[start:end])
 
 
 def _cued_lines(output: str, only_messages: bool) -> list[tuple[str, list[int]]]:
