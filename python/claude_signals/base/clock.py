@@ -7,6 +7,8 @@ from datetime import date, datetime, timedelta, timezone
 
 _YEAR_3000 = 32_503_680_000
 
+DAY = 86400  # Seconds.
+
 
 def parse(value: object) -> float:
     """A datetime, an ISO 8601 text, or an epoch in seconds or milliseconds. Otherwise 0."""

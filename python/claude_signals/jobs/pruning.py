@@ -7,13 +7,12 @@ import os
 import time
 from contextlib import suppress
 
-from claude_signals.base import files, paths
+from claude_signals.base import clock, files, paths
 from claude_signals.base.exchange import announcements, snapshot
 from claude_signals.lessons.runs import retro_files
 from claude_signals.store.store import Store
 from claude_signals.turns.sweep import sweep
 
-_DAY = 86400
 _MOST_ANSWERS = 2000  # Of the model. Any change to a pattern makes a new question.
 # As `files.write_atomic` names them. None lies deeper than in a project's or a session's folder.
 _HALF_WRITTEN = ("*.[0-9]*.tmp", "*/*.[0-9]*.tmp", "*/*/*.[0-9]*.tmp")
@@ -23,7 +22,7 @@ def prune(store: Store) -> None:
     """Prune what is quick to find, and once a day what takes a look at every known file."""
     sweep()
     announcements.drop_old_counted()
-    if abs(time.time() - (store.cached("stamp", "pruned") or 0.0)) < _DAY:
+    if abs(time.time() - (store.cached("stamp", "pruned") or 0.0)) < clock.DAY:
         return
     _remove_half_written()
     retro_files.prune()
@@ -44,7 +43,7 @@ def _remove_half_written() -> None:
     for pattern in _HALF_WRITTEN:
         for path in glob.glob(os.path.join(glob.escape(paths.data_dir()), pattern)):
             with suppress(OSError):  # Its writer has just finished.
-                if os.path.getmtime(path) < time.time() - _DAY:
+                if os.path.getmtime(path) < time.time() - clock.DAY:
                     os.remove(path)
 
 

@@ -21,7 +21,6 @@ from claude_signals.services import git
 from claude_signals.shell import syntax
 from claude_signals.store.store import Decision, Store
 
-_DAY = 86400
 _IDLE_DAYS = 90
 _IDLE_SESSIONS = 20  # Days alone would retire everything over a long break.
 _SECONDS_FOR_GIT = 5
@@ -72,7 +71,7 @@ class Expiry:
     def __init__(self, store: Store, project: str, sessions: Sequence[Session]) -> None:
         self._store = store
         self._project = project
-        tomorrow = time.time() + _DAY  # A session that is dated later had a wrong clock.
+        tomorrow = time.time() + clock.DAY  # A session that is dated later had a wrong clock.
         self._sessions = [one for one in sessions if one.ended < tomorrow]
         self._starts = sorted(one.started for one in self._sessions)
         self._tomorrow = tomorrow
@@ -144,7 +143,10 @@ class Expiry:
 
     def _is_long_ago(self, occasion: float) -> bool:
         sessions_since = len(self._starts) - bisect_right(self._starts, occasion)
-        return sessions_since >= _IDLE_SESSIONS and self._starts[-1] - occasion > _IDLE_DAYS * _DAY
+        return (
+            sessions_since >= _IDLE_SESSIONS
+            and self._starts[-1] - occasion > _IDLE_DAYS * clock.DAY
+        )
 
 
 def _is_gone(path: str) -> bool:

@@ -28,7 +28,7 @@ from claude_signals.store.store import Store
 ACCEPT = "accept"  # A kind of decision: the person activated a remedy that was held.
 _DATED = "dated_id"  # Another: a pattern was given its second id.
 # A trend is taken at a project's latest session, which may itself be long past.
-_NEW_FOR_SECONDS = 30 * 86400
+_NEW_FOR_SECONDS = 30 * clock.DAY
 
 
 class Computed(NamedTuple):

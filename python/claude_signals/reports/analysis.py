@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from claude_signals.base import paths, projects
+from claude_signals.base import clock, paths, projects
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.install import invocation
 from claude_signals.base.redaction import masked_line
@@ -27,7 +27,7 @@ from claude_signals.store.store import Store
 
 _CACHE = "analysis"
 _LAST_PROBLEM = "last-problem"
-_PROBLEM_HOLDS_FOR = 24 * 3600
+_PROBLEM_HOLDS_FOR = clock.DAY
 _TRIES_IN_BATCH = 3
 _SECONDS_TO_LOOK = 2
 _BUDGETS = {True: "analyzer.time_budget_seconds", False: "analyzer.interactive_budget_seconds"}

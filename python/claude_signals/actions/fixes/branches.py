@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from claude_signals.actions.fixes import outcomes, workspace
 from claude_signals.actions.fixes.outcomes import FixAttempt
-from claude_signals.base import errors, paths
+from claude_signals.base import clock, errors, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.base.settings.config import Config
 from claude_signals.base.text import short_hash
@@ -19,8 +19,7 @@ _USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _MOST_COMMITS = 200
 _PLAIN_DIFF = ("-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix")
 
-_DAY = 86400
-_WARNING_AHEAD = 3 * _DAY
+_WARNING_AHEAD = 3 * clock.DAY
 _SHORTEST_NOTICE = 20 * 3600  # Until the next daily run, which may come a little early.
 
 
@@ -146,7 +145,7 @@ def _moves(root: str, branch: str) -> list[tuple[str, float]]:
 
 
 def clean_up(store: Store, config: Config, dry_run: bool) -> list[str]:
-    lifetime = config["actions.autofix.branch_ttl_days"] * _DAY
+    lifetime = config["actions.autofix.branch_ttl_days"] * clock.DAY
     lines = []
     for attempt in _brought_up_to_date(store):
         if is_abandoned(attempt):

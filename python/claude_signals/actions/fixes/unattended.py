@@ -16,7 +16,7 @@ from claude_signals.patterns import catalog
 from claude_signals.patterns.pattern import Pattern
 from claude_signals.store.store import Store
 
-_STALE_AFTER = 30 * 86400  # A first scan finds old trouble too, which is not worth paying for.
+_STALE_AFTER = 30 * clock.DAY  # A first scan finds old trouble too, which is not worth paying for.
 
 
 def run(store: Store, config: Config, dry_run: bool) -> list[str]:

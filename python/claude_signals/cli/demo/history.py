@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from claude_signals.actions.cures import plan
-from claude_signals.base import files
+from claude_signals.base import clock, files
 from claude_signals.base.settings import config
 from claude_signals.cli.demo.transcript import Transcript
 from claude_signals.jobs import pipeline
@@ -18,7 +18,6 @@ from claude_signals.lessons import library
 from claude_signals.patterns import catalog, verdicts
 from claude_signals.store.store import Store, open_store
 
-_DAY = 86400
 # Days ago.
 _LESSON_DELIVERED_FROM = 12
 _CURED_FROM = 9
@@ -68,16 +67,18 @@ def _write(folder: str, claude_dir: str) -> None:
     files.write_atomic(os.path.join(ledger, ".claude", "settings.local.json"), settings)
     now = time.time() - 3600
     for number, days_ago in enumerate((26, 23, 21, 19, 16, 14, 12, 9, 7, 6, 5, 3, 2, 2, 1, 1, 0)):
-        _shop_session(Transcript(shop, now - days_ago * _DAY - number), number).save(claude_dir)
+        _shop_session(Transcript(shop, now - days_ago * clock.DAY - number), number).save(
+            claude_dir
+        )
     for number, days_ago in enumerate((27, 25, 24, 22, 21, 20, 18, 17, 15, 14, 13)):
-        session = Transcript(ledger, now - days_ago * _DAY)
+        session = Transcript(ledger, now - days_ago * clock.DAY)
         _ledger_session(session, number, errs=number != 4, waits=True).save(claude_dir)
     pipeline.scan(config.load())
     with open_store() as store:
         lessons = [one for one in library.read(store, ledger).lessons.values() if one.pattern]
-        _cure_the_slow_hook(store, ledger, now - _CURED_FROM * _DAY - 60)
+        _cure_the_slow_hook(store, ledger, now - _CURED_FROM * clock.DAY - 60)
         for days_ago in range(_LESSON_DELIVERED_FROM, 0, -1):
-            session = Transcript(ledger, now - days_ago * _DAY)
+            session = Transcript(ledger, now - days_ago * clock.DAY)
             for lesson in lessons:
                 told = {"session_id": session.session_id, "pattern": lesson.pattern}
                 store.decide("delivery", lesson.id, ledger, session.now, channel="briefing", **told)

@@ -8,12 +8,12 @@ import re
 import time
 from collections.abc import Callable, Container
 
-from claude_signals.base import block_yaml, files, paths, projects, yamlfiles
+from claude_signals.base import block_yaml, clock, files, paths, projects, yamlfiles
 from claude_signals.base.redaction import redact_all
 from claude_signals.base.text import short_hash
 
 _HEADER = "# Signals keeps this file current until you edit it. Checksum: "
-_KEPT_FOR = 90 * 86400
+_KEPT_FOR = 90 * clock.DAY
 
 
 def save(checkout: str, run_id: str, content: dict[str, object]) -> str:
