@@ -21,7 +21,7 @@ SIGNALS = ROOT / "bin/signals"
 
 
 def start_afresh(home):
-    for folder in (home.data, home.claude / "history"):
+    for folder in (home.data, home.claude / "history", home.path / ".cache"):
         shutil.rmtree(folder, ignore_errors=True)
 
 
