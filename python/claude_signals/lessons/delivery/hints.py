@@ -32,7 +32,7 @@ def after_result(call: HookCall, event: Event) -> str:
     error = outcome.error or suspected_error(event, outcome.check)
     errors = [error, *errors_beside(error, outcome.steps)] if error else []
     remedies = [_remedy(call, one) for one in errors if not one.is_probe]
-    remedy = " It also met another. ".join(filter(None, remedies))
+    remedy = " The call also met a second error. ".join(filter(None, remedies))
     notice = check_notice.about(call, event, has_remedy=bool(remedy))
     if remedy:
         return f"{_OPENING} {remedy} {notice}".rstrip()
