@@ -66,10 +66,10 @@ _PLACE = r"\S+\.\w{1,4}(?::\d+(?::\d+)?|\(\d+,\d+\)): "
 _LABELLED = (
     rf"(?m)^(?:[ \t│┃]*(?:E +)?(?:[\w.]*(?:Error|Exception)|error|ERROR): |[ \t]*{_PLACE})\S.*"
 )
-# Source code, a test's name and a comparison.
+# Source code, a test's name, a comparison, and a finding in a package that is installed.
 _NO_MESSAGE = (
     r"(?i)assert|expect|\b(?:got|want|raise|throw|warn\w*|passed|skip\w*|should)\b|^\s*\d+ +[|│]"
-    r"|^\s*(?:[-+#✓✔]|\(pass\)|ok |=== RUN)|[{;]$"
+    r"|^\s*(?:[-+#✓✔]|\(pass\)|ok |=== RUN)|[{;]$|^node_modules/"
 )
 _DEMANDS = r"(?i)\b(?:must|need|requir|missing|cannot|please|first)"
 _A_VERDICT = (
