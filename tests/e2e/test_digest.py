@@ -237,9 +237,7 @@ def test_a_slash_commands_answer_stays_under_8_kb(home, name):
 def test_a_pattern_has_a_dated_id_that_is_accepted_and_stays(home):
     learned(home)
     (pattern,) = home.json("patterns")
-    assert re.fullmatch(
-        rf"pat-{pattern['first_seen'][:10].replace('-', '')}-\d\d\d", pattern["dated_id"]
-    )
+    assert re.fullmatch(r"pat-20\d{6}-\d{3}", pattern["dated_id"])
     stumbles(home, 30)
     assert home.json("patterns")[0]["dated_id"] == pattern["dated_id"]
     assert home.json("show", pattern["dated_id"])["id"] == pattern["id"]

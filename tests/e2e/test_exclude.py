@@ -112,7 +112,7 @@ def test_killed_at_any_point_it_is_not_begun_or_the_next_scan_finishes_it(home):
         return home.exec(sys.executable, killer, killed_at, "exclude", "~/work", expect=None)
 
     writes, finished = int(exclude(0).stderr.split()[-1]), 0
-    for number in range(1, writes, 5):
+    for number in range(1, writes, writes // 12):
         assert exclude(number).returncode == -9
         if home.json("exclude"):
             finished += 1

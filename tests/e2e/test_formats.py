@@ -10,25 +10,15 @@ from claude_signals.store.schema import MIGRATIONS
 from claude_signals.store.store import open_store
 from support import ROOT
 from support.analysis import stored
-from support.freeze_format import freeze
 from support.history import stumble
 from support.release import Release
 
 PROJECT = "/made-up/shop"
 
 
-def sample(version, scratch):
-    """Only the newest format may be without a frozen sample, until it is released."""
-    frozen = ROOT / f"tests/samples/format-{version}"
-    if frozen.exists() or version < len(MIGRATIONS):
-        return frozen
-    freeze(scratch / "sample")
-    return scratch / "sample"
-
-
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_stored_data_opens_without_its_transcripts(home, tmp_path, version):
-    shutil.copytree(sample(version, tmp_path), home.data)
+def test_stored_data_opens_without_its_transcripts(home, version):
+    shutil.copytree(ROOT / f"tests/samples/format-{version}", home.data)
     with closing(sqlite3.connect(home.data / "signals.db")) as connection:
         connection.executescript((home.data / "signals.sql").read_text())
 
@@ -36,7 +26,7 @@ def test_stored_data_opens_without_its_transcripts(home, tmp_path, version):
     sessions = home.json("sessions", "--all")
     assert [one["session_id"] for one in sessions] == ["day-0", "day-1", "day-2"]
     assert all(one["facets"]["tool_calls"] == 5 and one["checks"][0]["passed"] for one in sessions)
-    (unmuted,) = home.json("patterns", "--all")
+    (unmuted,) = (one for one in home.json("patterns", "--all") if one["remedy"])
     assert (unmuted["frequency"], unmuted["remedy"]["worked"]) == (3, "python3 report.py")
     assert len(home.json("lessons", "--all")) == 2
     assert home.json("exclude") == ["/made-up/private"]

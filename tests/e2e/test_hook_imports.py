@@ -12,7 +12,18 @@ from support.lessons import ERROR, FAILING, learned
 from support.turns import Live, configure
 
 # The standard library's modules that our code may ask for. Each costs every call its time.
-EVERY_HOOK = {"__future__", "collections", "functools", "json", "os", "re", "sys", "time", "zlib"}
+EVERY_HOOK = {
+    "__future__",
+    "collections",
+    "functools",
+    "io",
+    "json",
+    "os",
+    "re",
+    "sys",
+    "time",
+    "zlib",
+}
 ALSO = {
     "session-start": {"datetime"},
     "stop": {"datetime", "select", "shutil"},  # To run git.

@@ -96,6 +96,7 @@ def test_the_remedy_arrives_with_the_failed_result(home, claude, command):
 def test_a_guard_refuses_once_and_that_is_no_friction(home, claude):
     home.run("lessons", "guard", learned(home)["id"])
     home.program("pytest", "echo ran >>runs; echo '4 passed in 0.1s'")
+    (home.bin.parent / "pyvenv.cfg").touch()  # Installed for good, it would end the lesson.
     claude.script({"test it": [bash("pytest -q"), bash("pytest -q")]})
     session = str(uuid.uuid4())
     _, refused, ran = claude.ask("test it", "--session-id", session, *BASH)

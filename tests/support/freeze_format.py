@@ -34,7 +34,11 @@ def live_a_little(home):
         )
         session.edit("report.py").bash("pytest", "2 passed in 0.1s").reply("Done.")
         home.save(session.stop_hooks({"./notify": 0.25}).turn_took(20))
-    ids = {"jq" in one["description"]: one["id"] for one in home.json("patterns", "--all")}
+    ids = {
+        "jq" in one["description"]: one["id"]
+        for one in home.json("patterns", "--all")
+        if one["command"]
+    }
     home.run("mute", ids[True])
     home.run("learn", "--project", PROJECT, "Prices are in cents.")
     home.run("exclude", "/made-up/private")

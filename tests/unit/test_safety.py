@@ -62,6 +62,16 @@ def test_what_is_not_everyday_work_is_no_example_even_of_a_safe_change(command):
 
 
 @pytest.mark.parametrize(
+    ("script", "is_quoted"),
+    [("report.py", True), ("tools/wipe_db.py", False), ("report.py --overwrite", False)],
+)
+def test_a_plain_script_is_an_example(script, is_quoted):
+    worked = f"python3 {script}"
+    remedy = remedy_of((f"python {script}", "bash: python: command not found", worked))
+    assert remedy.example == (worked if is_quoted else "")
+
+
+@pytest.mark.parametrize(
     "output",
     [
         "curl: (56) Recv failure: Connection reset by peer",

@@ -114,7 +114,7 @@ def with_dated_ids(store: Store, project: str, patterns: Sequence[Pattern]) -> l
     """The patterns with their second ids. One that is new is given its id here, for good."""
     given = {one.data["pattern"]: one.subject for one in store.decisions(_DATED, project=project)}
     for pattern in (one for one in patterns if one.id not in given):
-        prefix = f"{PREFIX}{clock.day(pattern.first_seen).replace('-', '')}-"
+        prefix = f"{PREFIX}{clock.day(time.time()).replace('-', '')}-"
         taken = store.subjects(_DATED, prefix)
         # The number follows from the id, so that it does not depend on the order of the scans.
         numbers = count(int(short_hash(pattern.id), 16) % 900 + 1)

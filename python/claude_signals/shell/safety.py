@@ -10,7 +10,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from claude_signals.shell import messages, programs, syntax
+from claude_signals.shell import allowed, messages, programs, syntax
 from claude_signals.shell.checks.commands import runs_of
 
 TYPE_CHECKING = False
@@ -25,208 +25,6 @@ ANOTHER_SETTING = "it changes a setting that is not known to be safe"
 ANOTHER_PROGRAM = "it runs the command in a way that is not known to be safe"
 OTHER_ARGUMENTS = "it changes arguments, which may change the target or a safeguard"
 FROM_THE_OUTPUT = "the error's own text suggested it"
-
-
-def _any_of(*expressions: str) -> str:
-    return "|".join(expressions)
-
-
-_ENVIRONMENT = r"(?:\S+/)?(?:\.?v?env[\d._-]*|\.?virtualenv|\.(?:tox|nox|virtualenvs)/[\w.-]+)"
-_IN_THE_PROJECT = rf"{_ENVIRONMENT}/(?:bin|Scripts)|(?:\S+/)?(?:node_modules/\.bin|vendor/bin)"
-_HOME = r"(?:~|\$HOME|\$\{HOME\}|/Users/[^/]+|/home/[^/]+|/root)"
-# Folders in which programs are usually installed.
-_INSTALLED = _any_of(
-    r"(?:/usr|/usr/local|/opt/homebrew|/opt/local|/snap|/usr/local/go|)/s?bin",
-    r"/(?:usr/local|opt/homebrew)/opt/[\w@.-]+/(?:libexec/gnu)?bin",
-    r"/usr/lib/[\w./-]+/bin",
-    r"/usr/(?:local/)?share/dotnet",
-    r"\$\(go env GOPATH\)/bin",
-    r"\$(?:GOPATH|JAVA_HOME)/bin",
-    rf"{_HOME}/(?:go/bin|bin|\.dotnet(?:/tools)?|\.(?:local|cargo|bun|deno|volta|rbenv|pyenv"
-    r"|asdf|nvm|sdkman|yarn|pixi)(?:/[\w@.-]+)*/(?:bin|shims))",
-)
-_USUAL = (
-    r"|bin|shims|tools|share|mise|installs|versions|candidates|current|node|nodejs|python|ruby|java"
-    r"|go|golang|v?\d[\d.]*"
-)
-_IN_COMPOSE = r"docker[ -]compose (?:exec(?: -T)?|run --rm(?: -T)?) (\w[\w-]*) "
-
-# Words that run the rest of the command with the project's own tools.
-_LAUNCHER = _any_of(
-    r"uv run(?: --(?:frozen|locked|no-sync|quiet|dev|all-extras|all-groups|active)| -q| --"
-    r"(?:extra|group|python|package)[ =][\w.-]+)*",
-    r"(?:poetry|pipenv|pdm|hatch|rye|pixi|devbox) run",
-    r"(?:bundle|npm|pnpm|yarn|asdf) exec(?: --)?",
-    r"mise (?:exec|x) --",
-    r"direnv exec \.",
-    r"nix develop (?:-c|--command)",
-    r"go tool",
-    r"dotnet tool run",
-    r"(?:conda|mamba|micromamba) run -n [\w.-]+",
-    r"corepack",
-    r"xcrun",
-    r"uv(?= pip )",
-    r"(?:microk8s|k3s|k0s)(?= (?:kubectl|helm3?|ctr) )",
-    r"minikube(?= kubectl )",
-    r"(?:npx|bunx)(?: --no-install| --no)?(?= [\w@])",
-    r"uvx(?= \w)",
-    r"(?:python[\d.]*|py) -m",
-    r"(?:pnpm|yarn)(?= (?:tsc|eslint|prettier|jest|vitest|biome|playwright|tsx|vite|turbo) )",
-    r"(?:ba|z)?sh(?= \S+\.(?:ba|z)?sh )",
-    r"(?:ba)?sh(?= (?:\./)?(?:gradlew|mvnw) )",
-    r"g?timeout(?: -\w \w+)* \d+[smh]?",
-    r"time",
-    r"nice(?: -n \d+)?",
-    r"stdbuf(?: -\w+)+",
-    r"unbuffer",
-    r"caffeinate",
-    r"xvfb-run(?: -a| --auto-servernum)?",
-)
-# Programs that stand in for each other.
-_SIBLINGS = (
-    r"python[\d.]*|py", r"pip[\d.]*", r"npm|pnpm|yarn|bun", r"npx|pnpx|bunx", r"node|nodejs",
-    r"rg|[eg]?grep|ag|ack", r"fd|fdfind|g?find", r"g?make", r"gradlew?", r"mvnw?", r"g?sed",
-    r"[gm]?awk", r"g?date", r"g?stat", r"g?tar", r"g?readlink|g?realpath", r"g?head", r"g?cat|bat",
-    r"md5|md5sum", r"shasum|sha256sum", r"open|xdg-open", r"docker|podman", r"pwsh|powershell",
-    r"cc|gcc|clang", r"terraform|tofu", r"ss|netstat|lsof", r"tree|ls|g?find", r"g?xargs",
-)  # fmt: skip
-_CHOSEN_BY_A_PROJECT = r"p?np[mx]|yarn|bunx?|gradlew?|mvnw?"
-_WORDS_OF_THE_MACHINE = ("export", "microk8s", "k3s", "k0s", "minikube", "xcrun", "corepack", "uvx")
-_INTERPRETER = r"python[\d.]*|py|node|tsx|ruby|perl|php"
-# Such a wrapper is there to hold the command back, so it may not be left out.
-_CONFINING = r"sand|jail|bwrap|safe|dry|confirm|guard|lock|root|share|proxy.|socks|vault|env|ssh|su"
-
-_JAVA_HOME = r"\$\(/usr/libexec/java_home(?: -v ?[\d.]+)?\)"
-# Variables that may be set or left out.
-_VARIABLES = _any_of(
-    r"(?:PYTHONPATH|NODE_PATH|MYPYPATH)=(?!/tmp)[\w$./:{}-]+",
-    r"(?:JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|ANDROID_SDK_ROOT|DEVELOPER_DIR|VIRTUAL_ENV"
-    r"|GOCACHE|GOMODCACHE|GOLANGCI_LINT_CACHE|UV_CACHE_DIR|npm_config_cache"
-    r"|TMPDIR|GOTMPDIR|CARGO_TARGET_DIR|GRADLE_USER_HOME|XDG_CACHE_HOME|PRE_COMMIT_HOME"
-    r"|(?:PIP|RUFF|MYPY)_CACHE_DIR|MPLCONFIGDIR|SDKROOT)=[\w$~@./{}-]+",
-    rf"JAVA_HOME={_JAVA_HOME}",
-    r"(?:(?:DY)?LD_(?:FALLBACK_)?LIBRARY|LIBRARY|PKG_CONFIG)_PATH="
-    r"/(?:usr|opt/homebrew)(?:/[\w@-]+)+",
-    r"GOWORK=off|GOFLAGS=-(?:mod=mod|buildvcs=false)|SQLX_OFFLINE=(?:true|1)|GOROOT=",
-    r"(?:LANG|LC_[A-Z]+|TZ|TERM|NO_COLOR|FORCE_COLOR|PYTHONUTF8|PYTHONIOENCODING"
-    r"|PYTHONUNBUFFERED|CGO_ENABLED|GOTOOLCHAIN|MSYS_NO_PATHCONV|DOTNET_CLI_UI_LANGUAGE"
-    r"|GOEXPERIMENT|RUSTUP_TOOLCHAIN|(?:PY|RB|NOD)ENV_VERSION|SDL_(?:VIDEO|AUDIO)DRIVER"
-    r"|DOTNET_ROLL_FORWARD|QT_QPA_PLATFORM|MPLBACKEND)=[\w./+-]+",
-    r"(?:GIT_|GH_|AWS_)?PAGER=(?:cat)?",
-    r"NODE_OPTIONS=--(?:max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules"
-    r"|openssl-legacy-provider|no-experimental-[a-z-]+)",
-)
-# These point a check at its test settings. To leave one out would point it elsewhere.
-_FOR_A_TEST = _any_of(
-    r"(?:[A-Z]+_)*(?:ENV|ENVIRONMENT)=[Tt]est(?:ing)?",
-    r"DJANGO_SETTINGS_MODULE=[\w.]*(?<![a-z])test\w*(?:\.settings)?",
-    r"(?:[A-Z]+_)+URL=http://(?:localhost|127\.0\.0\.1)(?::\d+)?/?",
-)
-# The names of scripts that only build or generate the project's own files.
-_MAKES_FILES = (
-    r"(?:build|compile|codegen|gen|generate|typegen|protos?|deps|assets|frontend)"
-    r"(?:[:-](?:types|protos?|client|packages|libs?|deps|shared|core|ui|web|frontend|assets|css))?"
-)
-# Steps that get a project ready, from what the project itself declares.
-_SET_UP = _any_of(
-    r"(?:npm|pnpm|yarn|bun) (?:ci|i|install)(?: --(?:frozen-lockfile|immutable|silent|no-audit"
-    r"|no-fund|prefer-offline|ignore-scripts))*",
-    r"yarn",
-    r"uv (?:sync|venv)(?: --(?:frozen|locked|dev|quiet|all-extras|all-groups)| -q| --(?:extra"
-    r"|group)[ =]\w+)*",
-    r"(?:poetry|pipenv|pdm|bundle|composer|pod|mise|pixi) install",
-    r"pip[\d.]* install(?: -q| --quiet)*(?: -r (?:\w+/)?[\w-]*requirements[\w/-]*\.txt|"
-    r"(?: -e)? \.(?:\[[\w,]+\])?)+(?: -q| --quiet)*",
-    r"venv \.?v?env",
-    r"go mod (?:download|tidy)",
-    r"cargo fetch",
-    r"dotnet (?:tool )?restore",
-    r"mix deps\.get",
-    r"swift package resolve",
-    r"(?:flutter|dart) pub get",
-    r"prisma generate",
-    r"terraform init",
-    rf"(?:(?:npm|pnpm|yarn|bun|turbo|mise)(?: -r)?(?: run)?|make|just|task) {_MAKES_FILES}",
-    r"(?:npm|pnpm) rebuild",
-    r"go generate(?: \./[\w./]*)?",
-    r"(?:buf|sqlc|templ) generate",
-    r"(?:next|react-router) typegen|(?:svelte-kit|astro) sync|nuxi prepare",
-    r"playwright install(?: chromium| firefox| webkit)*",
-    r"cmake(?: -S \.)? -B build",
-    r"(?:cargo|dotnet|swift|make) build",
-    r"git fetch(?: origin)?(?: [\w/.][\w/.-]*| --tags| --unshallow| -q)?",
-    r"git submodule update --init(?: --recursive)?",
-    r"mkdir -p [\w./-]+",
-    r"chmod u?\+x (?!/)[\w./-]+",
-    rf"(?:source|\.) (?:{_ENVIRONMENT}/(?:bin|Scripts)/activate|{_HOME}/\.(?:nvm/nvm\.sh"
-    r"|cargo/env))",
-    r"[nf][vn]m use(?: v?[\d.]+)?",
-    r"conda activate [\w.-]+",
-    r"docker[ -]compose (?:up(?: -d| --wait)+|start)(?: (?:test[_-])?(?:db|database|postgres"
-    r"|postgresql|mysql|mariadb|redis|cache|mongo|mongodb|minio|rabbitmq|localstack))*",
-    r"(?:colima|orb|podman machine) start|open -a (?:Docker|OrbStack)",
-)
-_THE_TOP = r"\$\(git rev-parse --show-toplevel\)|\$\{?CLAUDE_PROJECT_DIR\}?"
-
-_GH_READS = r"gh (?:pr|issue|run|repo|release|workflow|label) (?:view|list|diff|checks|status)\b"
-# Work that harms nothing, in whichever directory of the project it is done.
-_EVERYDAY = _any_of(
-    r"git (?:add|commit)\b(?!.* (?:-\w*[nf]\w*|--(?:no-|force|amend)))",
-    r"(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|bundle|format|fmt|generate|docs|add|install"
-    r"|ci)\b(?!.* (?:-g|--global|--force))",
-    r"go (?:mod|fmt|generate|list|doc|get)\b",
-    r"gofmt\b",
-    r"make$",
-    r"cargo (?:fmt|doc|add|metadata)\b",
-    r"uv (?:sync|lock|add)\b",
-    r"terraform (?:plan|validate|fmt|init)\b",
-    r"docker[ -]compose (?:ps|logs|build|config)\b",
-    r"(?:ruff|prettier|black|biome)\b",
-)
-_ABOUT_THE_DIRECTORY = (messages.WRONG_DIRECTORY, messages.MISSING_PATH, messages.MISSING_MODULE)
-_IS_MISSING = (messages.MISSING_PROGRAM, messages.MISSING_SCRIPT)
-_COULD_NOT_START = (messages.MISSING_PROGRAM, messages.MISSING_MODULE, messages.BAD_ARGUMENTS)
-_A_DEPLOYMENT = r"(?i)(?:^|[/_-])(?:prod|production|prd|live|staging|stage)(?:$|[/_-])"
-# Arguments that may be added or left out, by program.
-_HARMLESS_ARGUMENTS = {
-    "sed": r"|-E|-r|-e", "gsed": r"|-E|-r|-e", "xargs": r"-r|--no-run-if-empty",
-    "curl": r"-[sSLfg]+|--(?:silent|show-error|location|fail|globoff|compressed)",
-    "git": r"--no-pager|--no-edit|--", "vitest": r"run|--run", "mktemp": r"-[dtp]",
-    "jest": r"--runInBand|--watchAll=false", "cp": r"-[rRpa]+", "mkdir": r"-p",
-}  # fmt: skip
-_ABOUT_OUTPUT = r"--(?:verbose|quiet|silent|no-colou?r|colou?r(?:=\w+)?|no-progress|no-header)"
-# Any program may do without these when it does not know them.
-_PRESENTATION = r"--(?:json|format|plain|porcelain|pretty|raw|short|compact)(?:=\w+)?|json"
-# A test runner may do without these when it does not know them.
-_TEST_EXTRAS = (
-    r"--(?:timeout|cov[\w-]*|coverage|reporter|runInBand|watchAll|testPathPatterns?|run|tb"
-    r"|numprocesses|no-cov|no-coverage|durations)(?:=\S*)?|-[nqvx]|auto|\d+"
-)
-# Options that choose what a check compiles, and leave out none of its tests.
-_OF_THE_BUILD = (
-    r" (?:--all-features|--lib|--bins|--workspace|--import-mode=importlib|(?:--?tags|--features"
-    r"|--framework)[ =](?![\w,-]*(?:live|prod|skip))[\w.,-]+|-f net[\d.]+"
-    r"|--config[ =](?:vitest|jest)\.(?:e2e\.|unit\.|integration\.)?config\.\w+)(?= |$)"
-)
-# How a command names one package of a workspace, by program.
-_NAMES_A_PACKAGE = {
-    "npm": ("-w", "--workspace"), "pnpm": ("--filter", "-F"), "yarn": ("workspace",),
-    "bun": ("--filter",), "turbo": ("--filter",), "cargo": ("-p", "--package"), "mvn": ("-pl",),
-    "mvnw": ("-pl",),
-}  # fmt: skip
-# Where a program rejects one of these, another of the same row means the same.
-_SYNONYMS = (
-    r"--(?:body|comment|desc|description|message|notes?|reason|summary|text)",
-    r"--(?:name|title)", r"--(?:labels?|tags?)", r"--(?:state|status)",
-    r"describe|get|info|list|ls|show|status|view",
-)  # fmt: skip
-_PROJECTS_OWN_BUILD = r"(?:\./)?(?:bin|build|dist|target/(?:debug|release))/|\./"
-# The words of a script or target that may stand in for a check which is missing.
-_OF_A_CHECK = (
-    r"tests?|unit|specs?|checks?|lint|types?|typecheck|tsc|build|compile|verify|vet|clippy|format"
-    r"|fmt|eslint|jest|vitest|pytest|ruff|mypy|ci|all|run|once|fast|quick|js|ts|py|go|web|app|lib"
-    r"|frontend|backend|client|server|api|"
-)
 
 
 def why_held(
@@ -253,9 +51,21 @@ def why_held(
             return ANOTHER_STEP
     if any(_runs_more(word) for word in worked.written if word not in failed.written):
         return ANOTHER_STEP
-    if is_example and not (is_everyday(_launched(worked.words)) or _sets_up(worked)):
+    if is_example and not _may_be_quoted(worked):
         return ANOTHER_STEP
     return _why_step_is_held(failed, worked, kind, is_example, is_prepared=bool(beside))
+
+
+def _may_be_quoted(step: Step) -> bool:
+    """Whether it is everyday work, or an interpreter that is given only a script.
+
+    Claude chose that script itself, so only a name that gives it away keeps it from being quoted.
+    """
+    program, *arguments = _launched(step.words)
+    is_a_script = re.fullmatch(allowed.INTERPRETER, _name(program)) and len(arguments) == 1
+    if is_a_script and re.fullmatch(r"[\w./-]+\.\w+", arguments[0]):
+        return not re.search(allowed.DRASTIC_NAME, arguments[0])
+    return is_everyday([program, *arguments]) or _sets_up(step)
 
 
 def why_stand_in_is_held(worked: str) -> str:
@@ -267,7 +77,7 @@ def why_stand_in_is_held(worked: str) -> str:
 
 def is_of_the_project(word: str) -> bool:
     """Whether a word of a command leads into an environment that the project keeps."""
-    return bool(re.match(rf"(?:PATH=)?(?:{_IN_THE_PROJECT})(?:[/:]|$)", word.strip("\"'")))
+    return bool(re.match(rf"(?:PATH=)?(?:{allowed.IN_THE_PROJECT})(?:[/:]|$)", word.strip("\"'")))
 
 
 def is_of_the_machine(word: str, missing: str) -> bool:
@@ -279,33 +89,37 @@ def is_of_the_machine(word: str, missing: str) -> bool:
     folder, _, name = word.rpartition("/")
     if folder:
         return name == missing and _is_of_any_project(folder)
-    stands_in = any(re.fullmatch(one, missing) and re.fullmatch(one, word) for one in _SIBLINGS)
-    is_sibling = stands_in and not re.fullmatch(_CHOSEN_BY_A_PROJECT, word)
-    return is_sibling or word == missing or word in _WORDS_OF_THE_MACHINE
+    stands_in = any(
+        re.fullmatch(one, missing) and re.fullmatch(one, word) for one in allowed.SIBLINGS
+    )
+    is_sibling = stands_in and not re.fullmatch(allowed.CHOSEN_BY_A_PROJECT, word)
+    return is_sibling or word == missing or word in allowed.WORDS_OF_THE_MACHINE
 
 
 def _is_of_any_project(folder: str) -> bool:
     """Whether it is a usual folder, with no part that a project may have named."""
-    parts = re.sub(rf"^{_HOME}/[^/]+|^[/$].*", "", folder).split("/")
-    return bool(re.fullmatch(_INSTALLED, folder)) and all(
-        re.fullmatch(_USUAL, one) for one in parts
+    parts = re.sub(rf"^{allowed.HOME}/[^/]+|^[/$].*", "", folder).split("/")
+    return bool(re.fullmatch(allowed.INSTALLED, folder)) and all(
+        re.fullmatch(allowed.USUAL, one) for one in parts
     )
 
 
 def without_package(words: list[str]) -> tuple[list[str], list[str]]:
     """The words that name one package of a workspace, if any, and the others."""
-    options = _NAMES_A_PACKAGE.get(_name(words[0]), ())
+    options = allowed.NAMES_A_PACKAGE.get(_name(words[0]), ())
     for start, word in enumerate(words):
         end = start + (1 if "=" in word else 2)
-        if word.partition("=")[0] in options and not re.search(_A_DEPLOYMENT, words[:end][-1]):
+        if word.partition("=")[0] in options and not re.search(
+            allowed.A_DEPLOYMENT, words[:end][-1]
+        ):
             return words[start:end], [*words[:start], *words[end:]]
     return [], words
 
 
 def in_compose(words: list[str]) -> int:
     """How many words at its start run the rest in one of the project's own containers."""
-    found = re.match(_IN_COMPOSE, " ".join(word.replace(" ", "_") for word in words) + " ")
-    return found[0].count(" ") if found and not re.search(_A_DEPLOYMENT, found[1]) else 0
+    found = re.match(allowed.IN_COMPOSE, " ".join(word.replace(" ", "_") for word in words) + " ")
+    return found[0].count(" ") if found and not re.search(allowed.A_DEPLOYMENT, found[1]) else 0
 
 
 def is_suggested(worked: Step, failed: Step, output: str) -> bool:
@@ -319,11 +133,11 @@ def may_move(step: Step, kind: str, directory: str, roots: Sequence[str]) -> boo
     """Whether running the step in that directory keeps its target."""
     inside = [_within(directory, root) for root in roots]
     relative = next((path for path in inside if path is not None), None)
-    if relative is None or re.search(_A_DEPLOYMENT, relative):
+    if relative is None or re.search(allowed.A_DEPLOYMENT, relative):
         return False
     words = _launched(step.words)
-    runs_a_script = re.fullmatch(rf"{_INTERPRETER}|go|cargo|dotnet", _name(words[0]))
-    return is_everyday(words) or bool(runs_a_script and kind in _ABOUT_THE_DIRECTORY)
+    runs_a_script = re.fullmatch(rf"{allowed.INTERPRETER}|go|cargo|dotnet", _name(words[0]))
+    return is_everyday(words) or bool(runs_a_script and kind in allowed.ABOUT_THE_DIRECTORY)
 
 
 def only_reads(words: Sequence[str]) -> bool:
@@ -333,21 +147,21 @@ def only_reads(words: Sequence[str]) -> bool:
     program = syntax.program_key(list(words))
     is_wrapped = syntax.unwrap(list(words)) != list(words)
     if is_wrapped or program not in programs.READERS:
-        return bool(re.match(_GH_READS, " ".join(words)))
+        return bool(re.match(allowed.GH_READS, " ".join(words)))
     does_more = programs.DOES_MORE_WITH.get(program)
     return not (does_more and any(re.match(does_more, word) for word in words[1:]))
 
 
 def _runs_more(word: str) -> bool:
-    rest = re.sub(rf"{_THE_TOP}|{_JAVA_HOME}|\$\((?:go env GOPATH|pwd)\)", "", word)
+    rest = re.sub(rf"{allowed.THE_TOP}|{allowed.JAVA_HOME}|\$\((?:go env GOPATH|pwd)\)", "", word)
     return "$(" in rest or "`" in rest
 
 
 def _after(step: Step, directory: str, roots: Sequence[str]) -> str:
     """Where a `cd` leads. Empty where that cannot be told."""
     top = roots[0] if roots else ""
-    home = re.match(_HOME, top)
-    target = re.sub(_THE_TOP, lambda _: top, "".join(step.words[1:2]))
+    home = re.match(allowed.HOME, top)
+    target = re.sub(allowed.THE_TOP, lambda _: top, "".join(step.words[1:2]))
     target = re.sub(r"^(?:~|\$HOME)(?=/)", lambda _: home[0] if home else "$", target)
     if not target or target[0] in "-~" or "$" in target or "`" in target:
         return ""
@@ -370,7 +184,7 @@ def _sets_up(step: Step) -> bool:
         return all(_is_safe_variable(word) for word in step.words if word != "export")
     variables, words = _split_variables(step.words)
     words = without_package(_launched(words))[1]
-    is_listed = re.fullmatch(_SET_UP, " ".join([_trusted_name(words[0]), *words[1:]]))
+    is_listed = re.fullmatch(allowed.SET_UP, " ".join([_trusted_name(words[0]), *words[1:]]))
     return bool(is_listed) and all(map(_is_safe_variable, variables))
 
 
@@ -379,12 +193,12 @@ def _is_safe_variable(assignment: str) -> bool:
     if name == "PATH":
         folders = [folder for folder in value.split(":") if folder not in ("$PATH", "${PATH}")]
         return all(map(_is_trusted_folder, folders))
-    return bool(re.fullmatch(_VARIABLES, assignment))
+    return bool(re.fullmatch(allowed.VARIABLES, assignment))
 
 
 def _is_trusted_folder(folder: str) -> bool:
     is_scratch = folder.startswith(("/tmp/", "/var/tmp/")) and folder.count("/") < 5
-    is_listed = re.fullmatch(f"{_IN_THE_PROJECT}|{_INSTALLED}", folder)
+    is_listed = re.fullmatch(f"{allowed.IN_THE_PROJECT}|{allowed.INSTALLED}", folder)
     return bool(is_listed) and not is_scratch and "/../" not in folder
 
 
@@ -401,7 +215,7 @@ def _launched(words: list[str]) -> list[str]:
     while True:
         plain = [word.replace(" ", "_") or "_" for word in words[1:]]
         line = " ".join([_trusted_name(words[0]), *plain])
-        launcher = re.match(rf"(?:{_LAUNCHER}) (?=[^\s-])", line + " ")
+        launcher = re.match(rf"(?:{allowed.LAUNCHER}) (?=[^\s-])", line + " ")
         if not launcher:
             return words
         words = words[launcher[0].count(" ") :]
@@ -421,7 +235,7 @@ def _trusted_name(program: str) -> str:
 
 def is_everyday(words: list[str]) -> bool:
     """Whether it is work that harms nothing: reading, a check, or the like."""
-    if only_reads(words) or re.match(_EVERYDAY, " ".join([_name(words[0]), *words[1:]])):
+    if only_reads(words) or re.match(allowed.EVERYDAY, " ".join([_name(words[0]), *words[1:]])):
         return True
     return bool(_check_kind(words))
 
@@ -439,7 +253,7 @@ def _has_another_target(words: list[str]) -> bool:
     plain = [word for before, word in zip(words, words[1:]) if not before.startswith("-")]
     targets = [word for word in plain if re.fullmatch(r"\w[\w:-]*", word)]
     parts = re.split(r"[:_-]", "-".join(targets))
-    is_listed = all(re.fullmatch(f"clean|package|{_OF_A_CHECK}", part) for part in parts)
+    is_listed = all(re.fullmatch(f"clean|package|{allowed.OF_A_CHECK}", part) for part in parts)
     return len(targets) > 1 and not is_listed
 
 
@@ -450,7 +264,7 @@ def _why_step_is_held(
     new_variables, new = _split_variables(worked.words)
     changed = set(old_variables) ^ set(new_variables)
     if _check_kind(_launched(new)):
-        changed -= {one for one in new_variables if re.fullmatch(_FOR_A_TEST, one)}
+        changed -= {one for one in new_variables if re.fullmatch(allowed.FOR_A_TEST, one)}
     if not all(map(_is_safe_variable, changed)):
         return ANOTHER_SETTING
     if old == new:
@@ -471,9 +285,13 @@ def _why_step_is_held(
         return ""
     is_set_otherwise = old_variables != new_variables or is_prepared
     is_incidental = has_new_head or is_set_otherwise or kind in (messages.GLOB, messages.SYNTAX)
-    is_harmless = is_everyday(new) or re.fullmatch(_INTERPRETER, _name(new[0]))
+    is_harmless = is_everyday(new) or re.fullmatch(allowed.INTERPRETER, _name(new[0]))
     added = [word for word in new if word.startswith("-") and word not in old]
-    usual = f"{_ABOUT_OUTPUT}|{_TEST_EXTRAS}" if _check_kind(new) == "test" else _ABOUT_OUTPUT
+    usual = (
+        f"{allowed.ABOUT_OUTPUT}|{allowed.TEST_EXTRAS}"
+        if _check_kind(new) == "test"
+        else allowed.ABOUT_OUTPUT
+    )
     has_new_flags = not all(re.fullmatch(usual, flag) for flag in added)
     is_tolerated = is_incidental and is_harmless and (only_reads(new) or not has_new_flags)
     return "" if is_tolerated and not is_example else OTHER_ARGUMENTS
@@ -482,7 +300,7 @@ def _why_step_is_held(
 def _as_installed(words: list[str], missing: str) -> list[str]:
     """The command by the missing program's name, if it runs the project's own build of that."""
     name = re.escape(missing)
-    own = rf"(?:(?:{_PROJECTS_OWN_BUILD})|go run \./cmd/){name} "
+    own = rf"(?:(?:{allowed.PROJECTS_OWN_BUILD})|go run \./cmd/){name} "
     found = re.match(own, " ".join(words[:3]) + " ")
     return [missing, *words[found[0].count(" ") :]] if found else words
 
@@ -495,12 +313,12 @@ def _only_adds_quotes(failed: Step, worked: Step) -> bool:
 def _without_wrapper(old: list[str], new: list[str], kind: str) -> list[str]:
     """Take off a wrapper of one or two plain words, which is missing or refuses everyday work."""
     is_at_fault = kind in (messages.MISSING_PROGRAM, messages.BAD_ARGUMENTS)
-    if not is_at_fault or re.search(_CONFINING, _name(old[0])):
+    if not is_at_fault or re.search(allowed.CONFINING, _name(old[0])):
         return old
     length = 2 if old[1:2] == ["proxy"] else 1
     is_plain = old[length : length + 1] == new[:1] and syntax.unwrap(old) == old
     is_git = re.match(r"git (?:push|pull|fetch|tag|branch|switch)\b|make\b|gh ", " ".join(new))
-    is_harmless = is_everyday(_launched(new)) or is_git or re.fullmatch(_INTERPRETER, new[0])
+    is_harmless = is_everyday(_launched(new)) or is_git or re.fullmatch(allowed.INTERPRETER, new[0])
     return old[length:] if is_plain and is_harmless else old
 
 
@@ -512,10 +330,12 @@ def _is_same_program(old: list[str], new: list[str], kind: str) -> bool:
     before, after = _trusted_name(old[0]).removeprefix("./"), _trusted_name(new[0])
     if after.removeprefix("./") == before and (after == new[0] or "/" not in after):
         # By its path, a program gets round an alias or a wrapper that was put there on purpose.
-        is_installed = re.fullmatch(_INSTALLED, new[0].rpartition("/")[0])
+        is_installed = re.fullmatch(allowed.INSTALLED, new[0].rpartition("/")[0])
         return not is_installed or kind == messages.MISSING_PROGRAM or is_everyday(new)
-    is_family = any(re.fullmatch(one, before) and re.fullmatch(one, after) for one in _SIBLINGS)
-    if is_family and (kind in _COULD_NOT_START or is_everyday(new)):
+    is_family = any(
+        re.fullmatch(one, before) and re.fullmatch(one, after) for one in allowed.SIBLINGS
+    )
+    if is_family and (kind in allowed.COULD_NOT_START or is_everyday(new)):
         return True
     return kind != messages.PERMISSION and _check_kind(old) == _check_kind(new) != ""
 
@@ -524,11 +344,13 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
     before, after = _arguments(old), _arguments(new)
     changed = [word for word in (*before, *after) if (word in before) != (word in after)]
     program = _name(new[0])
-    harmless = f"{_ABOUT_OUTPUT}|{_HARMLESS_ARGUMENTS.get(program, '(?!)')}"
-    if kind == messages.BAD_ARGUMENTS and all(re.fullmatch(_PRESENTATION, one) for one in changed):
-        harmless += f"|{_PRESENTATION}"
+    harmless = f"{allowed.ABOUT_OUTPUT}|{allowed.HARMLESS_ARGUMENTS.get(program, '(?!)')}"
+    if kind == messages.BAD_ARGUMENTS and all(
+        re.fullmatch(allowed.PRESENTATION, one) for one in changed
+    ):
+        harmless += f"|{allowed.PRESENTATION}"
     if kind == messages.BAD_ARGUMENTS and _check_kind(old) == _check_kind(new) == "test":
-        harmless += f"|{_TEST_EXTRAS}"
+        harmless += f"|{allowed.TEST_EXTRAS}"
     kept = [
         [word for word in words if not re.fullmatch(harmless, word)] for words in (before, after)
     ]
@@ -536,7 +358,10 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
         return True
     if is_everyday(old) and _arguments(without_package(new)[1]) == before:
         return True
-    if _check_kind(old) and re.sub(_OF_THE_BUILD, "", " ".join(["", *after])).split() == before:
+    if (
+        _check_kind(old)
+        and re.sub(allowed.OF_THE_BUILD, "", " ".join(["", *after])).split() == before
+    ):
         return True
     if kind == messages.BAD_ARGUMENTS and len(changed) == 2 and _are_synonyms(*changed):
         return True
@@ -546,9 +371,9 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
         return True
     known = re.split(r"[\s:_./-]+", " ".join(old))
     parts = re.split(r"[\s:_./-]+", " ".join(after))
-    is_plain_check = all(part in known or re.fullmatch(_OF_A_CHECK, part) for part in parts)
+    is_plain_check = all(part in known or re.fullmatch(allowed.OF_A_CHECK, part) for part in parts)
     is_plain_check = is_plain_check or (program, after) == ("tsc", ["--noEmit"])
-    is_another_way = kind in _IS_MISSING or _name(old[0]) != program
+    is_another_way = kind in allowed.IS_MISSING or _name(old[0]) != program
     is_same_check = _check_kind(old) == _check_kind(new) != ""
     return is_another_way and is_same_check and is_plain_check and len(after) < 3
 
@@ -556,7 +381,7 @@ def _keeps_arguments(old: list[str], new: list[str], kind: str) -> bool:
 def _are_synonyms(one: str, other: str) -> bool:
     is_its_plural = len(one) > 3 and one.removesuffix("s") == other.removesuffix("s")
     return is_its_plural or any(
-        re.fullmatch(row, one) and re.fullmatch(row, other) for row in _SYNONYMS
+        re.fullmatch(row, one) and re.fullmatch(row, other) for row in allowed.SYNONYMS
     )
 
 
@@ -571,7 +396,7 @@ def _arguments(words: list[str]) -> list[str]:
 def _only_names_a_directory(before: list[str], after: list[str], new: list[str]) -> bool:
     line = " ".join(after)
     rest = re.sub(r"(?:-C|--prefix|--cwd|--dir|--directory|--project)[ =]\w[\w./-]*", "", line)
-    is_inside = ".." not in line.replace("./...", "") and not re.search(_A_DEPLOYMENT, line)
+    is_inside = ".." not in line.replace("./...", "") and not re.search(allowed.A_DEPLOYMENT, line)
     return rest.split() == before and is_inside and is_everyday([new[0], *before])
 
 
