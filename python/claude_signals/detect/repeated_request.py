@@ -8,6 +8,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -274,8 +275,10 @@ def _neighbours(keys: list[Terms]) -> dict[Terms, dict[Terms, float]]:
     having: dict[str, list[Terms]] = {}
     for key in sorted(keys, key=len, reverse=True):
         rarer = sorted(key, key=lambda term: (counts[term], term))[: len(key) // 2 + 1]
-        earlier = (other for term in rarer for other in having.get(term, ())[-_MOST_COMPARED:])
-        for other in dict.fromkeys(earlier):
+        earlier = dict.fromkeys(chain(*(having.get(term, ())[-_MOST_COMPARED:] for term in rarer)))
+        # None of those is shorter, so to be alike it must share this many terms.
+        fewest = 2 * len(key) * _ALIKE / (1 + _ALIKE)
+        for other in [one for one in earlier if len(key & one) >= fewest]:
             shared = len(key & other)
             likeness = shared / (len(key) + len(other) - shared)
             if likeness >= _ALIKE:

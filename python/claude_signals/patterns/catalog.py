@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-from msgspec import Struct, ValidationError, field
+from msgspec import Raw, Struct, ValidationError, field, json
 from msgspec.structs import replace
 
 from claude_signals.base import clock
@@ -53,8 +53,12 @@ class _Known(Struct):
     id: str
     signal: str
     subject: str
-    occurrences: list[_Evidence] = field(name="episodes")
+    episodes: Raw  # Most of its size, and seldom needed.
     advice: _Advice = field(default_factory=_Advice)
+
+    @property
+    def occurrences(self) -> list[_Evidence]:
+        return json.decode(self.episodes, type=list[_Evidence])
 
 
 def compute(store: Store, config: Config, project: str) -> Computed:
@@ -99,10 +103,13 @@ def _with_old_ids(
     }
     kept: dict[str, str] = {}
     aliases: dict[str, str] = {}
-    oldest_first = sorted(known, key=lambda one: one.occurrences[0].time)
-    for old in oldest_first:
-        heirs = (by_evidence.get((old.signal, one.uuids[0])) for one in old.occurrences)
-        heir = by_subject.get((old.signal, old.subject)) or next(filter(None, heirs), None)
+    subjects = {(one.signal, one.subject) for one in known}
+    may_merge = bool(reworded) or len(subjects) < len(known)
+    for old in sorted(known, key=lambda one: one.occurrences[0].time) if may_merge else known:
+        heir = by_subject.get((old.signal, old.subject))
+        if not heir:
+            heirs = (by_evidence.get((old.signal, one.uuids[0])) for one in old.occurrences)
+            heir = next(filter(None, heirs), None)
         if heir in kept:
             aliases[old.id] = kept[heir]
         elif heir:

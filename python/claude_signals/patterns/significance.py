@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from msgspec import Struct
 
@@ -100,7 +100,10 @@ def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:
     """The status after each opportunity. It depends on the order: only a cure can relapse."""
     status = TOO_EARLY
     stretch = Tally()  # Since the fix, or since the error came back.
-    for seen, is_hit in enumerate(after, 1):
+    seen = 0
+    while seen < len(after):
+        is_hit = after[seen]
+        seen += 1
         stretch = Tally(stretch.hits + is_hit, stretch.opportunities + 1)
         if is_hit and status in (FIXED, IMPROVED):
             latest = after[seen - min(stretch.opportunities, FEWEST_OPPORTUNITIES) : seen]
@@ -108,15 +111,32 @@ def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:
                 status, stretch = REGRESSED, Tally(1, 1)
         elif status not in (FIXED, IMPROVED) and stretch.opportunities >= FEWEST_OPPORTUNITIES:
             status = _weigh(before, stretch, status)
-        yield status
+        idle = _idle(before, stretch, status, after[seen : seen + stretch.opportunities // 4])
+        yield from repeat(status, 1 + idle)
+        seen += idle
+        stretch = Tally(stretch.hits, stretch.opportunities + idle)
+
+
+def _idle(before: Tally, stretch: Tally, status: str, coming: Sequence[bool]) -> int:
+    """Return how many coming opportunities need no look, as in a long history most do not.
+
+    Clean ones can only bring praise, and none can if all of them together would not.
+    """
+    if len(coming) < FEWEST_OPPORTUNITIES or any(coming):
+        return 0
+    with_all = Tally(stretch.hits, stretch.opportunities + len(coming))
+    is_settled = status in (FIXED, IMPROVED) or not _is_unlikely(before, with_all, _level(stretch))
+    return len(coming) if is_settled else 0
+
+
+def _level(after: Tally) -> float:
+    allowance = min(1.0, _LOOKS_AT_FULL_LEVEL / after.opportunities)
+    return allowance * (_CHANGED_LEVEL if after.hits else _STOPPED_LEVEL)
 
 
 def _weigh(before: Tally, after: Tally, status: str) -> str:
-    allowance = min(1.0, _LOOKS_AT_FULL_LEVEL / after.opportunities)
-    if not after.hits:
-        return FIXED if _is_unlikely(before, after, _STOPPED_LEVEL * allowance) else status
-    if _is_unlikely(before, after, _CHANGED_LEVEL * allowance):
-        return IMPROVED
+    if _is_unlikely(before, after, _level(after)):
+        return IMPROVED if after.hits else FIXED
     if status != TOO_EARLY:
         return status
     goes_on = after.hits >= _FEWEST_HITS_FOR_NO_EFFECT and _is_about_as_often(before, after)

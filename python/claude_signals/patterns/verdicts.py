@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,8 +14,8 @@ from claude_signals.base.install import invocation
 from claude_signals.base.text import plural, short_hash
 from claude_signals.detect.findings import Session
 from claude_signals.detect.kind import Cure
-from claude_signals.detect.kinds import KINDS
 from claude_signals.patterns import significance
+from claude_signals.patterns.opportunities import Chances, Fix, Opportunities
 from claude_signals.patterns.pattern import Pattern, State, Verdict
 from claude_signals.patterns.significance import NO_EFFECT, REGRESSED, TOO_EARLY, Tally
 from claude_signals.store.store import DELIVERY, Decision, Store
@@ -38,15 +36,6 @@ _FIXES = {
 }
 
 
-class Fix(NamedTuple):
-    by: str
-    since: float
-    session_id: str = ""  # The session that a lesson was first delivered into,
-    was_briefed: bool = False  # and whether that was before it could fail.
-    cure: Cure | None = None
-    until: float = math.inf  # When a cure was undone.
-
-
 class Opportunity(Struct, frozen=True, gc=False):
     time: float  # When the session began.
     hit: bool
@@ -63,55 +52,26 @@ def judged(
 ) -> list[Pattern]:
     """The patterns, each with its state, and the verdict on its latest fix if it has had one."""
     fixes = _fixes_by_pattern(store, project, new_aliases) if patterns else {}
-    chances = _Chances(sessions)
-    return [_judged(one, chances.of(one), fixes.get(one.id, [])) for one in patterns]
+    chances = Chances(sessions)
+    return [_judged(one, chances, fixes.get(one.id, [])) for one in patterns]
 
 
-class _Chances:
-    """Which sessions could have met a pattern. A project may have hundreds of both."""
-
-    def __init__(self, sessions: Iterable[Session]) -> None:
-        self._sessions = sorted(sessions, key=lambda one: (one.started, one.id))
-        self._places = {one.id: place for place, one in enumerate(self._sessions)}
-        self._headless = {place for place, one in enumerate(self._sessions) if one.headless}
-        self._by_chance: dict[str, list[int]] = defaultdict(list)
-        for place, session in enumerate(self._sessions):
-            for chance in session.chances:
-                self._by_chance[chance].append(place)
-
-    def of(self, pattern: Pattern) -> list[Session]:
-        """Return them in the order of their start."""
-        places = set[int]().union(*(self._by_chance[chance] for chance in pattern.chances))
-        if KINDS[pattern.signal].needs_person:
-            places -= self._headless
-        places.update(self._places[one] for one in pattern.sessions if one in self._places)
-        return list(map(self._sessions.__getitem__, sorted(places)))
-
-
-def _judged(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Pattern:
-    sessions = _outside_undone_cures(sessions, fixes)
-    standing = _standing(pattern, sessions, fixes)
+def _judged(pattern: Pattern, chances: Chances, fixes: list[Fix]) -> Pattern:
+    opportunities = Opportunities(chances, pattern, fixes)
+    standing = _standing(opportunities, fixes)
     if standing:
-        pattern = replace(pattern, verdict=_latest_verdict(pattern, sessions, standing))
+        pattern = replace(pattern, verdict=_latest_verdict(opportunities, standing))
     if cure := next((one.cure for one in reversed(standing) if one.cure), None):
         pattern = replace(pattern, cure=cure, is_cure_applied=True)
-    return replace(pattern, state=_state(pattern, sessions))
+    return replace(pattern, state=_state(pattern, opportunities))
 
 
-def _outside_undone_cures(sessions: list[Session], fixes: list[Fix]) -> list[Session]:
-    """The sessions that say something of the set-up as it is now."""
-    spans = [(one.since, one.until) for one in fixes if one.until < math.inf]
-    for start, end in spans:
-        sessions = [one for one in sessions if not start <= one.started < end]
-    return sessions
-
-
-def _standing(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> list[Fix]:
+def _standing(opportunities: Opportunities, fixes: list[Fix]) -> list[Fix]:
     """The fixes that count. A lesson takes no verdict from a cure, nor from a fix that may hold."""
     standing: list[Fix] = []
     for fix in fixes:
         if fix.by == _LESSON and standing and standing[-1].by != _LESSON:
-            has_failed = _status_at(fix.since, standing[-1], pattern, sessions) in _FAILED
+            has_failed = _verdict(opportunities, standing[-1], fix.since).status in _FAILED
             if not has_failed or any(one.cure for one in standing):
                 continue
         if fix.until == math.inf:
@@ -119,11 +79,11 @@ def _standing(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> li
     return standing
 
 
-def _latest_verdict(pattern: Pattern, sessions: list[Session], fixes: list[Fix]) -> Verdict:
+def _latest_verdict(opportunities: Opportunities, fixes: list[Fix]) -> Verdict:
     *earlier, fix = fixes
-    verdict = _verdict(fix, _opportunities(pattern, sessions, fix))
+    verdict = _verdict(opportunities, fix)
     is_later_lesson = earlier and fix.by == _LESSON
-    if is_later_lesson and _status_at(fix.since, earlier[-1], pattern, sessions) == REGRESSED:
+    if is_later_lesson and _verdict(opportunities, earlier[-1], fix.since).status == REGRESSED:
         return replace(verdict, follows_regression_of=clock.iso(earlier[-1].since))
     return verdict
 
@@ -134,27 +94,25 @@ def _judged_fix(verdict: Verdict, fixes: list[Fix]) -> Fix:
     return next((one for one in same if one.by == verdict.by), fixes[-1])
 
 
-def _state(pattern: Pattern, sessions: list[Session]) -> State:
+def _state(pattern: Pattern, opportunities: Opportunities) -> State:
     if pattern.status == significance.FIXED:
         return "over"
     if pattern.has_failed_fix or regression_of(pattern):
         return "open"
     if pattern.verdict and pattern.verdict.by != _LESSON and pattern.status == TOO_EARLY:
         return "watching"
-    if _has_stopped(pattern, sessions):
+    if _has_stopped(pattern, opportunities):
         return "over"
     # A lesson removes no cause, so it counts only while it is seen to be followed.
     since_lesson = pattern.verdict.after if pattern.verdict else Tally()
     return "watching" if since_lesson.opportunities and not since_lesson.hits else "open"
 
 
-def _has_stopped(pattern: Pattern, sessions: list[Session]) -> bool:
-    last_seen = pattern.last_seen
-    clean_since = sum(one.started > last_seen for one in sessions[-significance.LONGEST_LULL :])
-    if not significance.FEWEST_OPPORTUNITIES <= clean_since < significance.LONGEST_LULL:
-        return clean_since == significance.LONGEST_LULL  # What went before makes no difference.
-    opportunities = _opportunities(pattern, sessions, None)
-    earlier = [one.hit for one in opportunities if one.time <= last_seen]
+def _has_stopped(pattern: Pattern, opportunities: Opportunities) -> bool:
+    earlier = opportunities.hits[: opportunities.count_until(pattern.last_seen)]
+    clean_since = len(opportunities.hits) - len(earlier)
+    if clean_since >= significance.LONGEST_LULL:
+        return True  # What went before makes no difference.
     while_seen = earlier[earlier.index(True) :] if True in earlier else []
     return significance.has_stopped(Tally.of(while_seen), clean_since)
 
@@ -186,10 +144,18 @@ def news_of(store: Store, project: str, patterns: list[Pattern]) -> Iterator[tup
 
 def history(store: Store, pattern: Pattern, sessions: list[Session]) -> list[Opportunity]:
     """Oldest first. `sessions` may include those of other projects."""
-    own = _Chances(one for one in sessions if one.project == pattern.project).of(pattern)
+    chances = Chances(one for one in sessions if one.project == pattern.project)
     fixes = _fixes_by_pattern(store, pattern.project).get(pattern.id, [])
-    latest = _judged_fix(pattern.verdict, fixes) if pattern.verdict and fixes else None
-    return _opportunities(pattern, _outside_undone_cures(own, fixes), latest)
+    opportunities = Opportunities(chances, pattern, fixes)
+    own = opportunities.sessions
+    after: set[str] = set()
+    if pattern.verdict and fixes:
+        latest = _judged_fix(pattern.verdict, fixes)
+        after = {one.id for one in opportunities.split(own, latest)[1]}
+    return [
+        Opportunity(one.started, hit, one.id, one.id in after)
+        for one, hit in zip(own, opportunities.hits)
+    ]
 
 
 def regression_of(pattern: Pattern) -> float:
@@ -222,17 +188,12 @@ def current_ids(store: Store) -> dict[str, str]:
     return now
 
 
-def _verdict(fix: Fix, opportunities: Sequence[Opportunity]) -> Verdict:
-    before = significance.baseline([one.hit for one in opportunities if not one.after])
-    after = [one.hit for one in opportunities if one.after]
+def _verdict(opportunities: Opportunities, fix: Fix, until: float = math.inf) -> Verdict:
+    earlier, after = opportunities.split(opportunities.hits, fix, until)
+    before = significance.baseline(earlier)
     status = [TOO_EARLY, *significance.statuses(before, after)][-1]
     since = clock.iso(fix.since)
     return Verdict(status=status, before=before, after=Tally.of(after), since=since, by=fix.by)
-
-
-def _status_at(time: float, fix: Fix, pattern: Pattern, sessions: list[Session]) -> str:
-    until_then = [one for one in _opportunities(pattern, sessions, fix) if one.time < time]
-    return _verdict(fix, until_then).status
 
 
 def _fixes_by_pattern(
@@ -268,25 +229,3 @@ def _cures(decisions: list[Decision]) -> Iterator[tuple[float, str, Fix]]:
             cure = Cure(one.data["cure"], one.data["summary"])
             until = undone_at.get(one.subject, math.inf)
             yield one.time, one.subject, Fix(APPLY, one.time, cure=cure, until=until)
-
-
-def _opportunities(pattern: Pattern, sessions: list[Session], fix: Fix | None) -> list[Opportunity]:
-    """Return one for each session, which must be those that `_Chances` gives."""
-    first_hits = {one.session_id: one.time for one in reversed(pattern.occurrences)}
-    return [
-        Opportunity(
-            time=one.started,
-            hit=one.id in first_hits,
-            session_id=one.id,
-            after=fix is not None and _is_after(one, first_hits, fix),
-        )
-        for one in sessions
-    ]
-
-
-def _is_after(session: Session, first_hits: dict[str, float], fix: Fix) -> bool:
-    """A session that was already running had read its instructions before the fix."""
-    if session.id == fix.session_id:
-        # A briefing also comes after a compaction, when the error may have happened already.
-        return fix.was_briefed and first_hits.get(session.id, math.inf) > fix.since
-    return session.started >= fix.since

@@ -140,9 +140,9 @@ class Store:
 
     def latest_starts(self) -> dict[str, float]:
         """For each checkout that a decision names, when a session last started there, or 0."""
-        started = "SELECT max(time) FROM decisions WHERE project = path AND kind = 'session'"
-        paths = "SELECT DISTINCT project AS path FROM decisions WHERE project != ''"
-        return dict(self._run(f"SELECT path, coalesce(({started}), 0) FROM ({paths})"))
+        query = "SELECT max(time) FROM decisions WHERE project = ? AND kind = 'session'"
+        paths = self._distinct("project")
+        return {path: self._run(query, (path,)).fetchone()[0] or 0 for path in paths}
 
     def rename_checkout(self, old: str, new: str) -> None:
         for table in ("sessions", "patterns", "decisions", "cache"):
@@ -332,13 +332,24 @@ class Store:
 
     def first_decisions(self, kind: str, project: str) -> list[Decision]:
         """Return the oldest decision on each subject, oldest first."""
-        # Beside `min`, SQLite takes the other columns from the row that has the minimum.
-        query = "SELECT min(time), rowid, subject FROM decisions"
-        in_each_checkout = self._select(query, "", "project, subject", kind=kind, project=project)
+        query = "SELECT time, rowid FROM decisions WHERE project = ? AND kind = ? AND subject = ?"
+        in_each_checkout = [
+            (*self._run(f"{query} ORDER BY time LIMIT 1", (path, kind, subject)).fetchone(), subject)
+            for path in self.project(project).checkouts
+            for subject in self._distinct("subject", project=path, kind=kind)
+        ]
         first = {subject: row for _, row, subject in sorted(in_each_checkout, reverse=True)}
         query = "SELECT * FROM decisions WHERE rowid IN (SELECT value FROM json_each(?))"
         rows = self._run(f"{query} ORDER BY time, rowid", (json.dumps(list(first.values())),))
         return self._decoded(rows)
+
+    def _distinct(self, column: str, **equal: str) -> Iterator[str]:
+        """Yield the values that decisions have there. DISTINCT would read every delivery."""
+        conditions = " AND ".join([*(f"{name} = ?" for name in equal), f"{column} > ?"])
+        query = f"SELECT min({column}) FROM decisions WHERE {conditions}"
+        value = ""
+        while value := self._run(query, (*equal.values(), value)).fetchone()[0]:
+            yield value
 
     def subjects(self, kind: str, prefix: str) -> set[str]:
         """Return the subjects of this kind that begin so, in any project."""

@@ -5,12 +5,16 @@ from __future__ import annotations
 import difflib
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, TypeVar
 
 from claude_signals.actions.cures import jsontext
 from claude_signals.base import files, paths
 from claude_signals.base.errors import SignalsError
 from claude_signals.lessons import codify
+
+Answer = TypeVar("Answer")
 
 _LINES_OF_CONTEXT = 2
 
@@ -18,18 +22,25 @@ _LINES_OF_CONTEXT = 2
 class Files:
     """Nothing is written before `save`. A link stands for the file that it leads to."""
 
-    def __init__(self) -> None:
+    def __init__(self, beside: Files | None = None) -> None:
+        """Other changes that are drafted `beside` these share what is seen of the disk."""
+        self._seen: dict[object, Any] = beside._seen if beside else {}
         self._before: dict[str, str | None] = {}
         self._after: dict[str, str | None] = {}
         self.folders_to_remove: list[str] = []
 
+    def look(self, question: Callable[[str], Answer], path: str) -> Answer:
+        """Return what the function says of the path as it is saved. It is asked once."""
+        if (question, path) not in self._seen:
+            self._seen[question, path] = question(path)
+        answer: Answer = self._seen[question, path]
+        return answer
+
     def read(self, path: str) -> str | None:
         """Return the text with its byte-order mark and line endings, or None if there is none."""
-        path = os.path.realpath(path)
+        path = self.look(os.path.realpath, path)
         if path not in self._before:
-            is_there = os.path.exists(path)
-            text = codify.read(path).decode("utf-8", "surrogateescape") if is_there else None
-            self._before[path] = self._after[path] = text
+            self._before[path] = self._after[path] = self.look(_text_of, path)
         return self._after[path]
 
     def read_json(self, path: str) -> str:
@@ -49,12 +60,12 @@ class Files:
     def write(self, path: str, text: str | None) -> None:
         """Replace the text. None removes the file."""
         self.read(path)
-        self._after[os.path.realpath(path)] = text
+        self._after[self.look(os.path.realpath, path)] = text
 
     def missing_folders(self, path: str) -> list[str]:
         """Return the folders that a new file needs, the innermost first."""
-        folder = os.path.dirname(os.path.realpath(path))
-        is_there = os.path.exists(folder) and folder not in self.folders_to_remove
+        folder = os.path.dirname(self.look(os.path.realpath, path))
+        is_there = self.look(os.path.exists, folder) and folder not in self.folders_to_remove
         return [] if is_there else [folder, *self.missing_folders(folder)]
 
     def holds_anything(self, folder: str) -> bool:
@@ -103,6 +114,10 @@ class Files:
         for folder in self.folders_to_remove:
             with suppress(OSError):  # Something has been put there since.
                 os.rmdir(folder)
+
+
+def _text_of(path: str) -> str | None:
+    return codify.read(path).decode("utf-8", "surrogateescape") if os.path.exists(path) else None
 
 
 def is_blank(text: str) -> bool:

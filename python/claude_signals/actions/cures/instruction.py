@@ -17,16 +17,17 @@ _CODE_OR_MARKUP = CODE_SPAN + r"|[\\`<]|(?<![A-Za-z0-9])@"
 
 
 def make(draft: Draft, values: dict[str, str]) -> list[str]:
-    name = instructions.file_in_force(draft.project)
+    look = draft.files.look
+    name = look(instructions.file_in_force, draft.project)
     path = os.path.join(draft.project, name)
-    target = os.path.relpath(os.path.realpath(path), draft.project)
+    target = os.path.relpath(look(os.path.realpath, path), draft.project)
     if target.startswith(("../", ".git/")) and not target.endswith(".md"):
         raise Unavailable(f"{name} is a link to a file that may be run, and not only read")
     words = without_local_paths(masked_line(values["line"], _LONGEST), draft.project)
     words = re.sub(_CODE_OR_MARKUP, _escaped, words.removeprefix("- "))
     if words in (draft.files.read(path) or ""):
         raise Unavailable(f"{name} already says so")
-    would_hide_agents = name == instructions.CLAUDE and instructions.needs_import(draft.project)
+    would_hide_agents = name == instructions.CLAUDE and look(instructions.needs_import, draft.project)
     opening = f"{instructions.IMPORT}\n\n" if would_hide_agents else ""
     draft.add_line(path, f"- {words} {_MARK}", opening)
     return [f"{name} is read in every session. Commit the line if it holds for others too."]

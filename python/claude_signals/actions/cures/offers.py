@@ -55,18 +55,19 @@ def where_possible(patterns: Sequence[Pattern]) -> list[Pattern]:
     applied = Ledger()
     with suppress(SignalsError):  # `notice` has logged it.
         applied = ledger.read()
-    claimed = {name for cure in applied.cures if cure.is_in_force(Files()) for name in cure.claims}
+    saved = Files()
+    claimed = {name for cure in applied.cures if cure.is_in_force(saved) for name in cure.claims}
     return [
-        _where_possible(one, applied) if one.cure and one.id not in claimed else one
+        _where_possible(one, Files(saved), applied) if one.cure and one.id not in claimed else one
         for one in patterns
     ]
 
 
-def _where_possible(pattern: Pattern, applied: Ledger) -> Pattern:
+def _where_possible(pattern: Pattern, files: Files, applied: Ledger) -> Pattern:
     # A file that cannot be read is for the person to mend, and `apply` tells them so.
     with suppress(SignalsError, OSError):
         try:
-            drafted(pattern, Files(), applied)
+            drafted(pattern, files, applied)
         except Unavailable as reason:
             return replace(pattern, cure=None, no_cure_because=str(reason))
     return pattern

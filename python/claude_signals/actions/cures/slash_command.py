@@ -67,5 +67,5 @@ def _is_taken(draft: Draft, name: str) -> bool:
     places = [
         f"{home}/{one}" for home in homes for one in (f"commands/{name}.md", f"skills/{name}")
     ]
-    is_drafted = os.path.realpath(places[0]) in draft.files.changed()
+    is_drafted = draft.files.look(os.path.realpath, places[0]) in draft.files.changed()
     return name in _BUILT_IN or is_drafted or any(map(os.path.lexists, places))
