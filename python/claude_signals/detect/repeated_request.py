@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import statistics
@@ -275,9 +276,10 @@ def _neighbours(keys: list[Terms]) -> dict[Terms, dict[Terms, float]]:
     having: dict[str, list[Terms]] = {}
     for key in sorted(keys, key=len, reverse=True):
         rarer = sorted(key, key=lambda term: (counts[term], term))[: len(key) // 2 + 1]
-        earlier = dict.fromkeys(chain(*(having.get(term, ())[-_MOST_COMPARED:] for term in rarer)))
-        # None of those is shorter, so to be alike it must share this many terms.
-        fewest = 2 * len(key) * _ALIKE / (1 + _ALIKE)
+        # No earlier one is shorter, so to be alike it must share this many terms.
+        fewest = math.ceil(2 * len(key) * _ALIKE / (1 + _ALIKE))
+        rarest = rarer[: len(key) - fewest + 1]
+        earlier = dict.fromkeys(chain(*(having.get(term, ())[-_MOST_COMPARED:] for term in rarest)))
         for other in [one for one in earlier if len(key & one) >= fewest]:
             shared = len(key & other)
             likeness = shared / (len(key) + len(other) - shared)

@@ -131,7 +131,7 @@ def with_dated_ids(store: Store, project: str, patterns: Sequence[Pattern]) -> l
 
 
 def save(store: Store, project: str, patterns: Sequence[Pattern]) -> None:
-    store.save_patterns(project, {pattern.id: codec.dumps(pattern) for pattern in patterns})
+    store.save_patterns(project, ((pattern.id, codec.dumps(pattern)) for pattern in patterns))
 
 
 def accept_remedy(store: Store, pattern: Pattern) -> None:

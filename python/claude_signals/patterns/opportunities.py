@@ -1,7 +1,7 @@
 """Which sessions could have met a pattern, and which of them did.
 
-A project may have hundreds of patterns and thousands of sessions. So patterns with the same chances
-share one list of sessions, and nothing here takes a step for each session of each pattern.
+A project may have hundreds of patterns and thousands of sessions. So the sessions are indexed once,
+and a pattern takes a step only for each session that met it.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from claude_signals.detect.findings import Session
@@ -36,21 +37,22 @@ class Chances:
         self.sessions = sorted(sessions, key=lambda one: (one.started, one.id))
         self.starts = [one.started for one in self.sessions]
         self.places = {one.id: place for place, one in enumerate(self.sessions)}
-        self._headless = {place for place, one in enumerate(self.sessions) if one.headless}
         self._by_chance: dict[str, list[int]] = defaultdict(list)
         for place, session in enumerate(self.sessions):
             for chance in session.chances:
                 self._by_chance[chance].append(place)
-        self._shared: dict[tuple[bool, frozenset[str]], list[int]] = {}
+        self._having = cache(self._with_chance)
 
-    def of(self, pattern: Pattern) -> list[int]:
-        """Return the places of the sessions that had one of its chances, in order."""
+    def of(self, pattern: Pattern, met: set[int]) -> list[int]:
+        """Return the places of the sessions that `met` it or had one of its chances, in order."""
         needs_person = KINDS[pattern.signal].needs_person
-        key = needs_person, frozenset(pattern.chances)
-        if key not in self._shared:
-            places = set[int]().union(*(self._by_chance[chance] for chance in pattern.chances))
-            self._shared[key] = sorted(places - self._headless if needs_person else places)
-        return self._shared[key]
+        each = (self._having(chance, needs_person) for chance in pattern.chances)
+        *others, most = sorted([{}, *each], key=len)
+        return sorted([*most, *met.union(*others).difference(most)])
+
+    def _with_chance(self, chance: str, needs_person: bool) -> dict[int, None]:
+        places = self._by_chance[chance]
+        return {one: None for one in places if not (needs_person and self.sessions[one].headless)}
 
 
 class Opportunities:
@@ -63,8 +65,7 @@ class Opportunities:
         self._chances = chances
         self._first_hits = {one.session_id: one.time for one in reversed(pattern.occurrences)}
         met = {chances.places[one] for one in self._first_hits if one in chances.places}
-        shared = chances.of(pattern)
-        self._places = sorted(shared + [one for one in met if _position(shared, one) is None])
+        self._places = chances.of(pattern, met)
         for undone in (one for one in fixes if one.until < math.inf):
             del self._places[self._count_before(undone.since) : self._count_before(undone.until)]
         self.hits = [False] * len(self._places)

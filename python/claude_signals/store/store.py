@@ -297,10 +297,10 @@ class Store:
     def pattern_ids(self, project: str | None = None) -> list[str]:
         return [key for (key,) in self._select("SELECT id FROM patterns", project=project)]
 
-    def save_patterns(self, project: str, by_id: dict[str, bytes]) -> None:
+    def save_patterns(self, project: str, by_id: Iterable[tuple[str, bytes]]) -> None:
         checkouts = [(path,) for path in self.project(project).checkouts]
         self.connection.executemany("DELETE FROM patterns WHERE project = ?", checkouts)
-        rows = [(key, project, content) for key, content in by_id.items()]
+        rows = ((key, project, content) for key, content in by_id)
         self.connection.executemany("REPLACE INTO patterns VALUES (?, ?, ?)", rows)
 
     # Decisions.
@@ -362,9 +362,10 @@ class Store:
         return Counter(dict(self._select(query, "", "subject", kind=DELIVERY, project=project)))
 
     def _decoded(self, rows: Iterable[tuple[str, str, str, float, str]]) -> list[Decision]:
-        place_of = cache(lambda path: self.project(path).place_of(path))
+        rows = list(rows)
+        places = {path: self.project(path).place_of(path) for path in {row[2] for row in rows}}
         return [
-            Decision(kind, subject, place_of(path), at, json.loads(data))
+            Decision(kind, subject, places[path], at, json.loads(data))
             for kind, subject, path, at, data in rows
         ]
 
