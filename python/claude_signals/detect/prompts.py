@@ -198,6 +198,7 @@ _QUOTES = (
 # fmt: on
 
 
+@lru_cache(maxsize=1024)  # Several kinds read each prompt.
 def own_words(text: str) -> str:
     """Return what the person wrote of a prompt: nothing, if an agent or a program sent it."""
     text = text.strip()

@@ -31,7 +31,8 @@ def distill(event: events.Event) -> events.Event:
             _distill_other_call(event)
     elif event.kind == events.REPLY:
         # All that is kept is whether Claude asked something, which makes a "no" an answer.
-        event.text = "?" if re.search(r"[?？][*_)]*(?:\s|$)", event.text[-300:]) else ""
+        ending = event.text[-300:].replace("？", "?")
+        event.text = "?" if re.search(r"\?[*_)]*(?:\s|$)", ending) else ""
     elif event.kind == events.PLAN:
         event.text = ""
     elif event.text or event.target:

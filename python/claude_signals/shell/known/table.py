@@ -237,11 +237,16 @@ def problems() -> list[str]:
 
 def version() -> str:
     """Return a text that changes with any row. A process that lives long reads them again here."""
+    if _indexed()[0]["stamp"] != _stamp():
+        for cached in (_indexed, row_at, rows, _hash):
+            cached.cache_clear()
+    return _hash()
+
+
+@cache
+def _hash() -> str:
     from claude_signals.base.text import short_hash
 
-    if _indexed()[0]["stamp"] != _stamp():
-        for cached in (_indexed, row_at, rows):
-            cached.cache_clear()
     return short_hash(*map(bytes.decode, _indexed()[1]))
 
 
