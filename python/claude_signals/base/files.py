@@ -101,12 +101,16 @@ def stamp(path: str) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
+def encoding_of(start: bytes) -> str:
+    """Return the codec that a file's byte-order mark names. Windows PowerShell writes UTF-16."""
+    return "utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+
+
 def read_text(path: str, errors: str = "replace") -> str:
     """Return the text, from UTF-8 or from UTF-16 with its mark, with line feeds only."""
     with open(path, "rb") as file:
         data = file.read()
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, errors).replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(encoding_of(data), errors).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: str) -> dict[str, Any]:

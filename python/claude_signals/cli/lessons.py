@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 import sys
+from operator import itemgetter
 from typing import Any
 
 import click
@@ -247,5 +248,4 @@ def backtest(window: Window, as_json: bool) -> None:
     if result["detail"]:
         say()
         columns = ("pattern", "repeats", "covered", "description")
-        rows = ([entry[column] for column in columns] for entry in result["detail"])
-        print_table([column.title() for column in columns], rows)
+        print_table(list(map(str.title, columns)), map(itemgetter(*columns), result["detail"]))

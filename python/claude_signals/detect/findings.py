@@ -33,6 +33,16 @@ class Remedy(Struct, frozen=True, omit_defaults=True, gc=False):
     held_because: str = ""  # Why it is not taught unasked. Empty when it is known to be safe.
     was_objected_to: bool = False
 
+    @property
+    def is_own(self) -> bool:
+        """Whether the person wrote it."""
+        return self.kind == "own"
+
+    @property
+    def is_in_sentences(self) -> bool:
+        """Whether `change` stands by itself, and does not complete "What works is to"."""
+        return self.kind in ("own", "known")
+
     def in_words(self) -> str:
         return f"{self.change}, as in {code_span(self.example)}" if self.example else self.change
 

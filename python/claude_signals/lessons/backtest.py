@@ -2,27 +2,46 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypedDict
 
 from claude_signals.lessons import library
 from claude_signals.lessons.lesson import ACTIVE
 from claude_signals.patterns import catalog
-from claude_signals.patterns.pattern import Pattern
+from claude_signals.patterns.pattern import Pattern, RemedyRecord
 from claude_signals.store.store import Store
 
 
-def report(store: Store, project: str | None = None, since: float = 0.0) -> dict[str, Any]:
+class Counts(TypedDict):
+    repeats: int
+    covered: int
+
+
+class PatternCoverage(Counts):
+    pattern: str
+    project: str
+    description: str
+    remedy: RemedyRecord | None
+    covered_sessions: list[str]
+
+
+class Coverage(Counts):
+    lessons: int
+    without_top_pattern: Counts
+    detail: list[PatternCoverage]
+
+
+def report(store: Store, project: str | None = None, since: float = 0.0) -> Coverage:
     return of_patterns(store, catalog.load(store, project), project, since)
 
 
 def of_patterns(
     store: Store, patterns: list[Pattern], project: str | None, since: float = 0.0
-) -> dict[str, Any]:
+) -> Coverage:
     """Return the report for a caller that has the project's patterns already."""
-    detail: list[dict[str, Any]] = []
+    detail: list[PatternCoverage] = []
     for pattern in patterns:
         if repeats := [repeat for repeat in pattern.repeats if repeat.time >= since]:
-            entry = {
+            entry: PatternCoverage = {
                 "pattern": pattern.id,
                 "project": pattern.project,
                 "description": pattern.title,
@@ -42,11 +61,14 @@ def of_patterns(
     }
 
 
-def _totals(detail: list[dict[str, Any]]) -> dict[str, int]:
-    return {count: sum(entry[count] for entry in detail) for count in ("repeats", "covered")}
+def _totals(detail: list[PatternCoverage]) -> Counts:
+    return Counts(
+        repeats=sum(entry["repeats"] for entry in detail),
+        covered=sum(entry["covered"] for entry in detail),
+    )
 
 
-def in_words(result: dict[str, Any]) -> str:
+def in_words(result: Coverage) -> str:
     if not result["repeats"]:
         return "No error has been repeated yet, so there is nothing to replay."
     words = (
@@ -57,6 +79,6 @@ def in_words(result: dict[str, Any]) -> str:
     return f"{words} That is coverage, not proof of prevention."
 
 
-def _share(counts: dict[str, int], noun: str = " repeated errors") -> str:
+def _share(counts: Counts, noun: str = " repeated errors") -> str:
     covered, repeats = counts["covered"], counts["repeats"]
     return f"{covered} of {repeats}{noun} ({covered / repeats:.0%})"

@@ -22,7 +22,7 @@ def read(path: str) -> bytes:
         return b""
     with open(path, "rb") as file:
         content = file.read()
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+    if files.encoding_of(content) == "utf-16":
         raise SignalsError(f"{path} is UTF-16. Save it as UTF-8 and run this again.")
     return content
 

@@ -120,7 +120,7 @@ def _parts(
             if isinstance(trigger, AtStart):
                 parts.lists["briefing"].append(entry | _relevance(lesson, pattern, starts))
             elif isinstance(trigger, OnError):
-                is_own = bool(pattern and pattern.remedy and pattern.remedy.kind == "own")
+                is_own = bool(pattern and pattern.remedy and pattern.remedy.is_own)
                 parts.hints[trigger.fingerprint] = reminding | fields | {"is_own": is_own}
             elif isinstance(trigger, OnFile):
                 parts.lists["files"].append(entry | fields)
@@ -188,7 +188,7 @@ def _reminder(text: str, pattern: Pattern | None) -> str:
     is_as_advised = pattern and pattern.advice and pattern.advice.text == text
     remedy = pattern.remedy if pattern and is_as_advised else None
     if remedy and remedy.change != text and remedy.change.lower() in text.lower():
-        if remedy.kind in ("own", "known"):  # These are whole sentences.
+        if remedy.is_in_sentences:
             return remedy.change
         has_example = bool(remedy.example) and remedy.example in text
         return f"What works is to {remedy.in_words() if has_example else remedy.change}."

@@ -334,7 +334,10 @@ class Store:
         """Return the oldest decision on each subject, oldest first."""
         query = "SELECT time, rowid FROM decisions WHERE project = ? AND kind = ? AND subject = ?"
         in_each_checkout = [
-            (*self._run(f"{query} ORDER BY time LIMIT 1", (path, kind, subject)).fetchone(), subject)
+            (
+                *self._run(f"{query} ORDER BY time LIMIT 1", (path, kind, subject)).fetchone(),
+                subject,
+            )
             for path in self.project(project).checkouts
             for subject in self._distinct("subject", project=path, kind=kind)
         ]

@@ -38,7 +38,7 @@ def open_as_saved(path: str) -> BinaryIO:
     """Open a whole file as lines, also if it is one array, is UTF-16 or ends its lines with CR."""
     file = open_lines(path)
     start = file.readline(_LONG_LINE_BYTES) + file.readline(_BUFFER_BYTES)
-    is_utf16 = start[:2] in (b"\xff\xfe", b"\xfe\xff")
+    is_utf16 = files.encoding_of(start) == "utf-16"
     is_array = start.lstrip(b" \t\r\n\xef\xbb\xbf").startswith(b"[")
     if not (is_utf16 or is_array or b"\r{" in start) or os.path.getsize(path) > MAX_LINE_BYTES:
         file.seek(0)

@@ -27,7 +27,9 @@ def make(draft: Draft, values: dict[str, str]) -> list[str]:
     words = re.sub(_CODE_OR_MARKUP, _escaped, words.removeprefix("- "))
     if words in (draft.files.read(path) or ""):
         raise Unavailable(f"{name} already says so")
-    would_hide_agents = name == instructions.CLAUDE and look(instructions.needs_import, draft.project)
+    would_hide_agents = name == instructions.CLAUDE and look(
+        instructions.needs_import, draft.project
+    )
     opening = f"{instructions.IMPORT}\n\n" if would_hide_agents else ""
     draft.add_line(path, f"- {words} {_MARK}", opening)
     return [f"{name} is read in every session. Commit the line if it holds for others too."]

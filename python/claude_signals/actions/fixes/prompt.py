@@ -86,7 +86,7 @@ def _evidence(pattern: Pattern, place: Place) -> Iterator[str]:
     for sample in list(filter(None, samples))[:_MOST_SAMPLES]:
         yield f"{'Error' if pattern.is_error else 'Example'}: {_quote(sample)}"
     if remedy := pattern.safe_remedy:
-        whose = "The owner's own remedy" if remedy.kind == "own" else "Remedy"
+        whose = "The owner's own remedy" if remedy.is_own else "Remedy"
         yield f"{whose}: {_quote(remedy.change, _LONGEST_ADVICE)}"
         if remedy.example and pattern.remedy_sessions:
             sessions = plural(pattern.remedy_sessions, "session")

@@ -216,7 +216,7 @@ class _Filing:
 def _has_new_remedy(pattern: Pattern, last: Ticket | None) -> bool:
     if last and last.remedy is not None:
         return pattern.is_of_repository and last.remedy != wording.remedy(pattern)
-    return bool(wording.remedy(pattern) and pattern.remedy and pattern.remedy.kind == "own")
+    return bool(wording.remedy(pattern) and pattern.remedy and pattern.remedy.is_own)
 
 
 def known(store: Store) -> dict[str, list[Ticket]]:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from claude_signals.base import files
 from claude_signals.base.errors import SignalsError
 
 LONGEST_LINE = 1024 * 1024
@@ -31,8 +32,7 @@ def opened(path: str) -> Iterator[IO[str]]:
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             data = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            is_wide = data.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            yield io.TextIOWrapper(data, "utf-16" if is_wide else "utf-8-sig", _MARK_UNDECODED)
+            yield io.TextIOWrapper(data, files.encoding_of(data.peek(2)), _MARK_UNDECODED)
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise SignalsError(f"{path}: the gzip file is damaged or cut short.") from None
 

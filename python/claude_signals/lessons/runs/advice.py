@@ -119,7 +119,7 @@ def _for_pattern(met: Occurrence, pattern: Pattern | None) -> Advice | None:
         return None
     failed = code_span(without_wordy(met.failure.command), 100)
     evidence = f"{failed} failed, as it has {elsewhere}"
-    if remedy.kind in ("known", "own"):
+    if remedy.is_in_sentences:
         return Advice(remedy.change, evidence, met.uuids)
     # One error can come from several commands, and an inferred remedy is for one of them.
     is_same_program = met.failure.command.split()[:1] == remedy.failed.split()[:1]

@@ -51,7 +51,7 @@ class Digest:
     delights: list[Delight]
     lessons: list[Lesson]
     deliveries: Counter[str]  # For each lesson, the number of sessions that were told it.
-    coverage: dict[str, Any]
+    coverage: backtest.Coverage
     attempts: list[fixes.FixAttempt]
     acceptance: fixes.Acceptance
     tickets: dict[str, list[tickets.Ticket]]

@@ -69,8 +69,8 @@ def remedy(pattern: Pattern, with_held: bool = False) -> str:
     if found.held_because and not with_held:
         show = code_span(invocation.command(f"show {pattern.id}"), 1000)
         return f"one waits for you, because {found.held_because}: {show}"
-    remarks = ["your own"] if found.kind == "own" else []
-    if pattern.remedy_sessions and found.kind != "own":
+    remarks = ["your own"] if found.is_own else []
+    if pattern.remedy_sessions and not found.is_own:
         remarks.append(f"worked in {plural(pattern.remedy_sessions, 'session')}")
     if found.held_because:
         remarks.append(f"not taught, because {found.held_because}")
