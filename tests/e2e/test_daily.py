@@ -10,7 +10,7 @@ from claude_signals.base.settings import config
 from claude_signals.jobs import access, daily
 from support import ROOT
 from support.home import wait_until
-from support.ollama import FaultyOllama, free_port, reply, stumble, words_for
+from support.ollama import FaultyOllama, free_port, reply, save_pattern, words_for
 
 STEPS = ["scan", "analysis", "tickets", "fixes", "clean-up", "digest", "archive"]
 
@@ -21,7 +21,7 @@ def server(home):
         home.env["OLLAMA_HOST"] = running.url
         home.configure("analyzer: {retry_seconds: 0}")
         home.repository({"CLAUDE.md": "Run `python x.py`.\n"})
-        stumble(home, times=3)
+        save_pattern(home, times=3)
         yield running
 
 
@@ -76,7 +76,7 @@ def test_an_absent_server_is_no_failure(home, server):
 def test_a_dry_run_says_what_would_be_spent_and_does_none_of_it(home, server):
     home.configure("actions: {autofix: {enabled: true, min_severity: low, max_budget_usd: 0.25}}")
     home.program("claude", 'touch "$HOME/spent"')
-    stumble(home, "ruby", times=1, days_ago=200)
+    save_pattern(home, "ruby", times=1, days_ago=200)
 
     said = home.run("daily", "--dry-run").stdout
 
@@ -87,7 +87,7 @@ def test_a_dry_run_says_what_would_be_spent_and_does_none_of_it(home, server):
 
 
 def test_one_steps_failure_does_not_stop_the_rest(home, server):
-    stumble(home, "ruby", times=1, days_ago=200)
+    save_pattern(home, "ruby", times=1, days_ago=200)
     history(home).mkdir(parents=True)
     (history(home) / "digests").write_text("A file is in the way.")
 
@@ -123,8 +123,8 @@ def test_a_run_that_finds_another_under_way_does_nothing(home, server):
 
 
 def test_old_days_are_archived_and_still_count(home, server):
-    stumble(home, days_ago=200, times=1)
-    stumble(home, days_ago=80, times=1)
+    save_pattern(home, days_ago=200, times=1)
+    save_pattern(home, days_ago=80, times=1)
     home.run("scan")
     oldest = min(history(home).glob("*.jsonl"))
     record = oldest.read_text()
@@ -155,7 +155,7 @@ def test_a_run_at_night_or_by_the_timer_covers_the_day_that_ended(home, hour, sc
 
 def test_the_digest_at_one_past_midnight_shows_the_evenings_work(home):
     home.configure("analyzer: {enabled: false, lookback_days: 1}")
-    stumble(home, times=3)
+    save_pattern(home, times=3)
     minutes = int(time.time() // 60 - 1) % 1440
 
     home.run("daily", env={"TZ": f"XXX+{minutes // 60}:{minutes % 60:02}"})
@@ -178,11 +178,11 @@ def deny(monkeypatch, folder):
 def test_a_project_whose_files_cannot_be_opened_is_skipped_and_that_is_said(home, monkeypatch):
     home.configure("analyzer: {enabled: false}")
     home.repository({"CLAUDE.md": "Run `python x.py`.\n"})
-    stumble(home, times=3)
+    save_pattern(home, times=3)
     home.run("scan")
     before = home.json("patterns"), home.json("lessons")
     assert "CLAUDE.md" in str(before[0])
-    stumble(home, times=1)
+    save_pattern(home, times=1)
 
     with monkeypatch.context() as at_night:
         deny(at_night, home.project)

@@ -7,7 +7,7 @@ import requests
 
 from claude_signals.base.errors import SignalsError
 from claude_signals.services import ollama
-from support.ollama import MODEL, real_ollama, stumble
+from support.ollama import MODEL, real_ollama, save_pattern
 
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("ollama")]
 
@@ -26,7 +26,7 @@ def chat(url, prompt, model=MODEL):
 
 def test_a_pattern_gets_a_cause_and_a_fix_and_the_day_a_summary(home, url):
     home.repository({"CLAUDE.md": "Run `python x.py`.\n"})
-    stumble(home, times=3)
+    save_pattern(home, times=3)
     home.configure(f"analyzer: {{model: {MODEL}, ollama_url: '{url}'}}")
 
     assert f"{MODEL} has commented on 1 pattern" in home.run("daily").stdout
@@ -41,7 +41,7 @@ def test_a_pattern_gets_a_cause_and_a_fix_and_the_day_a_summary(home, url):
 
 
 def test_a_cloud_model_under_another_name_is_known_and_not_asked(home, tmp_path):
-    stumble(home, times=3)
+    save_pattern(home, times=3)
     with real_ollama(tmp_path, tmp_path / "models") as url, requests.Session() as http:
         http.trust_env = False
         stub = {"model": "stub", "from": "big", "remote_host": url, "stream": False}

@@ -7,7 +7,7 @@ import pytest
 REJECTED = "error: unrecognized subcommand 'make'"
 
 
-def stumble(home, days_ago=0, remedy="make check", cwd=None):
+def save_rejected(home, days_ago=0, remedy="make check", cwd=None):
     session = home.session(days_ago, cwd).prompt("Check it").bash("wrap make check", REJECTED, 2)
     home.save(session.wait(20).bash(remedy, "fine").reply("Done."))
     return session
@@ -19,10 +19,10 @@ def only_pattern(home):
 
 
 def test_two_sessions_make_a_pattern_with_its_remedy_and_cost(home):
-    first = stumble(home, 1)
+    first = save_rejected(home, 1)
     home.save(home.session().prompt("Hello").reply("Hi."))
     assert home.json("patterns") == []
-    second = stumble(home)
+    second = save_rejected(home)
     pattern = only_pattern(home)
     assert pattern["sessions"] == [first.session_id, second.session_id]
     assert (pattern["frequency"], pattern["total_sessions"]) == (2, 3)
@@ -34,11 +34,11 @@ def test_two_sessions_make_a_pattern_with_its_remedy_and_cost(home):
 
 
 def test_one_session_in_each_of_two_projects_is_no_pattern(home):
-    stumble(home)
-    stumble(home, cwd=home.path / "other")
+    save_rejected(home)
+    save_rejected(home, cwd=home.path / "other")
     assert home.json("patterns") == []
-    stumble(home)
-    stumble(home, cwd=home.path / "other")
+    save_rejected(home)
+    save_rejected(home, cwd=home.path / "other")
     assert only_pattern(home)["also_in"] == [str(home.path / "other")]
 
 
@@ -47,7 +47,7 @@ def test_one_session_in_each_of_two_projects_is_no_pattern(home):
 )
 def test_high_severity_takes_five_sessions_on_two_days(home, days, severity):
     for day in days:
-        stumble(home, day)
+        save_rejected(home, day)
     assert only_pattern(home)["severity"] == severity
 
 
@@ -81,15 +81,15 @@ def test_failing_tests_and_editing_slips_make_no_pattern(home):
 )
 def test_trend(home, days, trend):
     for day in days:
-        stumble(home, day)
+        save_rejected(home, day)
     assert only_pattern(home)["trend"] == trend
 
 
 def test_the_instruction_behind_the_command_is_cited_first(home):
     instructions = "# Rules\n\nNever use `wrap make` in CI.\n- Run `wrap make check` first.\n"
     home.repository({"CLAUDE.md": instructions, "scripts/ci.sh": "set -e\nwrap make all\n"})
-    stumble(home, 1, remedy="ls")
-    stumble(home, remedy="ls")
+    save_rejected(home, 1, remedy="ls")
+    save_rejected(home, remedy="ls")
     pattern = only_pattern(home)
     assert pattern["affected_files"] == ["CLAUDE.md:4", "scripts/ci.sh:2"]
     assert pattern["suggested_fix"].startswith("Edit CLAUDE.md:4")
@@ -107,23 +107,23 @@ def test_a_line_that_already_has_the_remedy_is_no_cause(home):
 
 
 def test_auto_fixable_needs_a_confirmed_remedy_and_a_repository(home):
-    stumble(home, 2)
-    stumble(home, 1)
+    save_rejected(home, 2)
+    save_rejected(home, 1)
     assert not only_pattern(home)["auto_fixable"]
     home.repository()
     assert only_pattern(home)["auto_fixable"]
 
 
 def test_a_pattern_keeps_its_id_when_a_detector_words_it_differently(home):
-    stumble(home, 1)
-    stumble(home)
+    save_rejected(home, 1)
+    save_rejected(home)
     current = only_pattern(home)["id"]
     with sqlite3.connect(home.data / "signals.db") as database:
         (content,) = database.execute("SELECT content FROM patterns").fetchone()
         older = content.replace(current.encode(), b"pat-older").replace(b"unknown sub", b"no sub")
         database.execute("UPDATE patterns SET id = 'pat-older', content = ?", (older,))
     database.close()
-    stumble(home)
+    save_rejected(home)
     assert (only_pattern(home)["id"], only_pattern(home)["frequency"]) == ("pat-older", 3)
 
 

@@ -15,7 +15,7 @@ from support.home import Home
 MISSING = "bash: line 1: pytest: command not found"
 
 
-def stumble(session):
+def misses_pytest(session):
     session.prompt("Run the tests").bash("pytest -q", MISSING, 127)
     return session.bash("uv run pytest -q | tail -1", "3 passed in 0.1s").reply("They pass.")
 
@@ -34,7 +34,7 @@ def exported(home):
 
 
 def test_a_record_has_its_facets_checks_and_evidence(home):
-    first, second = stumble(home.session(1)), stumble(home.session()).edit("src/app.py")
+    first, second = misses_pytest(home.session(1)), misses_pytest(home.session()).edit("src/app.py")
     home.save(first, second)
     record = records(home)[second.session_id]
     assert record["scope"] == f"project:{home.project}"
@@ -76,7 +76,7 @@ def test_usage_counts_once_for_each_message(home):
 
 
 def test_scanning_twice_changes_nothing_and_deleting_loses_nothing(home):
-    home.save(stumble(home.session(2)), stumble(home.session()))
+    home.save(misses_pytest(home.session(2)), misses_pytest(home.session()))
     before = records(home), home.json("patterns"), exported(home)
     assert list(before[0].values()) == before[2]
     assert home.json("scan")["files_read"] == 0
@@ -85,7 +85,7 @@ def test_scanning_twice_changes_nothing_and_deleting_loses_nothing(home):
 
 
 def test_a_resumed_session_updates_its_one_record(home):
-    session = stumble(home.session(3))
+    session = misses_pytest(home.session(3))
     home.save(session)
     home.run("scan")
     home.save(session.wait(2 * 86400).prompt("One more thing").reply("Done."))
@@ -94,20 +94,22 @@ def test_a_resumed_session_updates_its_one_record(home):
 
 
 def test_evidence_that_a_fork_copied_counts_once(home):
-    parent, fork = stumble(home.session()), home.session()
+    parent, fork = misses_pytest(home.session()), home.session()
     fork.records = [{**record, "sessionId": fork.session_id} for record in parent.records]
     home.save(parent, fork.wait(600).prompt("Try another way"))
     assert home.json("patterns") == []
     assert sum(len(record["checks"]) for record in records(home).values()) == 1
-    home.save(stumble(home.session(1)))
+    home.save(misses_pytest(home.session(1)))
     assert [pattern["frequency"] for pattern in home.json("patterns")] == [2]
 
 
 @pytest.mark.parametrize("beside_its_parent", [False, True])
 def test_a_subagents_errors_belong_to_its_parent(home, beside_its_parent):
     parent = home.session().prompt("Delegate it").reply("Done.")
-    agent = stumble(home.session(session_id=parent.session_id, isSidechain=True, agentId="a1"))
-    path = home.save(stumble(home.session(1)), parent, agent)
+    agent = misses_pytest(
+        home.session(session_id=parent.session_id, isSidechain=True, agentId="a1")
+    )
+    path = home.save(misses_pytest(home.session(1)), parent, agent)
     if beside_its_parent:
         path.rename(path.parents[2] / path.name)
     found = records(home)
@@ -117,15 +119,15 @@ def test_a_subagents_errors_belong_to_its_parent(home, beside_its_parent):
 
 
 def test_headless_runs_are_marked_and_our_own_are_never_counted(home):
-    theirs = stumble(home.session(entrypoint="sdk-cli"))
-    ours = stumble(home.session(entrypoint="sdk-cli").prompt("[signals] Fix this pattern"))
-    in_a_fix = stumble(home.session(cwd=home.path / ".local/state/claude-signals/fixes/x"))
+    theirs = misses_pytest(home.session(entrypoint="sdk-cli"))
+    ours = misses_pytest(home.session(entrypoint="sdk-cli").prompt("[signals] Fix this pattern"))
+    in_a_fix = misses_pytest(home.session(cwd=home.path / ".local/state/claude-signals/fixes/x"))
     home.save(theirs, ours, in_a_fix)
     assert {key: one["headless"] for key, one in records(home).items()} == {theirs.session_id: True}
 
 
 def test_damaged_lines_are_skipped_and_counted(home):
-    session = stumble(home.session())
+    session = misses_pytest(home.session())
     path = home.save(session)
     first, *rest = path.read_bytes().splitlines(keepends=True)
     damage = [b"{not json\n", b"[1, 2]\n", b'{"type":"user","message":3}\n']
@@ -145,7 +147,7 @@ def test_damaged_lines_are_skipped_and_counted(home):
     ],
 )
 def test_rough_transcripts_give_the_same_record(home, roughen):
-    path = home.save(stumble(home.session()))
+    path = home.save(misses_pytest(home.session()))
     clean = records(home)
     path.write_bytes(roughen(path.read_bytes()))
     assert home.json("scan", env={"LANG": "C", "LC_ALL": "C"})["bad_lines"] == 0
@@ -163,7 +165,7 @@ def test_a_check_that_moved_to_the_background_has_no_verdict(home):
 
 def test_any_split_into_appends_equals_one_scan(home, tmp_path):
     chance = random.Random(7)
-    sessions = [stumble(stumble(home.session(day)).compaction()) for day in range(3)]
+    sessions = [misses_pytest(misses_pytest(home.session(day)).compaction()) for day in range(3)]
     whole = {path: path.read_bytes() for path in map(home.save, sessions)}
     expected = records(home), home.json("patterns"), exported(home)
     for name in ("signals", "history"):
@@ -179,7 +181,7 @@ def test_any_split_into_appends_equals_one_scan(home, tmp_path):
 
 
 def test_a_scan_in_parallel_equals_one_in_small_steps(home, tmp_path):
-    paths = [home.save(stumble(home.session(day % 9))) for day in range(130)]
+    paths = [home.save(misses_pytest(home.session(day % 9))) for day in range(130)]
     other = Home(tmp_path / "other")
     for start in (0, 65):
         other.run("scan", *paths[start : start + 65])
@@ -191,7 +193,7 @@ def test_worktrees_and_subfolders_fold_into_their_repository(home):
     home.git("worktree", "add", "-q", home.path / "elsewhere")
     gone = home.project / ".claude/worktrees/deleted"
     places = (home.project / "web", home.path / "elsewhere", gone)
-    home.save(*(stumble(home.session(cwd=place)) for place in places))
+    home.save(*(misses_pytest(home.session(cwd=place)) for place in places))
     assert {record["project"] for record in records(home).values()} == {str(home.project)}
 
 
@@ -199,7 +201,7 @@ def test_session_start_notes_the_repository_of_a_worktree_that_is_later_removed(
     home.repository()
     worktree = home.path / "short-lived"
     home.git("worktree", "add", "-q", worktree)
-    session = stumble(home.session(cwd=worktree))
+    session = misses_pytest(home.session(cwd=worktree))
     home.hook("SessionStart", session_id=session.session_id, cwd=str(worktree))
     home.wait_for_worker()
     home.git("worktree", "remove", worktree)
@@ -216,7 +218,7 @@ def test_scopes_ignored_paths_and_windows_paths(home):
         "C:\\Users\\me\\my app": "project:C:/Users/me/my app",
         home.path / "app/node_modules/left-pad": None,
     }
-    sessions = [stumble(home.session(cwd=place)) for place in places]
+    sessions = [misses_pytest(home.session(cwd=place)) for place in places]
     home.save(*sessions)
     found = records(home)
     assert [found.get(one.session_id, {}).get("scope") for one in sessions] == [*places.values()]
@@ -237,7 +239,7 @@ def test_days_are_local_also_when_the_clocks_change(home):
     for moment in ("2026-03-28T22:50:00Z", "2026-03-28T23:10:00Z", "2026-03-29T22:10:00Z"):
         session = home.session()
         session.now = clock.parse(moment)
-        home.save(stumble(session))
+        home.save(misses_pytest(session))
     zone = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
     stamps = [record["timestamp"][:13] for record in home.json("sessions", "--all", env=zone)]
     assert stamps == ["2026-03-28T23", "2026-03-29T00", "2026-03-30T00"]
@@ -246,7 +248,7 @@ def test_days_are_local_also_when_the_clocks_change(home):
 
 
 def test_the_window_chooses_what_is_listed(home):
-    home.save(stumble(home.session(20)), stumble(home.session(1)))
+    home.save(misses_pytest(home.session(20)), misses_pytest(home.session(1)))
     assert [len(home.json("sessions", *days)) for days in ([], ["--days", "30"])] == [1, 2]
     assert home.json("patterns")[0]["frequency"] == 2
     assert "no such file" in home.run("scan", "nowhere", expect=1).stderr

@@ -113,7 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def stumble(home, program="python", times=2, cwd=None, days_ago=0):
+def save_pattern(home, program="python", times=2, cwd=None, days_ago=0):
     """Sessions that give the model a pattern to comment on."""
     for _ in range(times):
         session = home.session(days_ago, cwd).prompt("Run it")

@@ -13,7 +13,7 @@ from claude_signals.reports import analysis
 from claude_signals.services import ollama
 from claude_signals.store.store import open_store
 from support import ROOT
-from support.ollama import FaultyOllama, free_port, reply, stumble, words_for
+from support.ollama import FaultyOllama, free_port, reply, save_pattern, words_for
 
 DELIGHTS = ["pytest passed first time in most sessions", "Edits need no second try"]
 
@@ -23,7 +23,7 @@ def server(home, monkeypatch):
     with FaultyOllama() as running:
         monkeypatch.setenv("OLLAMA_HOST", running.url)
         home.repository({"CLAUDE.md": "Run `python x.py`.\n"})
-        stumble(home, times=3)
+        save_pattern(home, times=3)
         yield running
 
 
@@ -59,7 +59,7 @@ def test_answers_are_kept_until_the_evidence_or_the_model_changes(home, server):
     assert analyse() == analyse(ask=False) == first
     assert len(server.requests) == 2
 
-    stumble(home, times=1)
+    save_pattern(home, times=1)
     assert not analyse(ask=False).by_pattern
     assert len(server.requests) == 2
     assert analyse().by_pattern
@@ -70,9 +70,9 @@ def test_answers_are_kept_until_the_evidence_or_the_model_changes(home, server):
 
 
 def test_every_scope_gets_a_turn_before_any_gets_a_second(home, server):
-    stumble(home, "pip", times=3)
-    stumble(home, "ruby", times=3)
-    stumble(home, "lua", cwd=home.path / "other")
+    save_pattern(home, "pip", times=3)
+    save_pattern(home, "ruby", times=3)
+    save_pattern(home, "lua", cwd=home.path / "other")
 
     found = analyse(patterns_per_scope=2)
 
@@ -193,7 +193,7 @@ def test_the_digest_does_not_ask_a_server_that_hangs(server):
 
 
 def test_the_digest_loads_no_http_library_for_an_absent_server(home):
-    stumble(home)
+    save_pattern(home)
     home.run("scan")
     program = """
 import sys

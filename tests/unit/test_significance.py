@@ -88,3 +88,13 @@ def test_a_cure_is_seen_within_eight_opportunities():
 def test_the_rarer_it_was_the_longer_it_must_stay_away(while_seen, needed):
     assert not has_stopped(while_seen, needed - 1)
     assert has_stopped(while_seen, needed)
+
+
+@given(
+    before=st.sampled_from([Tally(2, 2), Tally(3, 40), Tally(4, 200), Tally(20, 30)]),
+    lulls=st.lists(st.integers(0, 90), min_size=1, max_size=3),
+)
+def test_a_status_does_not_depend_on_what_comes_later(before, lulls):
+    after = outcomes("x".join("." * length for length in lulls))
+    as_it_went = [[*statuses(before, after[:seen])][-1] for seen in range(1, len(after) + 1)]
+    assert list(statuses(before, after)) == as_it_went
