@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from claude_signals.actions import fixes
 from claude_signals.actions.cures import offers, plan
@@ -78,7 +76,7 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
         fixes.notice_merges(store)
         plan.notice(store)
         for project in {store.project(path).folder: None for path in store.pending(PROJECT)}:
-            with store.transaction(), _without_collecting():
+            with store.transaction():
                 if problem := access.problem_with(project):
                     intake.problems.append(problem)
                     _put_off(store, project)
@@ -93,18 +91,6 @@ def _scan(config: Config, places: Sequence[str] | None, progress: Progress) -> I
             pruning.prune(store)
             database.back_up(store.connection)
     return intake
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Keep the garbage collector from walking a project's findings, which form no cycles."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _enforce_exclusions(store: Store, config: Config) -> list[str]:
