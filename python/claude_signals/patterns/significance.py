@@ -92,8 +92,9 @@ def has_stopped(while_seen: Tally, clean_since: int) -> bool:
     """Whether the clean opportunities since the last hit are too many for a lull."""
     if clean_since < FEWEST_OPPORTUNITIES:
         return False
-    is_unlikely = chance_of_drop(while_seen, Tally(0, clean_since)) <= _QUIET_LEVEL
-    return is_unlikely or clean_since >= LONGEST_LULL
+    if clean_since >= LONGEST_LULL:
+        return True
+    return chance_of_drop(while_seen, Tally(0, clean_since)) <= _QUIET_LEVEL
 
 
 def statuses(before: Tally, after: Sequence[bool]) -> Iterator[str]:

@@ -111,8 +111,6 @@ def _state(pattern: Pattern, opportunities: Opportunities) -> State:
 def _has_stopped(pattern: Pattern, opportunities: Opportunities) -> bool:
     earlier = opportunities.hits[: opportunities.count_until(pattern.last_seen)]
     clean_since = len(opportunities.hits) - len(earlier)
-    if clean_since >= significance.LONGEST_LULL:
-        return True  # What went before makes no difference.
     while_seen = earlier[earlier.index(True) :] if True in earlier else []
     return significance.has_stopped(Tally.of(while_seen), clean_since)
 
