@@ -332,12 +332,12 @@ class Store:
 
     def first_decisions(self, kind: str, project: str) -> list[Decision]:
         """Return the oldest decision on each subject, oldest first."""
-        query = "SELECT time, rowid FROM decisions WHERE project = ? AND kind = ? AND subject = ?"
+        query = (
+            "SELECT time, rowid, subject FROM decisions"
+            " WHERE project = ? AND kind = ? AND subject = ? ORDER BY time LIMIT 1"
+        )
         in_each_checkout = [
-            (
-                *self._run(f"{query} ORDER BY time LIMIT 1", (path, kind, subject)).fetchone(),
-                subject,
-            )
+            self._run(query, (path, kind, subject)).fetchone()
             for path in self.project(project).checkouts
             for subject in self._distinct("subject", project=path, kind=kind)
         ]
