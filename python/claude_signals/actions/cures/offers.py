@@ -82,9 +82,10 @@ def depends_on(project: str) -> list[str]:
 def sharing_a_change(patterns: Iterable[Pattern], applied: Ledger) -> list[list[Pattern]]:
     """Return the patterns in groups that one and the same change would cure."""
     groups: dict[str, list[Pattern]] = {}
+    saved = Files()
     for pattern in patterns:
         change = pattern.id
         with suppress(Unavailable, SignalsError, OSError):
-            change = repr(drafted(pattern, Files(), applied)[0].steps)
+            change = repr(drafted(pattern, Files(saved), applied)[0].steps)
         groups.setdefault(change, []).append(pattern)
     return list(groups.values())
